@@ -1,0 +1,441 @@
+#include "lib/core/elector_core.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <limits>
+#include <optional>
+
+namespace tenure::core {
+namespace {
+
+// In retry periods. A live leader is heard from every period.
+constexpr int kSilentWatchPeriods = 2;
+// Long enough for client-go, which polls every 1 to 2.2 periods, to look.
+constexpr int kYieldPeriods = 3;
+// Permissions can be granted later, so a refused watch is tried again.
+constexpr int kForbiddenWatchPeriods = 150;
+
+}  // namespace
+
+ElectorCore::ElectorCore(const ElectorContext& context,
+                         const SafeTimings& timings, Policy policy)
+    : sink_(context.sink),
+      me_{context.identity, context.incarnation},
+      timings_(timings),
+      policy_(policy),
+      link_(context.sink, timings),
+      jitter_(context.seed) {}
+
+void ElectorCore::Start(Now now) { Step(now); }
+
+void ElectorCore::OnTimer(Now now) {
+  EnforceDeadlines(now.mono);
+  Step(now);
+}
+
+void ElectorCore::OnReply(Now now, const Reply& reply) {
+  EnforceDeadlines(now.mono);
+  if (const std::optional<Link::Sent> sent = link_.Settle(reply)) {
+    if (sent->verb == Verb::kWatch) {
+      OnWatchEnded(now.mono, reply);
+    } else if (sent->verb == Verb::kGet) {
+      OnReadReply(now.mono, *sent, reply);
+    } else {
+      OnWriteReply(now.mono, *sent, reply);
+    }
+  }
+  Step(now);
+}
+
+void ElectorCore::OnWatchEvent(Now now, const WatchEvent& event) {
+  EnforceDeadlines(now.mono);
+  if (link_.IsWatch(event.id) && event.lease.version >= lease_.version) {
+    doubting_watch_ = false;
+    if (event.deleted) {
+      ObserveMissing(now.mono);
+    } else {
+      Observe(now.mono, event.lease);
+    }
+  }
+  Step(now);
+}
+
+void ElectorCore::OnWorkStopped(Now now) {
+  EnforceDeadlines(now.mono);
+  if (work_ == Work::kRunning) {
+    sink_->Reach(Probe::kWorkEnded);
+    yield_ = true;
+  }
+  if (in_term_) EndTerm(StopReason::kWorkEnded);
+  work_ = Work::kIdle;
+  Step(now);
+}
+
+void ElectorCore::OnWorkProgress(Now now) {
+  EnforceDeadlines(now.mono);
+  if (in_term_ && timings_.progress_timeout) {
+    progress_due_ = now.mono + *timings_.progress_timeout;
+  }
+  Step(now);
+}
+
+void ElectorCore::Resign(Now now) {
+  EnforceDeadlines(now.mono);
+  if (in_term_) yield_ = true;
+  TellWorkToStop(StopReason::kResigned);
+  Step(now);
+}
+
+void ElectorCore::Shutdown(Now now) {
+  EnforceDeadlines(now.mono);
+  shutting_down_ = true;
+  TellWorkToStop(StopReason::kShutdown);
+  Step(now);
+}
+
+void ElectorCore::OnReadReply(MonoTime now, const Link::Sent& sent,
+                              const Reply& reply) {
+  // News that arrived while the read was under way may be the more recent.
+  const bool overtaken = version_seen_at_ > sent.at;
+  if (reply.status == http::kNotFound) {
+    if (!overtaken) ObserveMissing(now);
+    return;
+  }
+  if (!reply.ok()) {
+    must_read_ = true;
+    BackOff(now, reply);
+    return;
+  }
+  if (reply.lease.version < lease_.version) {
+    // A follower believes an older version, or a restored store would leave it
+    // stuck. That is safe: its writes are conditional on what it believes.
+    if (in_term_ || overtaken) {
+      sink_->Reach(Probe::kOlderVersionIgnored);
+      if (outdated_) BackOff(now, reply);
+      return;
+    }
+    sink_->Reach(Probe::kOlderVersionAccepted);
+  }
+  if (reply.lease.version != lease_.version && doubting_watch_) {
+    sink_->Reach(Probe::kSilentWatchReplaced);
+    link_.CancelWatch();
+  }
+  doubting_watch_ = false;
+  outdated_ = false;
+  const bool was_awaited = !writes_.empty();
+  Observe(now, reply.lease);
+  if (was_awaited && in_term_ && writes_.empty()) {
+    sink_->Reach(Probe::kOwnWriteRecognised);
+  }
+}
+
+void ElectorCore::OnWriteReply(MonoTime now, const Link::Sent& sent,
+                               const Reply& reply) {
+  if (reply.ok()) {
+    failures_ = 0;
+    if (reply.lease.version >= lease_.version || version_seen_at_ <= sent.at) {
+      Observe(now, reply.lease);
+    }
+    return;
+  }
+  if (reply.status == http::kConflict || reply.status == http::kNotFound) {
+    sink_->Reach(Probe::kWriteConflict);
+    if (version_seen_at_ <= sent.at) outdated_ = true;
+    // One conflict is ordinary, and is no reason to wait.
+    if (failures_ == 0) {
+      ++failures_;
+      return;
+    }
+  } else if (reply.status == http::kTransportError ||
+             reply.status >= http::kInternalError) {
+    must_read_ = true;
+  }
+  BackOff(now, reply);
+}
+
+void ElectorCore::OnWatchEnded(MonoTime now, const Reply& reply) {
+  const bool refused = reply.status == http::kForbidden ||
+                       reply.status == http::kMethodNotAllowed;
+  sink_->Reach(refused ? Probe::kWatchForbidden : Probe::kWatchEnded);
+  const Duration period = timings_.retry_period;
+  watch_at_ =
+      refused ? now + kForbiddenWatchPeriods * period
+              : std::max(watch_at_, now + std::min(reply.retry_after,
+                                                   timings_.lease_duration));
+}
+
+void ElectorCore::Observe(MonoTime now, const Lease& lease) {
+  heard_at_ = now;
+  const bool same_object = known_ == Known::kPresent && lease.uid == lease_.uid;
+  if (same_object && lease.version == lease_.version) return;
+  // A new label is not a renewal, and must not keep a dead holder's Lease
+  // alive.
+  if (!same_object || lease.spec != lease_.spec) spec_seen_at_ = now;
+  version_seen_at_ = now;
+  known_ = Known::kPresent;
+  lease_ = lease;
+  outdated_ = false;
+  link_.CancelWriteNotBasedOn(lease.version);
+
+  if (IsMyTermRecord()) {
+    CreditOwnWrite(now);
+    return;
+  }
+  writes_.Clear();
+  if (in_term_) {
+    sink_->Reach(Probe::kDeposed);
+    EndTerm(StopReason::kDeposed);
+  }
+  if (!lease.spec.holder.empty()) {
+    failures_ = 0;
+    if (!NamesMe()) yield_ = false;
+  }
+}
+
+void ElectorCore::ObserveMissing(MonoTime now) {
+  heard_at_ = now;
+  outdated_ = false;
+  if (known_ == Known::kMissing) return;
+  version_seen_at_ = now;
+  known_ = Known::kMissing;
+  writes_.Clear();
+  link_.CancelWriteNotBasedOn(Version::kNone);
+  if (in_term_) {
+    sink_->Reach(Probe::kDeletedWhileLeading);
+    EndTerm(StopReason::kLeaseDeleted);
+  }
+}
+
+void ElectorCore::CreditOwnWrite(MonoTime now) {
+  const std::optional<MonoTime> sent = writes_.SentAt(lease_.spec.renew_time);
+  writes_.Clear();
+  if (!sent) return;
+  // Rivals count from when they saw the write, which is after it was sent.
+  const MonoTime start = *sent;
+  const TermLimits limits{start + timings_.term, start + timings_.stop_limit};
+  if (!in_term_ && (now >= limits.valid_until || shutting_down_)) {
+    sink_->Reach(Probe::kAcquiredTooLate);
+    yield_ = true;
+    return;
+  }
+  valid_until_ = limits.valid_until;
+  renew_at_ = start + timings_.retry_period;
+  failures_ = 0;
+  if (in_term_) {
+    if (work_ == Work::kToldToStop) sink_->Reach(Probe::kRenewedWhileDraining);
+    sink_->ExtendTerm(limits);
+    return;
+  }
+  in_term_ = true;
+  work_ = Work::kRunning;
+  if (timings_.progress_timeout)
+    progress_due_ = now + *timings_.progress_timeout;
+  link_.CancelWatch();
+  sink_->StartWork(lease_.version, limits);
+}
+
+void ElectorCore::BackOff(MonoTime now, const Reply& reply) {
+  const Duration longest =
+      in_term_ ? timings_.patience / 4 : timings_.retry_period;
+  const Duration step = std::min(
+      timings_.retry_period / 16 * (1 << std::min(failures_, 4)), longest);
+  failures_ = std::min(failures_ + 1, 4);
+  Duration pause = step - jitter_.Below(step / 2);
+  if (reply.retry_after > pause) {
+    sink_->Reach(Probe::kRetryAfterHonoured);
+    // A leader that waited past its deadline would have nothing left to retry.
+    const Duration limit =
+        in_term_ ? (valid_until_ - now) * 3 / 4 : timings_.lease_duration;
+    pause = std::max(pause, std::min(reply.retry_after, limit));
+  }
+  retry_at_ = std::max(retry_at_, now + pause);
+}
+
+void ElectorCore::EnforceDeadlines(MonoTime now) {
+  if (!in_term_) return;
+  if (now >= valid_until_) {
+    sink_->Reach(Probe::kTermLapsed);
+    EndTerm(StopReason::kDeadline);
+  } else if (now >= progress_due_) {
+    sink_->Reach(Probe::kWorkStalled);
+    yield_ = true;
+    EndTerm(StopReason::kNoProgress);
+  }
+}
+
+void ElectorCore::TellWorkToStop(StopReason reason) {
+  if (work_ != Work::kRunning) return;
+  work_ = Work::kToldToStop;
+  sink_->StopWork(reason);
+}
+
+void ElectorCore::EndTerm(StopReason reason) {
+  in_term_ = false;
+  progress_due_ = kNever;
+  // A renewal that lands after this must not bring the term back.
+  writes_.Clear();
+  if (IsLoss(reason) && !policy_.rejoin) shutting_down_ = true;
+  TellWorkToStop(reason);
+}
+
+void ElectorCore::Step(Now now) {
+  if (now.mono >= link_.deadline() && link_.DropSilentConnections(now.mono)) {
+    must_read_ = true;
+    doubting_watch_ = false;
+  }
+  MonoTime next;
+  if (in_term_) {
+    next = std::min({Lead(now), valid_until_, progress_due_});
+  } else if (shutting_down_ && work_ == Work::kIdle) {
+    next = WindUp(now);
+    if (next <= now.mono) {
+      link_.CloseAll();
+      sink_->Finish();
+      return;
+    }
+  } else {
+    next = Follow(now);
+  }
+  sink_->WakeAt(std::min(next, link_.deadline()));
+}
+
+MonoTime ElectorCore::Lead(Now now) {
+  if (now.mono < retry_at_) return retry_at_;
+  // After a lost reply both go out together: the write succeeds if the lost one
+  // did not, and the read shows the lost one if it did.
+  if (now.mono >= renew_at_ && CanWrite()) Renew(now);
+  ReadIfNeeded(now.mono);
+  return now.mono < renew_at_ ? renew_at_ : kNever;
+}
+
+MonoTime ElectorCore::Follow(Now now) {
+  if (now.mono < retry_at_) return retry_at_;
+  // While the last term's work lives, the Lease is neither released nor sought.
+  const MonoTime compete_at = work_ == Work::kIdle ? Compete(now) : kNever;
+  return std::min(compete_at, KeepInformed(now.mono));
+}
+
+MonoTime ElectorCore::Compete(Now now) {
+  if (known_ == Known::kNothing || !CanWrite()) return kNever;
+  if (IsMyTermRecord()) {
+    Release(now);
+    return kNever;
+  }
+  if (yield_) {
+    yield_ = false;
+    compete_at_ = now.mono + kYieldPeriods * timings_.retry_period;
+  }
+  const MonoTime due = std::max(FreeAt(), compete_at_);
+  if (now.mono < due) return due;
+  if (known_ == Known::kMissing) {
+    Claim(now);
+  } else {
+    Acquire(now);
+  }
+  return kNever;
+}
+
+MonoTime ElectorCore::FreeAt() const {
+  if (holder().empty()) return MonoTime();
+  if (IsMyClaim()) return spec_seen_at_ + timings_.missing_lease_wait;
+  if (lease_.spec.duration_seconds <= 0)
+    return spec_seen_at_ + timings_.lease_duration;
+  return spec_seen_at_ + std::chrono::seconds(lease_.spec.duration_seconds);
+}
+
+MonoTime ElectorCore::KeepInformed(MonoTime now) {
+  const Duration period = timings_.retry_period;
+  MonoTime next = kNever;
+  if (!link_.watching() && known_ != Known::kNothing && !must_read_ &&
+      !link_.reading()) {
+    if (now >= watch_at_) {
+      link_.Watch();
+      // However soon this one ends, the next waits, so that they cannot spin.
+      watch_at_ = now + period;
+    } else {
+      next = watch_at_;
+    }
+  }
+  if (!link_.reading() && !link_.writing()) {
+    const MonoTime read_at =
+        heard_at_ + (link_.watching() ? kSilentWatchPeriods : 1) * period;
+    if (now >= read_at) {
+      must_read_ = true;
+      doubting_watch_ = link_.watching();
+    } else {
+      next = std::min(next, read_at);
+    }
+  }
+  ReadIfNeeded(now);
+  return next;
+}
+
+// Returns a time not after `now` once there is nothing left to wait for.
+MonoTime ElectorCore::WindUp(Now now) {
+  const bool acquiring =
+      !writes_.empty() && (link_.writing() || link_.reading() || must_read_);
+  if (!policy_.release_on_shutdown || !(IsMyTermRecord() || acquiring))
+    return now.mono;
+  if (abandon_release_at_ == kNever)
+    abandon_release_at_ = now.mono + timings_.request_timeout;
+  if (now.mono >= abandon_release_at_) {
+    sink_->Reach(Probe::kReleaseAbandoned);
+    return now.mono;
+  }
+  if (now.mono < retry_at_) return std::min(retry_at_, abandon_release_at_);
+  if (IsMyTermRecord() && CanWrite()) Release(now);
+  ReadIfNeeded(now.mono);
+  return abandon_release_at_;
+}
+
+// The Lease may have been deleted under a leader that does not know yet, so
+// creating it starts no term. The claim lasts as long as the wait it begins.
+void ElectorCore::Claim(Now now) {
+  sink_->Reach(Probe::kMissingLeaseClaimed);
+  link_.Write(now.mono, Verb::kCreate,
+              {.spec = {.renew_time = now.wall,
+                        .acquire_time = now.wall,
+                        .holder = me_,
+                        .duration_seconds = timings_.claim_seconds}});
+}
+
+void ElectorCore::Acquire(Now now) {
+  if (!holder().empty() && !NamesMe()) sink_->Reach(Probe::kExpiredLeaseTaken);
+  Lease taken = lease_;
+  const WallTime stamp = writes_.Stamp(now);
+  taken.spec = {
+      .renew_time = stamp,
+      .acquire_time = stamp,
+      .holder = me_,
+      .duration_seconds = timings_.term_seconds,
+      .transitions = std::clamp(lease_.spec.transitions, 0,
+                                std::numeric_limits<int32_t>::max() - 1) +
+                     1};
+  link_.Write(now.mono, Verb::kUpdate, taken);
+}
+
+void ElectorCore::Renew(Now now) {
+  Lease renewed = lease_;
+  renewed.spec.renew_time = writes_.Stamp(now);
+  renewed.spec.duration_seconds = timings_.term_seconds;
+  link_.Write(now.mono, Verb::kUpdate, renewed);
+}
+
+// The record that client-go leaves, which every elector reads as free.
+void ElectorCore::Release(Now now) {
+  sink_->Reach(Probe::kReleaseSent);
+  Lease released = lease_;
+  released.spec.holder = {};
+  released.spec.duration_seconds = 1;
+  released.spec.renew_time = now.wall;
+  link_.Write(now.mono, Verb::kUpdate, released);
+}
+
+void ElectorCore::ReadIfNeeded(MonoTime now) {
+  if (link_.reading() || !(must_read_ || outdated_)) return;
+  must_read_ = false;
+  link_.Read(now);
+}
+
+}  // namespace tenure::core

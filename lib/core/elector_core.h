@@ -1,0 +1,120 @@
+// Tenure's elector. docs/guarantees.md states what it promises and assumes.
+
+#ifndef TENURE_LIB_CORE_ELECTOR_CORE_H_
+#define TENURE_LIB_CORE_ELECTOR_CORE_H_
+
+#include <cstdint>
+
+#include "lib/core/link.h"
+#include "lib/core/write_log.h"
+#include "lib/jitter.h"
+#include "lib/protocol.h"
+#include "lib/timings.h"
+
+namespace tenure::core {
+
+struct Policy {
+  // Give the Lease back at shutdown, so that a rival need not wait it out.
+  bool release_on_shutdown = true;
+  // After a loss: compete again, or else finish.
+  bool rejoin = true;
+};
+
+// Every input first ends a term whose time is up, then updates what is known,
+// then takes whatever step is due and sets the timer for the next.
+class ElectorCore final : public Elector {
+ public:
+  ElectorCore(const ElectorContext& context, const SafeTimings& timings,
+              Policy policy);
+
+  void Start(Now now) override;
+  void OnTimer(Now now) override;
+  void OnReply(Now now, const Reply& reply) override;
+  void OnWatchEvent(Now now, const WatchEvent& event) override;
+  void OnWorkStopped(Now now) override;
+  void OnWorkProgress(Now now) override;
+  void Resign(Now now) override;
+  void Shutdown(Now now) override;
+
+  // Whom the Lease named when last seen.
+  Holder holder() const {
+    return known_ == Known::kPresent ? lease_.spec.holder : Holder{};
+  }
+
+ private:
+  enum class Known : uint8_t { kNothing, kMissing, kPresent };
+  enum class Work : uint8_t { kIdle, kRunning, kToldToStop };
+
+  // Learning.
+  void OnReadReply(MonoTime now, const Link::Sent& sent, const Reply& reply);
+  void OnWriteReply(MonoTime now, const Link::Sent& sent, const Reply& reply);
+  void OnWatchEnded(MonoTime now, const Reply& reply);
+  void Observe(MonoTime now, const Lease& lease);
+  void ObserveMissing(MonoTime now);
+  void CreditOwnWrite(MonoTime now);
+  void BackOff(MonoTime now, const Reply& reply);
+
+  // The term.
+  void EnforceDeadlines(MonoTime now);
+  void TellWorkToStop(StopReason reason);
+  void EndTerm(StopReason reason);
+
+  // Acting. Those that return a time return when they next have work to do.
+  void Step(Now now);
+  MonoTime Lead(Now now);
+  MonoTime Follow(Now now);
+  MonoTime Compete(Now now);
+  MonoTime KeepInformed(MonoTime now);
+  MonoTime WindUp(Now now);
+  void Claim(Now now);
+  void Acquire(Now now);
+  void Renew(Now now);
+  void Release(Now now);
+  void ReadIfNeeded(MonoTime now);
+
+  bool CanWrite() const { return !link_.writing() && !outdated_; }
+  bool NamesMe() const { return holder() == me_; }
+  // Creating the Lease writes no transition; starting a term always does.
+  bool IsMyClaim() const { return NamesMe() && lease_.spec.transitions == 0; }
+  bool IsMyTermRecord() const { return NamesMe() && !IsMyClaim(); }
+  MonoTime FreeAt() const;
+
+  Sink* const sink_;
+  const Holder me_;
+  const SafeTimings timings_;
+  const Policy policy_;
+  Link link_;
+  WriteLog writes_;
+  Jitter jitter_;
+
+  Known known_ = Known::kNothing;
+  Lease lease_;
+  MonoTime spec_seen_at_;
+  MonoTime version_seen_at_;
+  MonoTime heard_at_;
+  bool must_read_ = true;
+  // A write based on `lease_` was refused, so the next must wait for a read.
+  bool outdated_ = false;
+  // The read in flight asks why the watch is silent.
+  bool doubting_watch_ = false;
+
+  bool in_term_ = false;
+  Work work_ = Work::kIdle;
+  MonoTime valid_until_;
+  MonoTime renew_at_;
+  MonoTime progress_due_ = kNever;
+
+  int failures_ = 0;
+  MonoTime retry_at_;
+  MonoTime watch_at_;
+  MonoTime compete_at_;
+  // Let the others go first once the Lease is free.
+  bool yield_ = false;
+
+  bool shutting_down_ = false;
+  MonoTime abandon_release_at_ = kNever;
+};
+
+}  // namespace tenure::core
+
+#endif  // TENURE_LIB_CORE_ELECTOR_CORE_H_

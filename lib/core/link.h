@@ -1,0 +1,82 @@
+// The core's requests and connections.
+
+#ifndef TENURE_LIB_CORE_LINK_H_
+#define TENURE_LIB_CORE_LINK_H_
+
+#include <algorithm>
+#include <optional>
+
+#include "lib/protocol.h"
+#include "lib/timings.h"
+
+namespace tenure::core {
+
+// Carries at most one read, one write and one watch on the current connection.
+//
+// A slow server and a dead connection look alike, so an overdue request is not
+// abandoned at once. Its connection is set aside, where an answer still counts
+// until the request timeout, and new requests take a new connection.
+class Link {
+ public:
+  struct Sent {
+    RequestId id = RequestId::kNone;
+    Verb verb = Verb::kGet;
+    Version base = Version::kNone;
+    MonoTime at = kNever;
+  };
+
+  Link(Sink* sink, const SafeTimings& timings)
+      : sink_(sink),
+        patience_(timings.patience),
+        request_timeout_(timings.request_timeout) {}
+
+  bool reading() const { return current_.read.id != RequestId::kNone; }
+  bool writing() const { return current_.write.id != RequestId::kNone; }
+  bool watching() const { return watch_ != RequestId::kNone; }
+  bool IsWatch(RequestId id) const { return id == watch_; }
+
+  void Read(MonoTime now);
+  void Write(MonoTime now, Verb verb, const Lease& lease);
+  void Watch();
+  void CancelWatch();
+  // Frees the write slot if its precondition can no longer hold.
+  void CancelWriteNotBasedOn(Version version);
+
+  // The request that `reply` ends, if it is still awaited.
+  std::optional<Sent> Settle(const Reply& reply);
+
+  // Returns whether the current connection was given up.
+  bool DropSilentConnections(MonoTime now);
+  MonoTime deadline() const { return std::min(overdue_at_, abandon_at_); }
+
+  void CloseAll();
+
+ private:
+  struct Channel {
+    ConnectionId connection = ConnectionId::kNone;
+    Sent read;
+    Sent write;
+
+    MonoTime oldest() const { return std::min(read.at, write.at); }
+  };
+
+  RequestId Send(Verb verb, const Lease& lease);
+  void Close(Channel& channel);
+  void UpdateDeadlines();
+
+  Sink* sink_;
+  Duration patience_;
+  Duration request_timeout_;
+  Channel current_;
+  Channel set_aside_;
+  MonoTime overdue_at_ = kNever;
+  MonoTime abandon_at_ = kNever;
+  RequestId watch_ = RequestId::kNone;
+  RequestId last_request_ = RequestId::kNone;
+  ConnectionId last_connection_ = ConnectionId::kNone;
+  bool reload_credentials_ = false;
+};
+
+}  // namespace tenure::core
+
+#endif  // TENURE_LIB_CORE_LINK_H_

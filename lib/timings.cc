@@ -1,0 +1,119 @@
+#include "lib/timings.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdint>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+
+namespace tenure {
+namespace {
+
+constexpr Duration kShortest = std::chrono::milliseconds(1);
+constexpr Duration kLongest = std::chrono::hours(24);
+// Below this, a new connection's handshake alone would look like silence.
+constexpr Duration kLeastPatience = std::chrono::milliseconds(250);
+constexpr int64_t kMillion = 1'000'000;
+
+std::string Text(Duration duration) {
+  return absl::StrCat(std::chrono::duration<double>(duration).count(), "s");
+}
+
+template <typename... Parts>
+absl::Status Refuse(const Parts&... parts) {
+  return absl::InvalidArgumentError(absl::StrCat(parts...));
+}
+
+absl::Status CheckRanges(const Timings& timings) {
+  const struct {
+    const char* name;
+    Duration value;
+    Duration least;
+  } settings[] = {
+      {"lease_duration", timings.lease_duration, kShortest},
+      {"renew_deadline", timings.renew_deadline, kShortest},
+      {"retry_period", timings.retry_period, kShortest},
+      {"stop_time", timings.stop_time, {}},
+      {"missing_lease_wait",
+       timings.missing_lease_wait.value_or(kShortest),
+       {}},
+      {"request_timeout", timings.request_timeout.value_or(kShortest),
+       kShortest},
+      {"progress_timeout", timings.progress_timeout.value_or(kShortest),
+       kShortest},
+  };
+  for (const auto& [name, value, least] : settings) {
+    if (value < least || value > kLongest) {
+      return Refuse(name, " is ", Text(value), " but must be from ",
+                    Text(least), " to 24h");
+    }
+  }
+  if (!(timings.max_clock_drift >= 0 && timings.max_clock_drift <= 1)) {
+    return Refuse("max_clock_drift is ", timings.max_clock_drift,
+                  " but must be from 0 to 1");
+  }
+  return absl::OkStatus();
+}
+
+// Rounds up: rivals may wait longer than the leader counts on, never shorter.
+int32_t WholeSeconds(Duration duration) {
+  return static_cast<int32_t>(
+      std::chrono::ceil<std::chrono::seconds>(duration).count());
+}
+
+}  // namespace
+
+absl::StatusOr<SafeTimings> CheckTimings(const Timings& timings) {
+  if (absl::Status status = CheckRanges(timings); !status.ok()) return status;
+  if (timings.renew_deadline >= timings.lease_duration) {
+    return Refuse("renew_deadline ", Text(timings.renew_deadline),
+                  " >= lease_duration ", Text(timings.lease_duration),
+                  ": a rival could start while the term is still valid");
+  }
+  if (timings.retry_period >= timings.renew_deadline) {
+    return Refuse("retry_period ", Text(timings.retry_period),
+                  " >= renew_deadline ", Text(timings.renew_deadline),
+                  ": every term would end before its first renewal");
+  }
+  const int64_t rate_ppm =
+      kMillion + std::llround(timings.max_clock_drift * kMillion);
+  const Duration stop_limit(static_cast<int64_t>(
+      static_cast<__int128_t>(timings.lease_duration.count()) * kMillion /
+      rate_ppm));
+  const Duration term =
+      std::min(timings.renew_deadline, stop_limit - timings.stop_time);
+  if (term <= timings.retry_period) {
+    return Refuse(
+        "lease_duration ", Text(timings.lease_duration),
+        " / (1 + max_clock_drift ", timings.max_clock_drift, ") - stop_time ",
+        Text(timings.stop_time), " = ", Text(term), " <= retry_period ",
+        Text(timings.retry_period),
+        ": no time is left to renew; lengthen the lease or stop faster");
+  }
+  const Duration request_timeout = timings.request_timeout.value_or(term / 2);
+  if (request_timeout >= term) {
+    return Refuse("request_timeout ", Text(request_timeout), " >= the term of ",
+                  Text(term), ": one request could use up the deadline");
+  }
+  const Duration wait =
+      timings.missing_lease_wait.value_or(timings.lease_duration);
+  return SafeTimings{
+      .lease_duration = timings.lease_duration,
+      .retry_period = timings.retry_period,
+      .term = term,
+      .stop_limit = stop_limit,
+      .missing_lease_wait = wait,
+      .patience =
+          std::min({std::max(timings.retry_period, kLeastPatience), term / 4,
+                    (term - timings.retry_period) / 2, request_timeout}),
+      .request_timeout = request_timeout,
+      .progress_timeout = timings.progress_timeout,
+      .term_seconds = WholeSeconds(timings.lease_duration),
+      .claim_seconds = WholeSeconds(std::max(timings.lease_duration, wait)),
+  };
+}
+
+}  // namespace tenure

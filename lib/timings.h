@@ -1,0 +1,60 @@
+// The elector's settings, and the arithmetic that makes them safe.
+
+#ifndef TENURE_LIB_TIMINGS_H_
+#define TENURE_LIB_TIMINGS_H_
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "lib/protocol.h"
+
+namespace tenure {
+
+struct Timings {
+  // How long rivals wait after the last renewal they saw.
+  Duration lease_duration = std::chrono::seconds(15);
+  // How long a term lasts after its last successful write was sent.
+  Duration renew_deadline = std::chrono::seconds(10);
+  // How often the leader renews.
+  Duration retry_period = std::chrono::seconds(2);
+  // How long the work may need to stop once told to. Shortens the term when
+  // the lease leaves no room for it.
+  Duration stop_time{0};
+  // How much faster than another any candidate's monotonic clock may run.
+  double max_clock_drift = 0.05;
+  // The wait after creating the Lease, in case it was deleted under a leader.
+  // It must cover the fleet's longest lease. Default: lease_duration. Zero
+  // starts faster, and is safe only if nobody ever deletes the Lease.
+  std::optional<Duration> missing_lease_wait;
+  // When a request is abandoned. Default: half the term.
+  std::optional<Duration> request_timeout;
+  // If set, a term ends when the work reports no progress for this long.
+  std::optional<Duration> progress_timeout;
+};
+
+// Timings that passed CheckTimings, with every default filled in.
+struct SafeTimings {
+  Duration lease_duration;
+  Duration retry_period;
+  // From sending a successful write to the end of the term.
+  Duration term;
+  // From sending a successful write to when the work must be gone.
+  Duration stop_limit;
+  Duration missing_lease_wait;
+  // How long a request has before it is repeated on a new connection.
+  Duration patience;
+  Duration request_timeout;
+  std::optional<Duration> progress_timeout;
+  // leaseDurationSeconds for a term, and for a newly created Lease.
+  int32_t term_seconds;
+  int32_t claim_seconds;
+};
+
+// Refuses timings that cannot be safe, showing the arithmetic.
+absl::StatusOr<SafeTimings> CheckTimings(const Timings& timings);
+
+}  // namespace tenure
+
+#endif  // TENURE_LIB_TIMINGS_H_

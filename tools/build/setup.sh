@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# Installs what the build needs. Sourced by tools/bazel and .ci/run.
+
+TENURE_CACHE="${TENURE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tenure}"
+
+say() { echo "tenure: $*" >&2; }
+
+die() {
+  say "$@"
+  exit 2
+}
+
+# Installs those of the named Debian packages that are missing.
+need_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    return 0 # Not Debian: the build names whichever library it cannot find.
+  fi
+  local installed package missing=() as_root=()
+  installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' "$@" 2>/dev/null || true)
+  for package in "$@"; do
+    grep -qxF "installed $package" <<<"$installed" || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  say "installing missing Debian packages: ${missing[*]}"
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "run as root: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  "${as_root[@]}" apt-get update -qq >&2 || say "could not refresh the package lists"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq \
+    -o DPkg::Lock::Timeout=300 --no-install-recommends "${missing[@]}" >/dev/null ||
+    die "could not install: ${missing[*]}"
+}
+
+conda_program() {
+  command -v micromamba || command -v mamba || command -v conda
+}
+
+# need_conda NAME SPEC...: installs conda-forge packages in $TENURE_CACHE/NAME.
+need_conda() {
+  local prefix="$TENURE_CACHE/$1" conda
+  shift
+  [[ -e "$prefix/.complete" ]] && return 0
+  conda=$(conda_program) || die "$* comes from conda-forge: install micromamba, mamba or conda"
+  say "installing $* from conda-forge in $prefix"
+  rm -rf "$prefix"
+  mkdir -p "$TENURE_CACHE"
+  "$conda" create -y -q -p "$prefix" --override-channels -c conda-forge "$@" >/dev/null || return 1
+  touch "$prefix/.complete"
+}

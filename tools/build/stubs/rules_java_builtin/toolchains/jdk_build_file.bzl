@@ -1,0 +1,3 @@
+"""The template that Bazel's built-in WORKSPACE suffix loads."""
+
+JDK_BUILD_TEMPLATE = ""
