@@ -1,0 +1,17 @@
+#ifndef TENURE_SIM_SPELLING_H_
+#define TENURE_SIM_SPELLING_H_
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tenure::sim {
+
+// Returns `; did you mean "x"?` for the nearest of `known`, or "" if none is
+// near.
+std::string DidYouMean(std::string_view written,
+                       const std::vector<std::string>& known);
+
+}  // namespace tenure::sim
+
+#endif  // TENURE_SIM_SPELLING_H_

@@ -1,0 +1,53 @@
+// True time in a simulation, and its text form.
+
+#ifndef TENURE_SIM_TIME_H_
+#define TENURE_SIM_TIME_H_
+
+#include <chrono>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace tenure::sim {
+
+using Duration = std::chrono::nanoseconds;
+
+// Starts at zero with the run.
+struct TrueClock {
+  using duration = Duration;
+};
+using Time = std::chrono::time_point<TrueClock>;
+inline constexpr Time kEndOfTime = Time::max();
+
+// From `low` to `high`, both included.
+struct Range {
+  Duration low{0};
+  Duration high{0};
+
+  static constexpr Range Exactly(Duration value) { return {value, value}; }
+  bool Contains(Duration value) const { return low <= value && value <= high; }
+  bool operator==(const Range&) const = default;
+};
+
+inline double Seconds(Duration duration) {
+  return std::chrono::duration<double>(duration).count();
+}
+inline double Seconds(Time time) { return Seconds(time.time_since_epoch()); }
+
+// Keeps sums of durations far from overflow.
+inline constexpr Duration kLongestDuration = std::chrono::hours(24 * 366);
+
+// Reads a duration as Go writes it: "1m30s", "1.5s", "500ms".
+absl::StatusOr<Duration> ParseSignedDuration(std::string_view text);
+absl::StatusOr<Duration> ParseDuration(std::string_view text);
+// Reads "a..b", or one duration.
+absl::StatusOr<Range> ParseRange(std::string_view text);
+
+// The inverses of the above; nothing is rounded.
+std::string FormatDuration(Duration duration);
+std::string FormatRange(Range range);
+
+}  // namespace tenure::sim
+
+#endif  // TENURE_SIM_TIME_H_

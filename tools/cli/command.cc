@@ -1,0 +1,182 @@
+#include "tools/cli/command.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdlib>
+#include <iostream>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "gflags/gflags.h"
+#include "sim/spelling.h"
+#include "sim/status_macros.h"
+
+namespace tenure::cli {
+namespace {
+
+constexpr char kVersion[] = "0.1.0";
+
+std::string& MutableProgramName() {
+  static auto* const name = new std::string("tenure");
+  return *name;
+}
+
+void PrintOverview(const std::vector<Command>& commands, std::ostream& out) {
+  out << "Tenure simulates Kubernetes leader election under faults.\n\n"
+         "Usage: tenure COMMAND [ARGUMENT...]\n\n";
+  for (const Command& command : commands) {
+    out << absl::StrFormat("  %-8s %s\n", command.name, command.summary);
+  }
+  out << "\n`tenure COMMAND --help` describes one. `tenure run incidents` is a "
+         "good start.\n"
+         "Exit status: 0 all held, 1 a check or expectation failed, 2 bad "
+         "input or usage.\n";
+}
+
+void PrintHelp(const Command& command) {
+  std::cout << "Usage: tenure " << command.name << " " << command.arguments
+            << "\n\n"
+            << command.summary << "\n\n"
+            << absl::StripAsciiWhitespace(command.details) << "\n";
+  if (!command.flags.empty()) std::cout << "\nFlags:\n";
+  for (const std::string& name : command.flags) {
+    const gflags::CommandLineFlagInfo flag =
+        gflags::GetCommandLineFlagInfoOrDie(name.c_str());
+    const bool has_default = !flag.default_value.empty() &&
+                             flag.default_value != "false" &&
+                             flag.default_value != "0";
+    std::cout << absl::StrFormat(
+        "  --%-18s %s%s\n", name, flag.description,
+        has_default ? " (default " + flag.default_value + ")" : "");
+  }
+}
+
+// gflags' own parser exits 1 on a mistake, and accepts every command's flags.
+absl::StatusOr<std::vector<std::string>> SetFlags(
+    const Command& command, const std::vector<std::string>& words) {
+  std::vector<std::string> arguments;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (*word == "--") {
+      arguments.insert(arguments.end(), word + 1, words.end());
+      break;
+    }
+    if (word->size() < 2 || word->front() != '-') {
+      arguments.push_back(*word);
+      continue;
+    }
+    const size_t start = absl::StartsWith(*word, "--") ? 2 : 1;
+    const size_t equals = word->find('=');
+    const std::string name =
+        absl::StrReplaceAll(word->substr(start, equals - start), {{"-", "_"}});
+    if (std::find(command.flags.begin(), command.flags.end(), name) ==
+        command.flags.end()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("`", command.name, "` has no flag --", name,
+                       sim::DidYouMean(name, command.flags)));
+    }
+    const std::string type =
+        gflags::GetCommandLineFlagInfoOrDie(name.c_str()).type;
+    std::string value = "true";
+    if (equals != std::string::npos) {
+      value = word->substr(equals + 1);
+    } else if (type != "bool") {
+      if (++word == words.end())
+        return absl::InvalidArgumentError("--" + name + " needs a value");
+      value = *word;
+    }
+    if (gflags::SetCommandLineOption(name.c_str(), value.c_str()).empty()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("--", name, " takes ",
+                       type == "bool"     ? "true or false"
+                       : type == "double" ? "a number"
+                                          : "a whole number",
+                       ", not \"", value, "\""));
+    }
+  }
+  return arguments;
+}
+
+bool IsHelp(const std::string& word) {
+  return word == "--help" || word == "-h" || word == "-help";
+}
+
+absl::StatusOr<int> Run(const std::vector<Command>& commands,
+                        std::vector<std::string> words) {
+  if (words.empty()) {
+    PrintOverview(commands, std::cerr);
+    return kExitBadInput;
+  }
+  if (words[0] == "--version" || words[0] == "version") {
+    std::cout << "tenure " << kVersion << "\n";
+    return kExitOk;
+  }
+  if (IsHelp(words[0]) || words[0] == "help") {
+    if (words.size() == 1) {
+      PrintOverview(commands, std::cout);
+      return kExitOk;
+    }
+    words = {words[1], "--help"};
+  }
+  std::vector<std::string> names;
+  for (const Command& command : commands) {
+    names.push_back(command.name);
+    if (command.name != words[0]) continue;
+    if (std::any_of(words.begin(), std::find(words.begin(), words.end(), "--"),
+                    IsHelp)) {
+      PrintHelp(command);
+      return kExitOk;
+    }
+    TENURE_ASSIGN_OR_RETURN(
+        const std::vector<std::string> arguments,
+        SetFlags(command, {words.begin() + 1, words.end()}));
+    return command.run(arguments);
+  }
+  return absl::InvalidArgumentError(absl::StrCat(
+      "unknown command \"", words[0], "\"", sim::DidYouMean(words[0], names),
+      " (`tenure --help` lists them)"));
+}
+
+}  // namespace
+
+int Dispatch(const std::vector<Command>& commands, int argc, char** argv) {
+  MutableProgramName() = ShellWord(argv[0]);
+  // `bazel run` starts us in the runfiles tree, but paths are the user's.
+  if (const char* directory = std::getenv("BUILD_WORKING_DIRECTORY")) {
+    if (chdir(directory) != 0)
+      std::cerr << "tenure: cannot enter " << directory << "\n";
+    if (absl::EndsWith(argv[0], "/tools/tenure")) {
+      MutableProgramName() = "tools/bazel run //tools:tenure --";
+    }
+  }
+  const absl::StatusOr<int> result = Run(commands, {argv + 1, argv + argc});
+  if (!result.ok()) {
+    std::cerr << "tenure: " << result.status().message() << "\n";
+    return kExitBadInput;
+  }
+  if (!std::cout.flush()) {
+    std::cerr << "tenure: cannot write to standard output\n";
+    return kExitBadInput;
+  }
+  return *result;
+}
+
+const std::string& ProgramName() { return MutableProgramName(); }
+
+std::string ShellWord(const std::string& word) {
+  const auto plain = [](char c) {
+    return absl::ascii_isalnum(c) || absl::StrContains("@%_+=:,./-", c);
+  };
+  if (!word.empty() && std::all_of(word.begin(), word.end(), plain))
+    return word;
+  return "'" + absl::StrReplaceAll(word, {{"'", "'\\''"}}) + "'";
+}
+
+}  // namespace tenure::cli

@@ -1,0 +1,57 @@
+#include "tools/cli/flags.h"
+
+#include <cstdint>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "sim/parallel.h"
+
+DEFINE_string(elector, "",
+              "the elector to use, such as tenure or client-go@0.34");
+DEFINE_uint64(seed, 0, "the first seed, in place of the file's");
+DEFINE_uint64(runs, 0, "how many seeds to run");
+DEFINE_int32(jobs, 0, "how many threads to use (default: every core)");
+DEFINE_bool(json, false, "print one JSON object a line");
+DEFINE_bool(verbose, false, "show every request");
+DEFINE_string(out, "", "the file to write");
+DEFINE_string(html, "", "write the timeline to this file");
+DEFINE_string(junit, "", "write JUnit XML to this file");
+DEFINE_string(lease_duration, "15s",
+              "how long rivals wait for a silent leader");
+DEFINE_string(renew_deadline, "10s",
+              "how long a leader goes on without a renewal");
+DEFINE_string(retry_period, "2s", "how often the leader renews");
+DEFINE_string(stop_time, "", "how long the work needs to stop");
+DEFINE_bool(release, false,
+            "give the Lease back on stopping (default: the elector's own)");
+
+namespace tenure::cli {
+
+bool WasGiven(const char* flag) {
+  return !gflags::GetCommandLineFlagInfoOrDie(flag).is_default;
+}
+
+absl::StatusOr<sim::Duration> DurationFlag(const char* flag) {
+  absl::StatusOr<sim::Duration> duration = sim::ParseDuration(
+      gflags::GetCommandLineFlagInfoOrDie(flag).current_value);
+  if (duration.ok()) return duration;
+  return absl::InvalidArgumentError(
+      absl::StrCat("--", flag, ": ", duration.status().message()));
+}
+
+absl::StatusOr<int> Jobs() {
+  constexpr int kMostJobs = 1024;
+  if (!WasGiven("jobs")) return sim::AvailableCores();
+  if (FLAGS_jobs >= 1 && FLAGS_jobs <= kMostJobs) return FLAGS_jobs;
+  return absl::InvalidArgumentError(
+      absl::StrCat("--jobs must be from 1 to ", kMostJobs));
+}
+
+absl::StatusOr<uint64_t> Runs(uint64_t otherwise, uint64_t limit) {
+  if (!WasGiven("runs")) return otherwise;
+  if (FLAGS_runs >= 1 && FLAGS_runs <= limit) return FLAGS_runs;
+  return absl::InvalidArgumentError(
+      absl::StrCat("--runs must be from 1 to ", limit));
+}
+
+}  // namespace tenure::cli

@@ -1,0 +1,42 @@
+// Flags that several commands share.
+
+#ifndef TENURE_TOOLS_CLI_FLAGS_H_
+#define TENURE_TOOLS_CLI_FLAGS_H_
+
+#include <cstdint>
+
+#include "absl/status/statusor.h"
+#include "gflags/gflags.h"
+#include "sim/time.h"
+
+DECLARE_string(elector);
+DECLARE_uint64(seed);
+DECLARE_uint64(runs);
+DECLARE_int32(jobs);
+DECLARE_bool(json);
+DECLARE_bool(verbose);
+DECLARE_string(out);
+DECLARE_string(html);
+DECLARE_string(junit);
+DECLARE_string(lease_duration);
+DECLARE_string(renew_deadline);
+DECLARE_string(retry_period);
+DECLARE_string(stop_time);
+DECLARE_bool(release);
+
+namespace tenure::cli {
+
+bool WasGiven(const char* flag);
+
+// The value of a string flag that holds a duration such as "1m30s".
+absl::StatusOr<sim::Duration> DurationFlag(const char* flag);
+
+// --jobs, or else the number of cores.
+absl::StatusOr<int> Jobs();
+
+// --runs, or else `otherwise`.
+absl::StatusOr<uint64_t> Runs(uint64_t otherwise, uint64_t limit);
+
+}  // namespace tenure::cli
+
+#endif  // TENURE_TOOLS_CLI_FLAGS_H_
