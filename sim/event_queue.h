@@ -53,6 +53,7 @@ class EventQueue {
   using TimerId = uint32_t;
 
   Time now() const { return now_; }
+  size_t size() const { return events_.size(); }
 
   void Push(Time time, TieBreak tie, Event event) {
     const Entry entry{std::max(time, now_), 0, event};

@@ -1,0 +1,357 @@
+// A model of k8s.io/client-go/tools/leaderelection, v0.20 to v0.37.
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "lib/jitter.h"
+#include "model/electors/go_rest_client.h"
+#include "model/electors/registry.h"
+#include "model/electors/version.h"
+#include "model/server/lease_store.h"
+#include "sim/time.h"
+
+namespace tenure::model {
+namespace {
+
+constexpr int kOldest = 20;
+constexpr int kNewest = 37;
+
+// All that differs between versions.
+struct Switches {
+  explicit Switches(int minor)
+      : failed_get_blanks_cache(minor <= 25),
+        expires_by_record(minor >= 27),
+        fast_path(minor >= 30),
+        release_has_deadline(minor >= 31),
+        grid_starts_with_round(minor >= 32),
+        retries_lost_connection(minor >= 32),
+        release_reads_first(minor >= 34),
+        release_retries_conflicts(minor >= 37) {}
+
+  bool failed_get_blanks_cache;
+  bool expires_by_record;
+  bool fast_path;
+  bool release_has_deadline;
+  bool grid_starts_with_round;
+  bool retries_lost_connection;
+  bool release_reads_first;
+  bool release_retries_conflicts;
+};
+
+// The library compares records with their times cut to whole seconds.
+LeaseSpec Fingerprint(LeaseSpec spec) {
+  for (WallTime* time : {&spec.renew_time, &spec.acquire_time}) {
+    if (*time != kNoWallTime)
+      *time = std::chrono::floor<std::chrono::seconds>(*time);
+  }
+  return spec;
+}
+
+class ClientGo final : public Elector {
+ public:
+  ClientGo(const ElectorContext& context, const ElectorSettings& settings,
+           Switches switches)
+      : sink_(context.sink),
+        me_{context.identity},
+        lease_duration_(settings.lease_duration),
+        renew_deadline_(settings.renew_deadline),
+        retry_period_(settings.retry_period),
+        written_seconds_(WrittenSeconds(settings.lease_duration)),
+        release_(settings.release.value_or(false)),
+        switches_(switches),
+        jitter_(context.seed),
+        rest_(context.sink, settings.request_timeout.value_or(Duration(0)),
+              switches.retries_lost_connection) {}
+
+  void Start(Now now) override {
+    Attempt(now);
+    Sleep();
+  }
+
+  void OnTimer(Now now) override {
+    if (rest_.OnTimer(now.mono)) {
+      OnResult(now, {});
+    } else if (now.mono >= attempt_at_) {
+      attempt_at_ = kNever;
+      Attempt(now);
+    }
+    Sleep();
+  }
+
+  void OnReply(Now now, const Reply& reply) override {
+    if (rest_.OnReply(now.mono, reply)) OnResult(now, reply);
+    Sleep();
+  }
+
+  void Shutdown(Now now) override {
+    if (phase_ == Phase::kAcquiring) {
+      Return();
+      return;
+    }
+    StopWork(StopReason::kShutdown);
+    if (phase_ == Phase::kLeading) {
+      if (rest_.busy()) NoteFailure();
+      rest_.Abort();
+      BeginRelease(now);
+    }
+    Sleep();
+  }
+
+ private:
+  enum class Phase : uint8_t { kAcquiring, kLeading, kReleasing, kDone };
+  enum class Call : uint8_t {
+    kFastPut,
+    kGet,
+    kCreate,
+    kPut,
+    kReleaseGet,
+    kReleasePut
+  };
+
+  static int32_t WrittenSeconds(Duration duration) {
+    const auto seconds =
+        std::chrono::floor<std::chrono::seconds>(duration).count();
+    return seconds == 0 ? kZeroDuration : static_cast<int32_t>(seconds);
+  }
+
+  bool HolderIsMe() const { return observed_.holder == me_; }
+
+  bool IsLive() const {
+    const Duration duration =
+        switches_.expires_by_record
+            ? std::chrono::seconds(observed_.duration_seconds)
+            : lease_duration_;
+    return observed_at_ + duration > attempt_began_.mono;
+  }
+
+  void Sleep() {
+    if (phase_ != Phase::kDone)
+      sink_->WakeAt(std::min(attempt_at_, rest_.next_timer()));
+  }
+
+  void Attempt(Now now) {
+    if (phase_ == Phase::kLeading && deadline_ == kNever) {
+      deadline_ = now.mono + renew_deadline_;
+      next_tick_ =
+          switches_.grid_starts_with_round ? now.mono + retry_period_ : kNever;
+    } else if (now.mono >= deadline_) {
+      GiveUp(now);
+      return;
+    }
+    attempt_began_ = now;
+    if (switches_.fast_path && HolderIsMe() && IsLive()) {
+      Write(now, Call::kFastPut);
+    } else {
+      Send(now, Call::kGet, Verb::kGet);
+    }
+  }
+
+  // Writes a record that names this process.
+  void Write(Now now, Call call) {
+    const bool keep = call != Call::kCreate && HolderIsMe();
+    const int32_t transitions =
+        static_cast<int32_t>(int64_t{observed_.transitions} + (keep ? 0 : 1));
+    if (call == Call::kCreate) cached_ = {};
+    cached_.spec = {
+        .renew_time = attempt_began_.wall,
+        .acquire_time = keep ? observed_.acquire_time : attempt_began_.wall,
+        .holder = me_,
+        .duration_seconds = written_seconds_,
+        .transitions = call == Call::kCreate ? 0 : transitions};
+    Send(now, call, call == Call::kCreate ? Verb::kCreate : Verb::kUpdate);
+  }
+
+  void Send(Now now, Call call, Verb verb) {
+    call_ = call;
+    if (verb == Verb::kUpdate && cached_.version == Version::kNone) {
+      sink_->Log("resource name may not be empty");
+      OnResult(now, {});
+    } else if (now.mono >= deadline_) {
+      OnResult(now, {});
+    } else {
+      rest_.Call(now.mono, verb, cached_, deadline_);
+    }
+  }
+
+  void NoteFailure() {
+    if (call_ == Call::kGet && switches_.failed_get_blanks_cache) cached_ = {};
+  }
+
+  void OnResult(Now now, const Reply& reply) {
+    if (reply.ok()) {
+      cached_ = reply.lease;
+    } else {
+      NoteFailure();
+    }
+    switch (call_) {
+      case Call::kGet:
+        return OnRead(now, reply);
+      case Call::kFastPut:
+      case Call::kCreate:
+      case Call::kPut:
+        return OnWritten(now, reply);
+      case Call::kReleaseGet:
+        return reply.ok() ? WriteRelease(now) : Return();
+      case Call::kReleasePut:
+        if (reply.status == http::kConflict &&
+            switches_.release_retries_conflicts) {
+          return Send(now, Call::kReleaseGet, Verb::kGet);
+        }
+        if (!reply.ok()) sink_->Log("failed to release lock");
+        return Return();
+    }
+  }
+
+  void OnRead(Now now, const Reply& reply) {
+    if (reply.status == http::kNotFound) return Write(now, Call::kCreate);
+    if (!reply.ok()) return OnAttemptFailed(now);
+    if (const LeaseSpec fingerprint = Fingerprint(reply.lease.spec);
+        fingerprint != fingerprint_) {
+      fingerprint_ = fingerprint;
+      observed_ = reply.lease.spec;
+      observed_at_ = now.mono;
+    }
+    if (!observed_.holder.empty() && !HolderIsMe() && IsLive())
+      return OnAttemptFailed(now);
+    Write(now, Call::kPut);
+  }
+
+  void OnWritten(Now now, const Reply& reply) {
+    if (!reply.ok()) {
+      return call_ == Call::kFastPut ? Send(now, Call::kGet, Verb::kGet)
+                                     : OnAttemptFailed(now);
+    }
+    observed_ = reply.lease.spec;
+    observed_at_ = now.mono;
+    deadline_ = kNever;
+    if (phase_ == Phase::kLeading) {
+      attempt_at_ = now.mono + retry_period_;
+      return;
+    }
+    phase_ = Phase::kLeading;
+    working_ = true;
+    sink_->StartWork(Version::kNone, {});
+    Attempt(now);
+  }
+
+  void OnAttemptFailed(Now now) {
+    if (phase_ == Phase::kAcquiring) {
+      attempt_at_ =
+          now.mono + retry_period_ + jitter_.Below(retry_period_ * 6 / 5);
+      return;
+    }
+    if (now.mono >= deadline_) return GiveUp(now);
+    if (next_tick_ == kNever) next_tick_ = now.mono + retry_period_;
+    const bool missed_tick = next_tick_ <= now.mono;
+    if (missed_tick)
+      next_tick_ +=
+          ((now.mono - next_tick_) / retry_period_ + 1) * retry_period_;
+    if (missed_tick && switches_.grid_starts_with_round) {
+      attempt_at_ = now.mono;
+    } else {
+      attempt_at_ = std::min(next_tick_, deadline_);
+      next_tick_ += retry_period_;
+    }
+  }
+
+  void GiveUp(Now now) {
+    sink_->Log("failed to renew lease");
+    BeginRelease(now);
+  }
+
+  void BeginRelease(Now now) {
+    phase_ = Phase::kReleasing;
+    attempt_at_ = kNever;
+    if (!release_ || !HolderIsMe()) return Return();
+    deadline_ =
+        switches_.release_has_deadline ? now.mono + renew_deadline_ : kNever;
+    if (switches_.release_reads_first)
+      return Send(now, Call::kReleaseGet, Verb::kGet);
+    WriteRelease(now);
+  }
+
+  // Whoever the read before it named.
+  void WriteRelease(Now now) {
+    cached_.spec = {.renew_time = now.wall,
+                    .acquire_time = now.wall,
+                    .duration_seconds = 1,
+                    .transitions = observed_.transitions};
+    Send(now, Call::kReleasePut, Verb::kUpdate);
+  }
+
+  void StopWork(StopReason reason) {
+    if (working_) sink_->StopWork(reason);
+    working_ = false;
+  }
+
+  void Return() {
+    phase_ = Phase::kDone;
+    StopWork(StopReason::kDeadline);
+    sink_->Finish();
+  }
+
+  Sink* const sink_;
+  const Holder me_;
+  const Duration lease_duration_;
+  const Duration renew_deadline_;
+  const Duration retry_period_;
+  const int32_t written_seconds_;
+  const bool release_;
+  const Switches switches_;
+  Jitter jitter_;
+  GoRestClient rest_;
+
+  Phase phase_ = Phase::kAcquiring;
+  Call call_ = Call::kGet;
+  bool working_ = false;
+  Now attempt_began_;
+  MonoTime attempt_at_ = kNever;
+  // Of the round of renewal attempts, or of the release.
+  MonoTime deadline_ = kNever;
+  MonoTime next_tick_ = kNever;
+
+  LeaseSpec observed_;
+  MonoTime observed_at_;
+  std::optional<LeaseSpec> fingerprint_;
+  // Blank when it has no version.
+  Lease cached_;
+};
+
+absl::StatusOr<ElectorFactory> Prepare(const std::string& version,
+                                       const ElectorSettings& settings) {
+  const std::optional<LibraryVersion> parsed = ParseLibraryVersion(version);
+  if (!parsed || parsed->major != 0 || parsed->minor < kOldest ||
+      parsed->minor > kNewest) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("there is no model of client-go \"", version,
+                     "\": write client-go@0.", kOldest, " to client-go@0.",
+                     kNewest, " (0.N ships with Kubernetes 1.N)"));
+  }
+  if (settings.lease_duration <= settings.renew_deadline ||
+      settings.renew_deadline <= settings.retry_period * 6 / 5) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "client-go refuses ", TimingsText(settings),
+        ": it needs lease_duration > renew_deadline > 1.2 x retry_period"));
+  }
+  return ElectorFactory([settings, switches = Switches(parsed->minor)](
+                            const ElectorContext& context) {
+    return std::make_unique<ClientGo>(context, settings, switches);
+  });
+}
+
+}  // namespace
+
+ElectorKind ClientGoKind() {
+  return {.name = "client-go",
+          .versions = absl::StrCat("0.", kOldest, " to 0.", kNewest),
+          .summary = "Go: Kubernetes' own components and most operators",
+          .prepare = Prepare};
+}
+
+}  // namespace tenure::model

@@ -1,0 +1,145 @@
+// The transport under client-go's elector: timeouts, retries and the HTTP/2
+// health check, for one call at a time.
+
+#ifndef TENURE_MODEL_ELECTORS_GO_REST_CLIENT_H_
+#define TENURE_MODEL_ELECTORS_GO_REST_CLIENT_H_
+
+#include <algorithm>
+#include <chrono>
+
+#include "lib/protocol.h"
+
+namespace tenure::model {
+
+class GoRestClient {
+ public:
+  // A zero `timeout` means none.
+  GoRestClient(Sink* sink, Duration timeout, bool retries_lost_connection)
+      : sink_(sink),
+        timeout_(timeout),
+        retries_lost_connection_(retries_lost_connection) {}
+
+  // Starts a call that fails at `deadline`, or at the client's own timeout.
+  void Call(MonoTime now, Verb verb, const Lease& lease, MonoTime deadline) {
+    request_.verb = verb;
+    request_.lease = lease;
+    retries_ = 0;
+    deadline_ =
+        timeout_ > Duration(0) ? std::min(deadline, now + timeout_) : deadline;
+    Send(now);
+  }
+
+  // Returns whether `reply` is the result of the call.
+  bool OnReply(MonoTime now, const Reply& reply) {
+    if (reply.status == http::kTransportError) {
+      Disconnect();
+    } else {
+      health_due_ = now + kIdleBeforePing;
+      pinging_ = false;
+    }
+    if (reply.id != awaited_) return false;
+    awaited_ = RequestId::kNone;
+    if (!reply.ok() && Retry(now, reply)) return false;
+    deadline_ = kNever;
+    return true;
+  }
+
+  // Returns whether the call has just failed with no reply.
+  bool OnTimer(MonoTime now) {
+    if (now >= deadline_) {
+      Abort();
+      return true;
+    }
+    if (now >= resend_at_) Send(now);
+    return now >= health_due_ && CheckHealth(now);
+  }
+
+  // The connection stays in use, dead or not.
+  void Abort() {
+    if (awaited_ != RequestId::kNone) sink_->Cancel(awaited_);
+    awaited_ = RequestId::kNone;
+    deadline_ = resend_at_ = kNever;
+  }
+
+  bool busy() const {
+    return awaited_ != RequestId::kNone || resend_at_ != kNever;
+  }
+  MonoTime next_timer() const {
+    return std::min({deadline_, resend_at_, health_due_});
+  }
+
+ private:
+  static constexpr Duration kIdleBeforePing = std::chrono::seconds(30);
+  static constexpr Duration kPingTimeout = std::chrono::seconds(15);
+  static constexpr Duration kConnectTimeout = std::chrono::seconds(30);
+  static constexpr Duration kTokenReloadPeriod = std::chrono::minutes(1);
+  static constexpr int kMostRetries = 10;
+
+  void Send(MonoTime now) {
+    if (health_due_ == kNever) {
+      request_.connection = Successor(request_.connection);
+      health_due_ = now + kConnectTimeout - kPingTimeout;
+    }
+    request_.reload_credentials = now >= token_stale_at_;
+    if (request_.reload_credentials) token_stale_at_ = now + kTokenReloadPeriod;
+    resend_at_ = kNever;
+    awaited_ = request_.id = Successor(request_.id);
+    sink_->Send(request_);
+  }
+
+  bool Retry(MonoTime now, const Reply& reply) {
+    const bool asked = reply.retry_after > Duration(0) &&
+                       (reply.status == http::kTooManyRequests ||
+                        reply.status >= http::kInternalError);
+    if (reply.status == http::kUnauthorized) token_stale_at_ = now;
+    if (!asked || retries_++ >= kMostRetries) return false;
+    resend_at_ = now + reply.retry_after;
+    return true;
+  }
+
+  bool CheckHealth(MonoTime now) {
+    if (!pinging_) {
+      pinging_ = true;
+      health_due_ = now + kPingTimeout;
+      request_.id = Successor(request_.id);
+      sink_->Send({.id = request_.id,
+                   .connection = request_.connection,
+                   .verb = Verb::kPing});
+      return false;
+    }
+    sink_->Log("http2: client connection lost");
+    Disconnect();
+    if (awaited_ == RequestId::kNone) return false;
+    awaited_ = RequestId::kNone;
+    if (retries_lost_connection_ && request_.verb == Verb::kGet &&
+        retries_++ < kMostRetries) {
+      resend_at_ = now + std::chrono::seconds(1);
+      return false;
+    }
+    deadline_ = kNever;
+    return true;
+  }
+
+  void Disconnect() {
+    sink_->Close(request_.connection);
+    health_due_ = kNever;
+    pinging_ = false;
+  }
+
+  Sink* sink_;
+  Duration timeout_;
+  bool retries_lost_connection_;
+  bool pinging_ = false;
+  int retries_ = 0;
+  RequestId awaited_ = RequestId::kNone;
+  MonoTime deadline_ = kNever;
+  MonoTime resend_at_ = kNever;
+  // kNever while there is no connection.
+  MonoTime health_due_ = kNever;
+  MonoTime token_stale_at_;
+  Request request_;
+};
+
+}  // namespace tenure::model
+
+#endif  // TENURE_MODEL_ELECTORS_GO_REST_CLIENT_H_

@@ -1,0 +1,72 @@
+// The electors that a scenario can name.
+
+#ifndef TENURE_MODEL_ELECTORS_REGISTRY_H_
+#define TENURE_MODEL_ELECTORS_REGISTRY_H_
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "lib/protocol.h"
+
+namespace tenure::model {
+
+enum class OnLoss : uint8_t { kExit, kRejoin, kIdle };
+
+// What a scenario says about one candidate's elector. Absent: its own default.
+struct ElectorSettings {
+  Duration lease_duration = std::chrono::seconds(15);
+  Duration renew_deadline = std::chrono::seconds(10);
+  Duration retry_period = std::chrono::seconds(2);
+  std::optional<Duration> request_timeout;
+  std::optional<bool> release;
+  std::optional<OnLoss> on_loss;
+  std::optional<Duration> shutdown_grace;
+  // See tenure::Timings.
+  std::optional<Duration> stop_allowance;
+  std::optional<Duration> missing_lease_wait;
+  std::optional<Duration> progress_timeout;
+  std::optional<double> max_clock_drift;
+  // The longest start-up of the work, for electors whose callback blocks on it.
+  Duration work_start_time{0};
+  // The longest stop of work that does not ask its Term.
+  Duration unchecked_stop_time{0};
+};
+
+using ElectorFactory =
+    std::function<std::unique_ptr<Elector>(const ElectorContext&)>;
+
+struct ElectorKind {
+  std::string name;
+  // What may follow "name@", in words. Empty if nothing may.
+  std::string versions;
+  std::string summary;
+  // The default policy when it finishes after a loss.
+  OnLoss on_loss = OnLoss::kExit;
+  // Holds it to the promises that `checks { promises: true }` tests.
+  bool makes_promises = false;
+  // Refuses a version or settings that the real library would not have or take.
+  std::function<absl::StatusOr<ElectorFactory>(const std::string& version,
+                                               const ElectorSettings&)>
+      prepare;
+};
+
+const std::vector<ElectorKind>& ElectorKinds();
+
+// Adds an elector, or replaces the one of that name. Call it before any
+// scenario is loaded. Returns true, to initialise a global with.
+bool RegisterElector(ElectorKind kind);
+
+// `elector` is "name" or "name@version".
+absl::StatusOr<const ElectorKind*> FindElector(const std::string& elector);
+absl::StatusOr<ElectorFactory> PrepareElector(const std::string& elector,
+                                              const ElectorSettings& settings);
+
+}  // namespace tenure::model
+
+#endif  // TENURE_MODEL_ELECTORS_REGISTRY_H_

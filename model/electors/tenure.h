@@ -1,0 +1,15 @@
+#ifndef TENURE_MODEL_ELECTORS_TENURE_H_
+#define TENURE_MODEL_ELECTORS_TENURE_H_
+
+#include "absl/status/statusor.h"
+#include "lib/timings.h"
+#include "model/electors/registry.h"
+
+namespace tenure::model {
+
+// The core's timings for a candidate with these settings.
+absl::StatusOr<SafeTimings> TenureTimings(const ElectorSettings& settings);
+
+}  // namespace tenure::model
+
+#endif  // TENURE_MODEL_ELECTORS_TENURE_H_

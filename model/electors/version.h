@@ -1,0 +1,30 @@
+// Helpers for the models' checks of their versions and settings.
+
+#ifndef TENURE_MODEL_ELECTORS_VERSION_H_
+#define TENURE_MODEL_ELECTORS_VERSION_H_
+
+#include <compare>
+#include <optional>
+#include <string>
+
+#include "model/electors/registry.h"
+
+namespace tenure::model {
+
+struct LibraryVersion {
+  int major = 0;
+  int minor = 0;
+  int patch = 0;
+
+  auto operator<=>(const LibraryVersion&) const = default;
+};
+
+// Reads "X.Y" or "X.Y.Z", with or without a leading "v".
+std::optional<LibraryVersion> ParseLibraryVersion(const std::string& text);
+
+// Such as "15s/10s/2s".
+std::string TimingsText(const ElectorSettings& settings);
+
+}  // namespace tenure::model
+
+#endif  // TENURE_MODEL_ELECTORS_VERSION_H_

@@ -1,0 +1,133 @@
+// A validated scenario, as plain values. docs/scenarios.md gives the meanings.
+
+#ifndef TENURE_MODEL_SCENARIO_SCENARIO_H_
+#define TENURE_MODEL_SCENARIO_SCENARIO_H_
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "lib/protocol.h"
+#include "model/electors/registry.h"
+#include "model/scenario/fault.h"
+#include "sim/time.h"
+
+namespace tenure::model {
+
+inline constexpr int kMostCandidates = 10'000;
+inline constexpr int kMostFaults = 1'000;
+inline constexpr uint64_t kMostEvents = 100'000'000;
+
+struct Work {
+  sim::Range start_time;
+  sim::Range stop_time;
+  bool checks_term = true;
+  // Zero: it does not write to the guarded resource.
+  Duration write_every{0};
+  sim::Range write_latency;
+};
+
+struct Restart {
+  sim::Range after = sim::Range::Exactly(std::chrono::seconds(1));
+  // Zero: the delay does not grow.
+  Duration max_backoff{0};
+  // The work's start-up after a restart, if it differs.
+  std::optional<sim::Range> start_time;
+};
+
+// A token bucket that the elector shares with the program's other requests.
+struct RateLimit {
+  double qps = 5;
+  int burst = 10;
+};
+
+// How to run a candidate as a real program.
+struct Program {
+  std::vector<std::string> command;
+  std::string acts_from;
+  std::string acts_until;
+};
+
+struct Candidate {
+  std::string name;
+  // kNone: a fresh one at each start.
+  Identity identity = Identity::kNone;
+  // An index into Scenario::lease_names.
+  int lease = 0;
+  sim::Range start;
+  std::string elector = "tenure";
+  ElectorSettings settings;
+  Work work;
+  std::optional<Restart> restart;
+  std::optional<RateLimit> rate_limit;
+  bool can_watch = true;
+  bool reloads_token = true;
+  Program program;
+
+  // Derived by Prepare.
+  ElectorFactory factory;
+  OnLoss on_loss = OnLoss::kRejoin;
+  bool makes_promises = false;
+};
+
+// One way. Long-tailed if `p99` is set, and then `range` is the median.
+struct Latency {
+  sim::Range range = sim::Range::Exactly(std::chrono::milliseconds(5));
+  Duration p99{0};
+
+  Duration High() const { return p99 > Duration(0) ? p99 : range.high; }
+};
+
+struct InitialLease {
+  Identity holder = Identity::kNone;
+  int32_t duration_seconds = 15;
+  // How long before the run it was last renewed.
+  Duration age{0};
+};
+
+struct Checks {
+  std::optional<Duration> stuck_after;
+  bool promises = false;
+};
+
+struct Scenario {
+  std::string name;
+  std::string description;
+  std::string source;
+  Duration duration{0};
+  uint64_t seed = 1;
+  Latency latency;
+  std::optional<InitialLease> lease;
+  std::vector<Candidate> candidates;
+  std::vector<Fault> faults;
+  Checks checks;
+  // The text of fixed identities; handle N is entry N - 1.
+  std::vector<std::string> identities;
+  std::vector<std::string> lease_names = {"default"};
+  // The true date when the run starts: 2026-01-01 in virtual time.
+  WallTime date{std::chrono::seconds(1'767'225'600)};
+
+  WallTime WallAt(sim::Time time) const {
+    return date + std::chrono::floor<std::chrono::microseconds>(
+                      time.time_since_epoch());
+  }
+};
+
+// Fills in the derived fields from the others.
+absl::Status Prepare(Candidate& candidate);
+
+// Empty text is kNone.
+Identity InternIdentity(Scenario& scenario, const std::string& text);
+// The identity of a candidate that has no fixed one, in its nth life (from 1).
+Identity FreshIdentity(int candidate, uint32_t life);
+std::string IdentityText(const Scenario& scenario, Identity identity);
+
+// The one elector of the fleet, or its electors joined by "+".
+std::string FleetName(const Scenario& scenario);
+
+}  // namespace tenure::model
+
+#endif  // TENURE_MODEL_SCENARIO_SCENARIO_H_
