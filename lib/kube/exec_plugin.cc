@@ -1,0 +1,195 @@
+#include "lib/kube/exec_plugin.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
+#include "lib/kube/json.h"
+
+namespace tenure::kube {
+namespace {
+
+constexpr Duration kTimeLimit = std::chrono::minutes(1);
+constexpr size_t kLargestOutput = size_t{1} << 20;
+
+absl::Status Failure(const ExecPlugin& plugin, const std::string& what) {
+  return absl::UnauthenticatedError(
+      absl::StrCat("the credential plugin ", plugin.command, " ", what));
+}
+
+std::string ExecInfo(const ExecPlugin& plugin, const Cluster& cluster,
+                     const std::string& authority_pem) {
+  Json info;
+  info["apiVersion"] = plugin.api_version;
+  info["kind"] = "ExecCredential";
+  info["spec"]["interactive"] = false;
+  if (plugin.provide_cluster_info) {
+    Json& out = info["spec"]["cluster"];
+    out["server"] = cluster.server;
+    out["certificate-authority-data"] = absl::Base64Escape(authority_pem);
+    out["tls-server-name"] = cluster.tls_server_name;
+    out["proxy-url"] = cluster.proxy_url;
+    out["insecure-skip-tls-verify"] = cluster.insecure;
+  }
+  return Print(info);
+}
+
+std::vector<std::string> PluginEnvironment(const ExecPlugin& plugin,
+                                           const std::string& exec_info) {
+  std::map<std::string, std::string> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::pair<std::string, std::string> variable =
+        absl::StrSplit(*entry, absl::MaxSplits('=', 1));
+    variables.insert(variable);
+  }
+  for (const auto& [name, value] : plugin.environment) variables[name] = value;
+  variables["KUBERNETES_EXEC_INFO"] = exec_info;
+  std::vector<std::string> entries;
+  entries.reserve(variables.size());
+  for (const auto& [name, value] : variables) {
+    entries.push_back(absl::StrCat(name, "=", value));
+  }
+  return entries;
+}
+
+// Returns 0 or an errno. The plugin leads a process group of its own.
+int Spawn(const ExecPlugin& plugin, std::vector<std::string> environment,
+          int output, pid_t& pid) {
+  std::vector<std::string> words = plugin.arguments;
+  words.insert(words.begin(), plugin.command);
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
+  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY,
+                                   0);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
+  const int error =
+      posix_spawnp(&pid, plugin.command.c_str(), &files, &attributes,
+                   CStrings(words).data(), CStrings(environment).data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&files);
+  return error;
+}
+
+// Collects the output and reaps the plugin. Closing the pipe and ending are
+// separate events, either of which may come first or never.
+absl::StatusOr<std::string> Collect(const ExecPlugin& plugin, pid_t pid,
+                                    Fd pipe, const Bell& cancel) {
+  const MonoTime deadline = MonoNow() + kTimeLimit;
+  std::string output;
+  std::array<char, 4096> buffer;
+  int status = 0;
+  bool ended = false;
+  while (output.size() <= kLargestOutput && MonoNow() < deadline) {
+    std::array<pollfd, 2> fds = {{{pipe.get(), POLLIN}, {cancel.fd(), POLLIN}}};
+    if (poll(fds.data(), fds.size(), ended ? 0 : pipe.valid() ? 50 : 2) < 0) {
+      continue;
+    }
+    if (fds[1].revents != 0) break;
+    if (fds[0].revents != 0) {
+      const ssize_t count = read(pipe.get(), buffer.data(), buffer.size());
+      if (count > 0) output.append(buffer.data(), count);
+      if (count == 0) pipe.Close();
+    } else if (!ended) {
+      // Fails if the program ignores SIGCHLD. The output then decides.
+      ended = waitpid(pid, &status, WNOHANG) != 0;
+    } else if (status == 0) {
+      return output;
+    } else {
+      return Failure(
+          plugin, WIFEXITED(status)
+                      ? absl::StrCat("exited with status ", WEXITSTATUS(status))
+                      : absl::StrCat("died of signal ", WTERMSIG(status)));
+    }
+  }
+  if (!ended) {
+    kill(-pid, SIGKILL);
+    waitpid(pid, nullptr, 0);
+  }
+  return Failure(plugin, output.size() > kLargestOutput
+                             ? "printed more than 1 MiB"
+                             : "did not finish in time");
+}
+
+absl::StatusOr<PluginCredential> Decode(const ExecPlugin& plugin,
+                                        const std::string& output) {
+  const Json object = ParseObject(output).value_or(Json());
+  if (TextMember(object, "kind") != "ExecCredential" ||
+      TextMember(object, "apiVersion") != plugin.api_version) {
+    return Failure(plugin,
+                   "did not print an ExecCredential of " + plugin.api_version);
+  }
+  const Json& status = Member(object, "status");
+  PluginCredential credential{
+      .token = TextMember(status, "token"),
+      .certificate = TextMember(status, "clientCertificateData"),
+      .key = TextMember(status, "clientKeyData")};
+  if (credential.certificate.empty() != credential.key.empty() ||
+      (credential.token.empty() && credential.key.empty())) {
+    return Failure(plugin, "gave neither a token nor a certificate and key");
+  }
+  if (const std::string text = TextMember(status, "expirationTimestamp");
+      !text.empty()) {
+    absl::Time expiry;
+    if (!absl::ParseTime(absl::RFC3339_full, text, &expiry, nullptr)) {
+      return Failure(plugin, "gave an expirationTimestamp that is not a time");
+    }
+    credential.lifetime = absl::ToChronoNanoseconds(std::clamp(
+        expiry - absl::Now(), absl::ZeroDuration(), absl::Hours(24)));
+  }
+  return credential;
+}
+
+}  // namespace
+
+absl::StatusOr<PluginCredential> RunPlugin(const ExecPlugin& plugin,
+                                           const Cluster& cluster,
+                                           const std::string& authority_pem,
+                                           const Bell& cancel) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+    return Failure(plugin, "could not start: " + ErrnoText(errno));
+  }
+  Fd read_end(ends[0]);
+  Fd write_end(ends[1]);
+  pid_t pid = 0;
+  if (const int error = Spawn(
+          plugin,
+          PluginEnvironment(plugin, ExecInfo(plugin, cluster, authority_pem)),
+          write_end.get(), pid)) {
+    return Failure(plugin, absl::StrCat("could not start: ", ErrnoText(error),
+                                        plugin.install_hint.empty() ? "" : ". ",
+                                        plugin.install_hint));
+  }
+  write_end.Close();
+  const absl::StatusOr<std::string> output =
+      Collect(plugin, pid, std::move(read_end), cancel);
+  if (!output.ok()) return output.status();
+  return Decode(plugin, *output);
+}
+
+}  // namespace tenure::kube

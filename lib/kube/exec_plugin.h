@@ -1,0 +1,33 @@
+// Runs a kubeconfig's credential plugin.
+
+#ifndef TENURE_LIB_KUBE_EXEC_PLUGIN_H_
+#define TENURE_LIB_KUBE_EXEC_PLUGIN_H_
+
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "lib/kube/cluster_config.h"
+#include "lib/kube/posix.h"
+#include "lib/protocol.h"
+
+namespace tenure::kube {
+
+struct PluginCredential {
+  std::string token;
+  std::string certificate;
+  std::string key;
+  // How much longer it is good for, if the plugin says.
+  std::optional<Duration> lifetime;
+};
+
+// Blocks until the plugin ends, a minute passes or `cancel` rings. The plugin
+// gets no shell and no terminal, and errors never quote what it printed.
+absl::StatusOr<PluginCredential> RunPlugin(const ExecPlugin& plugin,
+                                           const Cluster& cluster,
+                                           const std::string& authority_pem,
+                                           const Bell& cancel);
+
+}  // namespace tenure::kube
+
+#endif  // TENURE_LIB_KUBE_EXEC_PLUGIN_H_

@@ -1,0 +1,277 @@
+#include "lib/kube/lease_client.h"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "lib/kube/posix.h"
+
+namespace tenure::kube {
+namespace {
+
+// As RBAC names it.
+const char* VerbName(Verb verb) {
+  switch (verb) {
+    case Verb::kGet:
+      return "get";
+    case Verb::kWatch:
+      return "watch";
+    case Verb::kCreate:
+      return "create";
+    default:
+      return "update";
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<LeaseClient>> LeaseClient::Create(
+    const ClusterConfig& config, const LeaseName& lease,
+    const std::string& identity) {
+  absl::StatusOr<ServerUrl> url = ParseServerUrl(config.cluster);
+  if (!url.ok()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(config.origin, ": ", url.status().message()));
+  }
+  std::unique_ptr<LeaseClient> client(
+      new LeaseClient(config, *std::move(url), LeaseCodec(lease, identity)));
+  if (absl::Status status = client->credentials_.Load(); !status.ok()) {
+    return status;
+  }
+  return client;
+}
+
+LeaseClient::LeaseClient(const ClusterConfig& config, ServerUrl url,
+                         LeaseCodec codec)
+    : cluster_(config.cluster),
+      url_(std::move(url)),
+      origin_(config.origin),
+      codec_(std::move(codec)),
+      credentials_(config) {}
+
+void LeaseClient::Send(const Request& request) {
+  awaited_[request.id] = request;
+  if (request.reload_credentials) credentials_.Refresh();
+  // Only credentials that the server has refused are not worth sending.
+  if (request.reload_credentials || !held_.empty()) {
+    held_.push_back(request.id);
+  } else {
+    Transmit(request);
+  }
+}
+
+void LeaseClient::Transmit(const Request& request) {
+  const absl::StatusOr<HttpRequest> http = ToHttp(request);
+  if (!http.ok()) {
+    arrived_.push_back({.id = request.id, .error = http.status()});
+    return;
+  }
+  connections_.try_emplace(request.connection, cluster_, url_)
+      .first->second.Send(request.id, *http, credentials_.current());
+}
+
+absl::StatusOr<HttpRequest> LeaseClient::ToHttp(const Request& request) const {
+  const LeaseName& lease = codec_.name();
+  const std::string leases = absl::StrCat(
+      "/apis/coordination.k8s.io/v1/namespaces/", lease.space, "/leases");
+  const std::string object = absl::StrCat(leases, "/", lease.name);
+  if (request.verb == Verb::kGet) return HttpRequest{.path = object};
+  if (request.verb == Verb::kWatch) {
+    return HttpRequest{
+        .path = absl::StrCat(
+            leases, "?watch=true&fieldSelector=metadata.name%3D", lease.name),
+        .stream = true};
+  }
+  if (request.verb != Verb::kCreate && request.verb != Verb::kUpdate) {
+    return absl::UnimplementedError("the client has no such verb");
+  }
+  const absl::StatusOr<std::string> body = codec_.Encode(request.lease);
+  if (!body.ok()) return body.status();
+  if (request.verb == Verb::kCreate) return HttpRequest{"POST", leases, *body};
+  return HttpRequest{"PUT", object, *body};
+}
+
+void LeaseClient::Cancel(RequestId id) {
+  awaited_.erase(id);
+  std::erase(held_, id);
+  for (auto& [unused, connection] : connections_) connection.Cancel(id);
+}
+
+void LeaseClient::Close(ConnectionId connection) {
+  std::erase_if(awaited_, [connection](const auto& entry) {
+    return entry.second.connection == connection;
+  });
+  std::erase_if(held_, [this](RequestId id) { return !awaited_.contains(id); });
+  connections_.erase(connection);
+}
+
+MonoTime LeaseClient::PrepareToPoll(std::vector<pollfd>& fds) const {
+  MonoTime wake_at = arrived_.empty() ? kNever : MonoTime();
+  if (credentials_.refreshing()) {
+    fds.push_back({credentials_.fd(), POLLIN});
+  } else {
+    wake_at = std::min(wake_at, credentials_.current().refresh_at);
+  }
+  for (const auto& [id, connection] : connections_) {
+    wake_at = std::min(wake_at, connection.PrepareToPoll(fds));
+  }
+  return wake_at;
+}
+
+void LeaseClient::Advance(const std::vector<pollfd>& fds) {
+  if (std::ranges::any_of(fds, [this](const pollfd& fd) {
+        return fd.fd == credentials_.fd() && fd.revents != 0;
+      })) {
+    credential_failure_ = credentials_.Finish();
+    for (const RequestId id : std::exchange(held_, {})) {
+      Transmit(awaited_.at(id));
+    }
+  }
+  // Even when idle: a follower needs good credentials the moment it competes.
+  if (MonoNow() >= credentials_.current().refresh_at) credentials_.Refresh();
+  for (auto& [id, connection] : connections_) {
+    for (HttpEvent& event : connection.Advance(fds)) {
+      arrived_.push_back(std::move(event));
+    }
+  }
+}
+
+std::optional<Arrival> LeaseClient::Next() {
+  if (!credential_failure_.ok()) {
+    return CredentialFailure{std::exchange(credential_failure_, {})};
+  }
+  while (!arrived_.empty()) {
+    const HttpEvent event = std::move(arrived_.front());
+    arrived_.pop_front();
+    const auto request = awaited_.find(event.id);
+    if (request == awaited_.end()) continue;
+    std::optional<Arrival> arrival =
+        event.last ? FromResponse(request->second.verb, event)
+                   : FromWatchLine(event);
+    if (!arrival) continue;
+    if (std::holds_alternative<Outcome>(*arrival)) Cancel(event.id);
+    return arrival;
+  }
+  return std::nullopt;
+}
+
+std::optional<Arrival> LeaseClient::FromWatchLine(const HttpEvent& event) {
+  const absl::StatusOr<WatchLine> line = codec_.DecodeWatchLine(event.body);
+  if (!line.ok()) return Failed(event.id, Verb::kWatch, line.status());
+  if (line->type == WatchLine::Type::kBookmark) return std::nullopt;
+  if (line->type == WatchLine::Type::kError) {
+    return Refused(event.id, Verb::kWatch, line->error);
+  }
+  return WatchEvent{.id = event.id,
+                    .deleted = line->type == WatchLine::Type::kDeleted,
+                    .lease = line->lease};
+}
+
+Outcome LeaseClient::FromResponse(Verb verb, const HttpEvent& event) {
+  if (!event.error.ok()) return Failed(event.id, verb, event.error);
+  if (event.status / 100 == 2) {
+    Outcome outcome{.reply = {.id = event.id, .status = event.status},
+                    .verb = verb};
+    if (verb == Verb::kWatch && event.body.empty()) return outcome;
+    if (verb == Verb::kWatch) {
+      return Failed(event.id, verb,
+                    absl::DataLossError("it ended in the middle of an event"));
+    }
+    const absl::StatusOr<Lease> lease = codec_.Decode(event.body);
+    if (!lease.ok()) return Failed(event.id, verb, lease.status());
+    outcome.reply.lease = *lease;
+    return outcome;
+  }
+  const std::optional<ApiStatus> explained = DecodeStatus(event.body);
+  // These two tell the core about the Lease, which a proxy's error page cannot.
+  if (!explained &&
+      (event.status == http::kNotFound || event.status == http::kConflict)) {
+    return Failed(event.id, verb,
+                  absl::DataLossError(absl::StrCat(
+                      "HTTP ", event.status,
+                      " from something that is not a Kubernetes API server")));
+  }
+  ApiStatus status = explained.value_or(ApiStatus{});
+  status.code = event.status;
+  status.retry_after = std::max(status.retry_after, event.retry_after);
+  return Refused(event.id, verb, status);
+}
+
+Outcome LeaseClient::Refused(RequestId id, Verb verb,
+                             const ApiStatus& status) const {
+  Outcome outcome{.reply = {.id = id,
+                            .status = status.code,
+                            .retry_after = status.retry_after},
+                  .verb = verb};
+  const LeaseName& lease = codec_.name();
+  const auto report = [&](absl::StatusCode code, const std::string& fix) {
+    outcome.problem = absl::Status(
+        code,
+        absl::StrCat("cannot ", VerbName(verb), " the Lease ", lease.ToString(),
+                     ": HTTP ", status.code, status.message.empty() ? "" : " ",
+                     Printable(status.message), fix.empty() ? "" : ". ", fix));
+  };
+  switch (status.code) {
+    case http::kUnauthorized:
+      report(absl::StatusCode::kUnauthenticated,
+             url_.tls ? "Renew the token or certificate of " + origin_
+                      : "Credentials are sent only to an https:// server");
+      break;
+    case http::kForbidden:
+      report(absl::StatusCode::kPermissionDenied,
+             absl::StrCat(verb == Verb::kWatch ? "Polling instead. " : "",
+                          "Bind a Role in namespace ", lease.space,
+                          " that allows get, watch, create and update on "
+                          "leases in the API group coordination.k8s.io"));
+      break;
+    case http::kNotFound:
+      if (status.subject == "namespaces") {
+        report(absl::StatusCode::kNotFound,
+               "Create it: kubectl create namespace " + lease.space);
+      }
+      break;
+    case http::kConflict:
+    case http::kGone:
+      break;
+    case http::kBadRequest:
+    case http::kInvalid:
+      report(absl::StatusCode::kInvalidArgument, "");
+      break;
+    default:
+      report(absl::StatusCode::kUnavailable, "");
+  }
+  return outcome;
+}
+
+Outcome LeaseClient::Failed(RequestId id, Verb verb,
+                            const absl::Status& cause) const {
+  const bool is_tls = absl::IsFailedPrecondition(cause);
+  return {.reply = {.id = id, .status = http::kTransportError},
+          .verb = verb,
+          .problem = absl::Status(
+              is_tls ? cause.code() : absl::StatusCode::kUnavailable,
+              absl::StrCat(
+                  "cannot ", VerbName(verb), " the Lease ",
+                  codec_.name().ToString(), " at ", cluster_.server, ": ",
+                  Printable(std::string(cause.message())),
+                  is_tls ? ". Check the certificates of " + origin_ : ""))};
+}
+
+// Makes the server's words fit for a log: one short line, without the token.
+std::string LeaseClient::Printable(const std::string& text) const {
+  constexpr size_t kLongest = 400;
+  const std::string& token = credentials_.current().token;
+  std::string line =
+      token.empty() ? text : absl::StrReplaceAll(text, {{token, "[token]"}});
+  if (line.size() > kLongest) line = line.substr(0, kLongest) + "...";
+  std::ranges::replace_if(line, absl::ascii_iscntrl, ' ');
+  return line;
+}
+
+}  // namespace tenure::kube

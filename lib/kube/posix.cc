@@ -1,0 +1,117 @@
+#include "lib/kube/posix.h"
+
+#include <fcntl.h>
+#include <sys/eventfd.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <cstdint>
+#include <cstdlib>
+#include <ctime>
+#include <limits>
+#include <string>
+#include <system_error>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+
+namespace tenure::kube {
+
+MonoTime MonoNow() {
+  timespec now{};
+  clock_gettime(CLOCK_BOOTTIME, &now);
+  return MonoTime(std::chrono::seconds(now.tv_sec) + Duration(now.tv_nsec));
+}
+
+Now ReadClocks() {
+  return {MonoNow(), std::chrono::floor<std::chrono::microseconds>(
+                         std::chrono::system_clock::now())};
+}
+
+int PollTimeout(MonoTime time) {
+  if (time == kNever) return -1;
+  const auto left =
+      std::chrono::ceil<std::chrono::milliseconds>(time - MonoNow());
+  return static_cast<int>(
+      std::clamp<int64_t>(left.count(), 0, std::numeric_limits<int>::max()));
+}
+
+void Fd::Close() {
+  if (valid()) close(std::exchange(fd_, -1));
+}
+
+Bell::Bell() : fd_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {}
+
+void Bell::Ring() const { eventfd_write(fd(), 1); }
+
+void Bell::Clear() const {
+  eventfd_t rings = 0;
+  eventfd_read(fd(), &rings);
+}
+
+Alarm::Alarm() : fd_(timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC)) {}
+
+void Alarm::Set(MonoTime time) const {
+  itimerspec setting{};
+  if (time != kNever) {
+    // Zero would disarm it.
+    const Duration since_boot = std::max(time.time_since_epoch(), Duration(1));
+    setting.it_value = {since_boot / std::chrono::seconds(1),
+                        (since_boot % std::chrono::seconds(1)).count()};
+  }
+  timerfd_settime(fd(), TFD_TIMER_ABSTIME, &setting, nullptr);
+}
+
+void BlockAllSignals() {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, nullptr);
+}
+
+std::string ErrnoText(int error) {
+  return std::generic_category().message(error);
+}
+
+std::vector<char*> CStrings(std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::string Environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+absl::StatusOr<std::string> ReadFile(const std::string& path) {
+  constexpr size_t kLargest = size_t{16} << 20;
+  const auto failure = [&path](int error) {
+    return absl::Status(error == ENOENT ? absl::StatusCode::kNotFound
+                                        : absl::StatusCode::kInvalidArgument,
+                        absl::StrCat(path, ": ", ErrnoText(error)));
+  };
+  const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file.valid()) return failure(errno);
+  std::string text;
+  std::array<char, 4096> buffer;
+  while (text.size() <= kLargest) {
+    const ssize_t count = read(file.get(), buffer.data(), buffer.size());
+    if (count == 0) return text;
+    if (count > 0) {
+      text.append(buffer.data(), count);
+    } else if (errno != EINTR) {
+      return failure(errno);
+    }
+  }
+  return failure(EFBIG);
+}
+
+}  // namespace tenure::kube
