@@ -66,6 +66,9 @@ struct Candidate {
   bool can_watch = true;
   bool reloads_token = true;
   Program program;
+  // Whether the file named the elector, and where the candidate is in it.
+  bool elector_written = false;
+  int line = 0;
 
   // Derived by Prepare.
   ElectorFactory factory;
@@ -97,6 +100,7 @@ struct Scenario {
   std::string name;
   std::string description;
   std::string source;
+  std::string symptom;
   Duration duration{0};
   uint64_t seed = 1;
   Latency latency;

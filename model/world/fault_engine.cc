@@ -184,6 +184,9 @@ Fate FaultEngine::Apply(int process, Verb verb, bool counts) {
       case FaultKind::kDelay:
         fate.request_delay += state.draws.Within(fault.request_delay);
         fate.reply_delay += state.draws.Within(fault.reply_delay);
+        fate.request_delay =
+            std::min(fate.request_delay, sim::kLongestDuration);
+        fate.reply_delay = std::min(fate.reply_delay, sim::kLongestDuration);
         break;
       case FaultKind::kConflict:
         fate.conflict = true;
@@ -219,8 +222,10 @@ bool FaultEngine::Impairs(int process) const {
     const Fault& fault = faults_[active.fault];
     if (fault.kind != FaultKind::kDelay) return true;
     delay += fault.request_delay.high + fault.reply_delay.high;
+    if (delay > stage_.scenario.candidates[process].settings.retry_period / 10)
+      return true;
   }
-  return delay > stage_.scenario.candidates[process].settings.retry_period / 10;
+  return false;
 }
 
 }  // namespace tenure::model

@@ -46,7 +46,11 @@ class NodeClock {
   }
 
   void Step(Duration step) {
-    wall_offset_ += std::chrono::duration_cast<std::chrono::microseconds>(step);
+    constexpr std::chrono::microseconds kFurthest = std::chrono::years(8000);
+    wall_offset_ = std::clamp(
+        wall_offset_ +
+            std::chrono::duration_cast<std::chrono::microseconds>(step),
+        -kFurthest, kFurthest);
   }
 
  private:

@@ -1,0 +1,100 @@
+// The fake API server as HTTP sees it: paths, media types and Status objects.
+// The rules themselves are LeaseStore's. docs/models.md lists what is left out.
+
+#ifndef TENURE_MODEL_SERVER_LEASE_API_H_
+#define TENURE_MODEL_SERVER_LEASE_API_H_
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <variant>
+
+#include "lib/protocol.h"
+#include "model/server/lease_codec.h"
+#include "model/server/lease_store.h"
+#include "sim/time.h"
+
+namespace tenure::model {
+
+struct HttpRequest {
+  std::string method;
+  // The path and the query.
+  std::string target;
+  std::string content_type;
+  std::string accept;
+  std::string body;
+};
+
+struct HttpResponse {
+  int status = http::kOk;
+  // JSON; for a watch, one event a line.
+  std::string body;
+};
+
+// A Status object. The reason defaults to the usual one for `status`.
+HttpResponse Failure(int status, const std::string& message,
+                     const char* reason = nullptr);
+
+class LeaseApi {
+ public:
+  // A request that is fit for the store.
+  struct Call {
+    LeaseKey key{};
+    Request request;
+    std::string space;
+    std::string name;
+    bool list = false;
+    bool dry_run = false;
+    // The store deletes the Lease, but the client sent an update.
+    bool removes_last_finalizer = false;
+    // Where a watch resumes.
+    Version after = Version::kNone;
+  };
+
+  // With no `namespaces`, every namespace exists.
+  explicit LeaseApi(LeaseStore& store, std::set<std::string> namespaces = {})
+      : store_(store), namespaces_(std::move(namespaces)) {}
+
+  // Whether the request is about one named Lease.
+  static bool Handles(const HttpRequest& request);
+
+  // Decodes, applies and encodes. A watch gets the events so far.
+  HttpResponse Serve(const HttpRequest& request, sim::Time now);
+
+  // The steps of Serve, for a caller that puts faults between them. `key`, if
+  // given, stands for whichever Lease the request names.
+  std::variant<Call, HttpResponse> Decode(
+      const HttpRequest& request, std::optional<LeaseKey> key = std::nullopt);
+  HttpResponse Encode(const Call& call, const Reply& reply) const;
+  // `type` is ADDED, MODIFIED or DELETED.
+  std::string EncodeEvent(const Call& call, const char* type,
+                          const Lease& lease) const;
+  static std::string EncodeErrorEvent(int status);
+
+  LeaseCodec& codec() { return codec_; }
+
+ private:
+  using Query = std::map<std::string, std::string>;
+
+  std::optional<HttpResponse> DecodeRead(const Query& query, Call& call) const;
+  std::optional<HttpResponse> DecodeObject(const HttpRequest& request,
+                                           Call& call);
+  std::optional<HttpResponse> DecodePatch(const HttpRequest& request,
+                                          Call& call);
+  std::optional<HttpResponse> DecodeDelete(const HttpRequest& request,
+                                           Call& call);
+  void ApplyFinalizers(Call& call);
+  LeaseKey KeyOf(const Call& call);
+  std::string PastEvents(const Call& call) const;
+
+  LeaseStore& store_;
+  const std::set<std::string> namespaces_;
+  LeaseCodec codec_;
+  std::map<std::pair<std::string, std::string>, LeaseKey> keys_;
+};
+
+}  // namespace tenure::model
+
+#endif  // TENURE_MODEL_SERVER_LEASE_API_H_

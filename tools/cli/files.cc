@@ -1,0 +1,138 @@
+#include "tools/cli/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstddef>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+#include <string>
+#include <system_error>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+
+namespace tenure::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+absl::Status CannotWrite(const std::string& path, const std::string& cause) {
+  return absl::InvalidArgumentError(
+      absl::StrCat("cannot write ", path, ": ", cause));
+}
+
+bool WriteAll(int file, const std::string& content) {
+  for (size_t done = 0; done < content.size();) {
+    const ssize_t written =
+        write(file, content.data() + done, content.size() - done);
+    if (written < 0 && errno != EINTR) return false;
+    done += std::max<ssize_t>(written, 0);
+  }
+  return true;
+}
+
+bool IsStream(const std::string& path) {
+  std::error_code error;
+  return fs::is_other(path, error);
+}
+
+}  // namespace
+
+std::string BundledScenarios() {
+  std::error_code error;
+  const fs::path program = fs::read_symlink("/proc/self/exe", error);
+  for (const fs::path& folder :
+       {program.parent_path().parent_path() / "share/tenure/scenarios",
+        fs::path(program.string() + ".runfiles/tenure/scenarios")}) {
+    if (fs::is_directory(folder / "incidents", error)) return folder;
+  }
+  return "";
+}
+
+std::string Locate(const std::string& path) {
+  std::error_code error;
+  const std::string bundled = BundledScenarios();
+  if (fs::exists(path, error) || bundled.empty() || path.empty()) return path;
+  for (const fs::path& guess :
+       {fs::path(bundled) / path, fs::path(bundled) / (path + ".txtpb")}) {
+    if (fs::exists(guess, error)) return guess;
+  }
+  return path;
+}
+
+absl::StatusOr<std::vector<std::string>> ScenarioFilesAt(
+    const std::string& path) {
+  std::error_code error;
+  if (!fs::is_directory(path, error)) return std::vector<std::string>{path};
+  std::vector<std::string> files;
+  for (fs::recursive_directory_iterator
+           entry(path, fs::directory_options::skip_permission_denied, error),
+       end;
+       !error && entry != end; entry.increment(error)) {
+    // Editors and macOS leave hidden files with the same ending.
+    if (entry->path().filename().string().front() == '.') {
+      entry.disable_recursion_pending();
+    } else if (absl::AsciiStrToLower(entry->path().extension().string()) ==
+                   ".txtpb" &&
+               !IsStream(entry->path())) {
+      files.push_back(entry->path());
+    }
+  }
+  if (error)
+    return absl::InvalidArgumentError(
+        absl::StrCat(path, ": ", error.message()));
+  if (files.empty())
+    return absl::InvalidArgumentError(
+        absl::StrCat(path, ": this folder has no .txtpb file"));
+  std::sort(files.begin(), files.end());
+  return files;
+}
+
+absl::Status CheckWritable(const std::string& path,
+                           const std::vector<std::string>& inputs) {
+  std::error_code error;
+  if (path.empty() || IsStream(path)) return absl::OkStatus();
+  if (fs::is_directory(path, error)) return CannotWrite(path, "it is a folder");
+  for (const std::string& input : inputs) {
+    if (fs::equivalent(path, input, error))
+      return CannotWrite(path, "it is one of the input files");
+  }
+  if (access(fs::absolute(path, error).parent_path().c_str(), W_OK) != 0)
+    return CannotWrite(path, std::strerror(errno));
+  return absl::OkStatus();
+}
+
+absl::Status WriteWhole(const std::string& path, const std::string& content) {
+  std::error_code error;
+  const bool stream = IsStream(path);
+  // Through a symbolic link, not over it.
+  const std::string target = stream || !fs::exists(path, error)
+                                 ? path
+                                 : fs::canonical(path, error).string();
+  const std::string draft =
+      stream ? path : absl::StrCat(target, ".", getpid(), ".part");
+  const int file =
+      open(draft.c_str(),
+           O_WRONLY | O_CLOEXEC | (stream ? 0 : O_CREAT | O_EXCL), 0666);
+  if (file < 0) return CannotWrite(path, std::strerror(errno));
+  if (struct stat old{}; !stream && stat(target.c_str(), &old) == 0)
+    fchmod(file, old.st_mode & 0777);
+  const bool written =
+      WriteAll(file, content) &&
+      (stream ||
+       (fsync(file) == 0 && std::rename(draft.c_str(), target.c_str()) == 0));
+  const int cause = errno;
+  close(file);
+  if (written) return absl::OkStatus();
+  if (!stream) unlink(draft.c_str());
+  return CannotWrite(path, std::strerror(cause));
+}
+
+}  // namespace tenure::cli

@@ -1,0 +1,26 @@
+#ifndef TENURE_TOOLS_REPORT_JUNIT_H_
+#define TENURE_TOOLS_REPORT_JUNIT_H_
+
+#include <string>
+#include <vector>
+
+namespace tenure::report {
+
+struct TestCase {
+  enum class Result { kPassed, kFailed, kError };
+
+  std::string suite;
+  std::string name;
+  Result result = Result::kPassed;
+  std::string message;
+  std::string detail;
+};
+
+std::string JunitXml(const std::vector<TestCase>& cases);
+
+// Text that stays text in XML or HTML, in an attribute too.
+std::string EscapeMarkup(const std::string& text);
+
+}  // namespace tenure::report
+
+#endif  // TENURE_TOOLS_REPORT_JUNIT_H_

@@ -1,0 +1,34 @@
+// A run told in timed lines.
+
+#ifndef TENURE_TOOLS_REPORT_STORY_H_
+#define TENURE_TOOLS_REPORT_STORY_H_
+
+#include <string>
+#include <vector>
+
+#include "tools/report/played.h"
+
+namespace tenure::report {
+
+struct StoryLine {
+  sim::Time at;
+  // A candidate's name, "fault", "Lease" or "!!".
+  std::string who;
+  std::string text;
+  // A paragraph to go under it.
+  std::string detail;
+};
+
+// Needs the trace. With `verbose` it has every request; without, only the
+// failures, and a long series of the same failure is summed up.
+std::vector<StoryLine> StoryLines(const Played& played, bool verbose);
+
+// The scenario's name, source and description.
+std::string Introduction(const model::Scenario& scenario);
+
+// The lines, then the verdict.
+std::string Story(const Played& played, bool verbose);
+
+}  // namespace tenure::report
+
+#endif  // TENURE_TOOLS_REPORT_STORY_H_

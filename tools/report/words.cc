@@ -1,0 +1,148 @@
+#include "tools/report/words.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "model/format/scenario_writer.h"
+
+namespace tenure::report {
+namespace {
+
+size_t Width(absl::string_view text) {
+  return std::count_if(text.begin(), text.end(),
+                       [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+}  // namespace
+
+std::string Secs(sim::Duration duration) {
+  if (duration > sim::Duration(0) && duration < std::chrono::milliseconds(1))
+    return sim::FormatDuration(duration);
+  std::string text = absl::StrFormat("%.3f", sim::Seconds(duration));
+  text.erase(text.find_last_not_of('0') + 1);
+  return absl::StrCat(absl::StripSuffix(text, "."), "s");
+}
+
+std::string Secs(sim::Time time) { return Secs(time.time_since_epoch()); }
+
+std::string Printable(const std::string& text) {
+  std::string printable = text;
+  std::replace_if(printable.begin(), printable.end(), absl::ascii_iscntrl, ' ');
+  return printable;
+}
+
+std::string HolderName(const model::Scenario& scenario, Holder holder) {
+  return holder.empty() ? "nobody"
+                        : Printable(IdentityText(scenario, holder.identity));
+}
+
+const char* VerbName(Verb verb) {
+  constexpr const char* kNames[] = {"GET",   "WATCH",  "POST", "PUT",
+                                    "PATCH", "DELETE", "PING"};
+  return kNames[static_cast<int>(verb)];
+}
+
+std::string StatusName(int status) {
+  static const auto* const kNames =
+      new std::map<int, const char*>{{200, "OK"},
+                                     {201, "Created"},
+                                     {400, "Bad Request"},
+                                     {401, "Unauthorized"},
+                                     {403, "Forbidden"},
+                                     {404, "Not Found"},
+                                     {409, "Conflict"},
+                                     {410, "Gone"},
+                                     {422, "Invalid"},
+                                     {429, "Too Many Requests"},
+                                     {500, "Internal Error"},
+                                     {503, "Unavailable"},
+                                     {504, "Timeout"}};
+  if (status == http::kTransportError) return "connection refused";
+  const auto found = kNames->find(status);
+  return found == kNames->end() ? absl::StrCat(status)
+                                : absl::StrCat(status, " ", found->second);
+}
+
+std::string FaultName(const model::Scenario& scenario,
+                      const model::Fault& fault) {
+  std::string name(absl::StripSuffix(WriteFaultKind(scenario, fault), " {}"));
+  if (fault.only == model::Only::kAll && fault.count == 0) return name;
+  const char* noun = fault.only == model::Only::kRead    ? "read"
+                     : fault.only == model::Only::kWrite ? "write"
+                                                         : "request";
+  if (fault.count == 0) return absl::StrCat(name, " (", noun, "s only)");
+  return absl::StrCat(
+      name, " (the next ",
+      fault.count == 1 ? noun : absl::StrCat(fault.count, " ", noun, "s"), ")");
+}
+
+std::string PlayName(const Played& played) {
+  const std::string fleet =
+      played.live ? "real programs" : FleetName(played.scenario());
+  return played.play->name.empty()
+             ? fleet
+             : absl::StrCat(fleet, " (", Printable(played.play->name), ")");
+}
+
+std::string VerdictSummary(const model::Outcome& outcome) {
+  std::map<model::ViolationKind, model::Violation> longest;
+  for (const model::Violation& violation : outcome.verdict.violations) {
+    model::Violation& kept =
+        longest.try_emplace(violation.kind, violation).first->second;
+    if (violation.to - violation.from > kept.to - kept.from) kept = violation;
+  }
+  std::vector<std::string> parts;
+  for (const auto& [kind, violation] : longest) {
+    parts.emplace_back(Name(kind));
+    if (violation.to > violation.from)
+      absl::StrAppend(&parts.back(), " ", Secs(violation.to - violation.from));
+    if (violation.ongoing) parts.back() += " and still going";
+  }
+  return parts.empty() ? "no violation" : absl::StrJoin(parts, ", ");
+}
+
+std::string Table(const std::vector<std::vector<std::string>>& rows) {
+  std::vector<size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t i = 0; i < row.size(); ++i)
+      widths[i] = std::max(widths[i], Width(row[i]));
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    std::string line;
+    for (size_t i = 0; i < row.size(); ++i)
+      absl::StrAppend(&line, row[i],
+                      std::string(widths[i] - Width(row[i]) + 2, ' '));
+    absl::StrAppend(&text, absl::StripTrailingAsciiWhitespace(line), "\n");
+  }
+  return text;
+}
+
+std::string Wrap(const std::string& text, const std::string& indent) {
+  constexpr size_t kColumns = 100;
+  std::string wrapped;
+  std::string line = indent;
+  const std::string printable = Printable(text);
+  for (const absl::string_view word :
+       absl::StrSplit(printable, ' ', absl::SkipEmpty())) {
+    if (line != indent && Width(line) + 1 + Width(word) > kColumns) {
+      absl::StrAppend(&wrapped, line, "\n");
+      line = indent;
+    }
+    absl::StrAppend(&line, line == indent ? "" : " ", word);
+  }
+  return line == indent ? wrapped : absl::StrCat(wrapped, line, "\n");
+}
+
+}  // namespace tenure::report

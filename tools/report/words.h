@@ -1,0 +1,39 @@
+// How the reports put times, holders, requests and verdicts into words.
+
+#ifndef TENURE_TOOLS_REPORT_WORDS_H_
+#define TENURE_TOOLS_REPORT_WORDS_H_
+
+#include <string>
+#include <vector>
+
+#include "tools/report/played.h"
+
+namespace tenure::report {
+
+// To the millisecond, with no trailing zeros: "12.5s".
+std::string Secs(sim::Duration duration);
+std::string Secs(sim::Time time);
+
+// Users' text, safe for a terminal: control characters become spaces.
+std::string Printable(const std::string& text);
+
+std::string HolderName(const model::Scenario& scenario, Holder holder);
+const char* VerbName(Verb verb);
+// Such as "409 Conflict".
+std::string StatusName(int status);
+// Such as `hold (writes, first 1)`.
+std::string FaultName(const model::Scenario& scenario,
+                      const model::Fault& fault);
+// The elector, with the expectation's name if it has one.
+std::string PlayName(const Played& played);
+// Such as "two leaders for 4.2s".
+std::string VerdictSummary(const model::Outcome& outcome);
+
+// Lines the cells up in columns.
+std::string Table(const std::vector<std::vector<std::string>>& rows);
+// Breaks lines at spaces, and starts each with `indent`.
+std::string Wrap(const std::string& text, const std::string& indent);
+
+}  // namespace tenure::report
+
+#endif  // TENURE_TOOLS_REPORT_WORDS_H_
