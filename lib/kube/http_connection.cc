@@ -57,7 +57,7 @@ class HttpConnection::Transfer {
     Set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
     AddHeader("Accept: application/json");
     if (!request.body.empty()) {
-      AddHeader("Content-Type: application/json");
+      AddHeader("Content-Type: " + request.content_type);
       AddHeader("Expect:");
       Set(CURLOPT_POSTFIELDSIZE, static_cast<long>(request.body.size()));
       Set(CURLOPT_COPYPOSTFIELDS, request.body.c_str());

@@ -25,7 +25,8 @@ inline constexpr size_t kLargestBody = size_t{4} << 20;
 struct HttpRequest {
   std::string method = "GET";
   std::string path;
-  std::string body;  // JSON.
+  std::string body;
+  std::string content_type = "application/json";
   // Hand over the body of a 200 line by line, as it arrives.
   bool stream = false;
 };

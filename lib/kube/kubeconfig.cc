@@ -225,7 +225,9 @@ void ReadTable(Reader& in, const YAML::Node& root, const std::string& kind,
     }
     Reader entry_in(in.path());
     const std::optional<YAML::Node> body = entry_in.Find(item, kind.c_str());
-    if (body ? !body->IsMap() : item.size() > 1 && !item[kind].IsDefined()) {
+    const bool has_strays =
+        item.IsMap() && item.size() > (item[kind].IsDefined() ? 2U : 1U);
+    if (body ? !body->IsMap() : has_strays) {
       entry_in.Fail(item,
                     absl::StrCat("the settings of ", Quoted(name),
                                  " must be indented under `", kind, ":`"));

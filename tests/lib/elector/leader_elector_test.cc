@@ -1,0 +1,307 @@
+#include "lib/elector/leader_elector.h"
+
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tests/lib/kube/mock_server.h"
+#include "tests/lib/kube/sandbox.h"
+
+namespace tenure {
+namespace {
+
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using testing::Eventually;
+using ::testing::HasSubstr;
+using testing::MockRequest;
+using namespace std::chrono_literals;  // NOLINT(google-build-using-namespace)
+
+// What callbacks were given, in order.
+template <typename T>
+class Record {
+ public:
+  void Add(const T& item) {
+    const std::lock_guard lock(mutex_);
+    items_.push_back(item);
+  }
+  std::vector<T> all() const {
+    const std::lock_guard lock(mutex_);
+    return items_;
+  }
+  // Waits for it.
+  T at(size_t index) const {
+    Eventually([&] { return all().size() > index; });
+    return all().at(index);
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::vector<T> items_;
+};
+
+class LeaderElectorTest : public ::testing::Test {
+ protected:
+  void TearDown() override {
+    OpenGate();
+    electors_.clear();
+  }
+
+  LeaderElector& Start() {
+    electors_.push_back(LeaderElector::Start(options_).value());
+    return *electors_.back();
+  }
+
+  void OpenGate() {
+    gate_ = true;
+    gate_.notify_all();
+  }
+
+  void AnswerAllWith(const std::string& bytes) {
+    server_.SetScript([bytes](const MockRequest&) { return bytes; });
+  }
+
+  static bool Renews(const LeaderElector& elector, uint64_t times) {
+    const uint64_t goal = elector.counters().renewals + times;
+    return Eventually([&] { return elector.counters().renewals >= goal; });
+  }
+
+  static bool Reports(const LeaderElector& elector, const char* text) {
+    return Eventually(
+        [&] { return absl::StrContains(elector.health().message(), text); });
+  }
+
+  testing::TempDir dir_;
+  testing::MockServer server_;
+  Record<Term> terms_;
+  Record<StopReason> stops_;
+  Record<std::string> leaders_;
+  Record<std::string> log_;
+  std::atomic<bool> gate_ = false;
+  ElectorOptions options_{
+      .lease = "lock",
+      .identity = "me",
+      .cluster = {.kubeconfig = dir_.Write("config", server_.Kubeconfig())},
+      .timings = {.lease_duration = 2s,
+                  .renew_deadline = 1500ms,
+                  .retry_period = 50ms,
+                  .missing_lease_wait = 0s},
+      .on_start =
+          [this](const Term& term) {
+            terms_.Add(term);
+            term.Wait();
+          },
+      .on_stop = [this](StopReason reason) { stops_.Add(reason); },
+      .on_new_leader = [this](const std::string& name) { leaders_.Add(name); },
+      .log = [this](const std::string& line) { log_.Add(line); }};
+  std::vector<std::unique_ptr<LeaderElector>> electors_;
+};
+
+TEST_F(LeaderElectorTest, LeadsRenewsAndReleases) {
+  LeaderElector& elector = Start();
+  const Term term = terms_.at(0);
+  const MonoTime first_deadline = term.deadline();
+  ASSERT_TRUE(Renews(elector, 2));
+  EXPECT_TRUE(term.SleepFor(1ms));
+  EXPECT_GT(term.deadline(), first_deadline);
+  EXPECT_TRUE(elector.leading());
+  EXPECT_TRUE(elector.health().ok());
+  EXPECT_EQ(elector.lease(), "default/lock");
+  EXPECT_EQ(elector.leader(), elector.identity());
+  EXPECT_THAT(server_.holder(), ::testing::MatchesRegex("me_[0-9a-f]{16}"));
+
+  const std::string identity = elector.identity();
+  electors_.clear();
+  EXPECT_FALSE(term.SleepFor(Duration::max()));
+  EXPECT_THAT(stops_.all(), ElementsAre(StopReason::kShutdown));
+  EXPECT_THAT(leaders_.all(), ElementsAre(identity, ""));
+  EXPECT_EQ(server_.holder(), "");
+}
+
+TEST_F(LeaderElectorTest, ResigningHandsOverToATwinWithALargerToken) {
+  LeaderElector& first = Start();
+  const Term old_term = terms_.at(0);
+  LeaderElector& twin = Start();
+  ASSERT_TRUE(Eventually([&] { return twin.counters().watch_events > 0; }));
+  EXPECT_EQ(twin.leader(), first.identity());
+  EXPECT_FALSE(twin.leading());
+  first.Resign();
+  EXPECT_GT(terms_.at(1).fencing_token(), old_term.fencing_token());
+  EXPECT_TRUE(twin.leading());
+  EXPECT_EQ(old_term.Wait(), StopReason::kResigned);
+}
+
+TEST_F(LeaderElectorTest, BlockedCallbacksDelayNeitherRenewalNorTheEnd) {
+  options_.on_start = [this](const Term& term) {
+    terms_.Add(term);
+    gate_.wait(false);
+  };
+  options_.log = options_.on_new_leader = [this](const std::string&) {
+    gate_.wait(false);
+  };
+  LeaderElector& elector = Start();
+  const Term term = terms_.at(0);
+  ASSERT_TRUE(Renews(elector, 5));
+  AnswerAllWith("");
+  EXPECT_EQ(stops_.at(0), StopReason::kDeadline);
+  EXPECT_FALSE(term.valid());
+  EXPECT_TRUE(Reports(elector, "the work has outlived its term"));
+
+  server_.SetScript(nullptr);
+  OpenGate();
+  EXPECT_GT(terms_.at(1).fencing_token(), term.fencing_token());
+  EXPECT_FALSE(term.valid());
+  EXPECT_EQ(elector.counters().losses, 1);
+}
+
+TEST_F(LeaderElectorTest, KeepsTheLeaseUntilOnStopHasReturned) {
+  options_.on_stop = [this](StopReason) { gate_.wait(false); };
+  LeaderElector& elector = Start();
+  const Term term = terms_.at(0);
+  elector.Shutdown();
+  EXPECT_EQ(term.Wait(), StopReason::kShutdown);
+  const MonoTime stop_by = term.stop_by();
+  ASSERT_TRUE(Renews(elector, 3));
+  EXPECT_GT(term.stop_by(), stop_by);
+  EXPECT_EQ(server_.holder(), elector.identity());
+  OpenGate();
+  elector.Wait();
+  EXPECT_EQ(server_.holder(), "");
+}
+
+TEST_F(LeaderElectorTest, WorkThatReturnsGivesUpTheLease) {
+  options_.on_start = [](const Term&) {};
+  Start();
+  EXPECT_EQ(stops_.at(0), StopReason::kWorkEnded);
+  EXPECT_EQ(leaders_.at(1), "");
+}
+
+TEST_F(LeaderElectorTest, WorkThatStallsLosesItsTerm) {
+  options_.timings.progress_timeout = 700ms;
+  Start();
+  const Term term = terms_.at(0);
+  for (int i = 0; i < 50; ++i) {
+    term.ReportProgress();
+    ASSERT_TRUE(term.SleepFor(20ms));
+  }
+  EXPECT_EQ(stops_.at(0), StopReason::kNoProgress);
+}
+
+TEST_F(LeaderElectorTest, FinishesWhenDeposedIfNotToRejoin) {
+  options_.rejoin = false;
+  LeaderElector& elector = Start();
+  terms_.at(0);
+  server_.SetHolder("usurper");
+  elector.Wait();
+  EXPECT_THAT(stops_.all(), ElementsAre(StopReason::kDeposed));
+  EXPECT_EQ(elector.leader(), "usurper");
+  EXPECT_EQ(server_.holder(), "usurper");
+}
+
+TEST_F(LeaderElectorTest, KeepsItsTermThroughATokenRotation) {
+  dir_.Write("token", "old");
+  dir_.Write("config", server_.Kubeconfig("tokenFile: token"));
+  LeaderElector& elector = Start();
+  const Term term = terms_.at(0);
+  dir_.Write("token", "new");
+  server_.SetScript(
+      [](const MockRequest& request) -> std::optional<std::string> {
+        if (request.token == "new") return std::nullopt;
+        return testing::Refusal(401, "Unauthorized");
+      });
+  ASSERT_TRUE(Renews(elector, 3));
+  EXPECT_TRUE(term.valid());
+  EXPECT_TRUE(elector.health().ok());
+}
+
+TEST_F(LeaderElectorTest, ARefusedWriteIsUnhealthyAndLoggedOnce) {
+  server_.SetScript(
+      [](const MockRequest& request) -> std::optional<std::string> {
+        if (request.method == "GET") return std::nullopt;
+        return testing::Refusal(403, "forbidden");
+      });
+  LeaderElector& elector = Start();
+  ASSERT_TRUE(
+      Eventually([&] { return elector.counters().failed_requests > 5; }));
+  EXPECT_TRUE(absl::IsPermissionDenied(elector.health()));
+  server_.SetScript(nullptr);
+  terms_.at(0);
+  EXPECT_TRUE(elector.health().ok());
+  electors_.clear();
+  EXPECT_THAT(log_.all(), Contains(HasSubstr("Bind a Role")).Times(1));
+}
+
+TEST_F(LeaderElectorTest, PollsWhenItMayNotWatch) {
+  server_.SetHolder("other");
+  server_.SetScript(
+      [](const MockRequest& request) -> std::optional<std::string> {
+        if (!request.is_watch()) return std::nullopt;
+        return testing::Refusal(403, "forbidden");
+      });
+  LeaderElector& elector = Start();
+  ASSERT_TRUE(
+      Eventually([&] { return elector.counters().failed_requests > 0; }));
+  EXPECT_TRUE(elector.health().ok());
+  server_.SetHolder("");
+  EXPECT_TRUE(terms_.at(0).valid());
+}
+
+TEST_F(LeaderElectorTest, ASilentServerIsUnhealthyAndDoesNotHoldUpShutdown) {
+  AnswerAllWith("");
+  LeaderElector& elector = Start();
+  EXPECT_TRUE(Reports(elector, "did not answer in time"));
+  elector.Shutdown();
+  elector.Wait();
+  EXPECT_TRUE(Eventually([&] { return server_.open_connections() == 0; }));
+}
+
+TEST_F(LeaderElectorTest, RefusesBadOptionsBeforeAnyRequest) {
+  const auto error = [this](void (*spoil)(ElectorOptions&)) {
+    ElectorOptions options = options_;
+    spoil(options);
+    return LeaderElector::Start(options).status().ToString();
+  };
+  EXPECT_THAT(error([](auto& o) { o.on_start = nullptr; }),
+              HasSubstr("on_start"));
+  EXPECT_THAT(error([](auto& o) { o.lease = "a/B"; }),
+              HasSubstr("name a Lease"));
+  EXPECT_THAT(error([](auto& o) { o.identity = "\n"; }), HasSubstr("identity"));
+  EXPECT_THAT(error([](auto& o) { o.timings.renew_deadline = 2s; }),
+              HasSubstr("renew_deadline 2s >= lease_duration 2s"));
+  EXPECT_THAT(error([](auto& o) { o.cluster.context = "x"; }),
+              HasSubstr("no context \"x\""));
+  EXPECT_TRUE(server_.requests().empty());
+}
+
+TEST_F(LeaderElectorTest, TheExampleLeadsAndReleases) {
+  server_.SetHolder("");
+  testing::Child example({"lib/example/example", "lock"}, dir_.Path("out"),
+                         {"KUBECONFIG=" + dir_.Path("config")});
+  ASSERT_TRUE(Eventually([&] {
+    return absl::StrContains(dir_.Read("out"), "working with token 2");
+  }));
+  example.Signal(SIGTERM);
+  EXPECT_EQ(example.Wait(), 0) << dir_.Read("out");
+  EXPECT_EQ(server_.holder(), "");
+}
+
+TEST(LinkingTest, AProgramThatUsesTheLibraryGetsNothingElseOfTheProject) {
+  const std::string targets =
+      kube::ReadFile("tests/lib/elector/linked").value();
+  EXPECT_THAT(targets, HasSubstr("//lib/core:core"));
+  for (const char* outside : {"//sim", "//model", "//tools:", "//tools/cli",
+                              "//tools/exec", "protobuf", "gflags"}) {
+    EXPECT_THAT(targets, ::testing::Not(HasSubstr(outside)));
+  }
+}
+
+}  // namespace
+}  // namespace tenure

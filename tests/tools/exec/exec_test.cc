@@ -1,0 +1,272 @@
+// Runs `tenure exec` as a user would, with shell scripts for commands.
+
+#include <sys/socket.h>
+
+#include <array>
+#include <csignal>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tests/lib/kube/mock_server.h"
+#include "tests/lib/kube/sandbox.h"
+
+namespace tenure::exec {
+namespace {
+
+using ::testing::AllOf;
+using testing::Child;
+using testing::Eventually;
+using ::testing::HasSubstr;
+using testing::MockRequest;
+
+constexpr char kTenure[] = "tools/tenure";
+// Three processes that ignore TERM. One has left the process group.
+constexpr char kStubborn[] = R"(trap '' TERM
+  sleep 100 & echo $! >>pids
+  setsid sleep 100 & echo $! >>pids
+  echo $$ >>pids; echo ready; wait)";
+
+class ExecTest : public ::testing::Test {
+ protected:
+  void SetUp() override { dir_.Write("config", server_.Kubeconfig()); }
+  void TearDown() override {
+    if (HasFailure()) ADD_FAILURE() << dir_.Read("out");
+  }
+
+  void Launch(const std::vector<std::string>& more) {
+    std::vector<std::string> words = {kTenure,
+                                      "exec",
+                                      "--lease=shop/lock",
+                                      "--kubeconfig=" + dir_.Path("config"),
+                                      "--lease_duration=2s",
+                                      "--renew_deadline=1500ms",
+                                      "--retry_period=50ms",
+                                      "--missing_lease_wait=0s"};
+    words.insert(words.end(), more.begin(), more.end());
+    tenure_ = std::make_unique<Child>(words, dir_.Path("out"));
+  }
+
+  void Run(const std::string& script, std::vector<std::string> flags = {}) {
+    flags.insert(flags.end(),
+                 {"--", "sh", "-c", "cd \"$0\"; " + script, dir_.Path("")});
+    Launch(flags);
+  }
+
+  bool Prints(const std::string& text) {
+    return Eventually(
+        [&] { return absl::StrContains(dir_.Read("out"), text); });
+  }
+
+  int Survivors() const {
+    int count = 0;
+    for (const absl::string_view pid :
+         absl::StrSplit(dir_.Read("pids"), '\n', absl::SkipEmpty())) {
+      const auto stat = testing::ProcessStat(std::stoi(std::string(pid)));
+      if (!stat.empty() && stat[0] != "Z") ++count;
+    }
+    return count;
+  }
+
+  // Notes how many of the command's processes are alive at the release.
+  void WatchForRelease() {
+    server_.SetScript([this](const MockRequest& request) {
+      if (absl::StrContains(request.body, R"("holderIdentity":"")")) {
+        dir_.Write("alive_at_release", absl::StrCat(Survivors()));
+      }
+      return std::nullopt;
+    });
+  }
+
+  pid_t GuardPid() const { return testing::ChildrenOf(tenure_->pid()).at(0); }
+
+  testing::TempDir dir_;
+  testing::MockServer server_;
+  std::unique_ptr<Child> tenure_;
+};
+
+std::string Fetch(int port, const std::string& request_line) {
+  const kube::Fd socket = testing::ConnectToLoopback(port);
+  testing::SendAll(socket.get(), request_line + " HTTP/1.1\r\nHost: x\r\n\r\n");
+  std::string response;
+  std::array<char, 4096> buffer;
+  for (ssize_t size = 0;
+       (size = recv(socket.get(), buffer.data(), buffer.size(), 0)) > 0;) {
+    response.append(buffer.data(), size);
+  }
+  return response;
+}
+
+TEST_F(ExecTest, PassesTheTokenInAndTheStatusOutAndReleases) {
+  Run("echo \"<$TENURE_FENCING_TOKEN $TENURE_LEASE ${TENURE_IDENTITY%_*}>\"; "
+      "exit 7",
+      {"--identity=$(a) b"});
+  EXPECT_EQ(tenure_->Wait(), 7);
+  EXPECT_TRUE(Prints("<2 shop/lock $(a) b>"));
+  EXPECT_EQ(server_.holder(), "");
+}
+
+TEST_F(ExecTest, ReportsDeathBySignalAsAShellDoes) {
+  Run("kill -USR2 $$", {"--release=false"});
+  EXPECT_EQ(tenure_->Wait(), 128 + SIGUSR2);
+  EXPECT_NE(server_.holder(), "");
+}
+
+TEST_F(ExecTest, AFollowerRunsNothingAndStopsCleanly) {
+  server_.SetHolder("other");
+  Run("echo ran >ran");
+  ASSERT_TRUE(Prints("the Lease names other"));
+  tenure_->Signal(SIGHUP);
+  tenure_->Signal(SIGTERM);
+  EXPECT_EQ(tenure_->Wait(), 0);
+  EXPECT_EQ(dir_.Read("ran"), "");
+  EXPECT_EQ(server_.holder(), "other");
+}
+
+TEST_F(ExecTest, ForwardsSignals) {
+  Run("trap 'echo got-hup' HUP; trap 'exit 9' INT; echo ready; "
+      "while :; do sleep 0.02; done");
+  ASSERT_TRUE(Prints("ready"));
+  tenure_->Signal(SIGHUP);
+  EXPECT_TRUE(Prints("got-hup"));
+  tenure_->Signal(SIGINT);
+  EXPECT_EQ(tenure_->Wait(), 9);
+}
+
+TEST_F(ExecTest, KeepsRenewingThroughADrainLongerThanTheLease) {
+  Run("trap 'sleep 2.5; exit 5' TERM; echo ready; while :; do sleep 0.02; done",
+      {"--drain_time=1m"});
+  ASSERT_TRUE(Prints("ready"));
+  tenure_->Signal(SIGTERM);
+  EXPECT_EQ(tenure_->Wait(), 5);
+}
+
+TEST_F(ExecTest, KillsWhatIgnoresTermAndOnlyThenReleases) {
+  WatchForRelease();
+  Run(kStubborn);
+  ASSERT_TRUE(Prints("ready"));
+  ASSERT_EQ(Survivors(), 3);
+  tenure_->Signal(SIGTERM);
+  EXPECT_EQ(tenure_->Wait(), 128 + SIGKILL);
+  EXPECT_EQ(dir_.Read("alive_at_release"), "0");
+}
+
+TEST_F(ExecTest, ClearsUpAfterACommandThatEnds) {
+  WatchForRelease();
+  Run("trap '' TERM; setsid sleep 100 & echo $! >pids; exit 3");
+  EXPECT_EQ(tenure_->Wait(), 3);
+  EXPECT_EQ(dir_.Read("alive_at_release"), "0");
+}
+
+TEST_F(ExecTest, StopsTheCommandOnALossAndStartsItAgain) {
+  Run("trap 'echo got-term; exit' TERM; echo \"run $TENURE_FENCING_TOKEN\" "
+      ">>runs;"
+      "echo ready; sleep 100 & wait");
+  ASSERT_TRUE(Prints("ready"));
+  server_.SetScript([](const MockRequest&) { return ""; });
+  EXPECT_TRUE(Prints("got-term"));
+  server_.SetScript(nullptr);
+  EXPECT_TRUE(Eventually(
+      [&] { return absl::StrContains(dir_.Read("runs"), "\nrun"); }));
+  EXPECT_TRUE(tenure_->Running());
+}
+
+TEST_F(ExecTest, ExitsOnALossIfAskedTo) {
+  Run(kStubborn, {"--exit_on_loss"});
+  ASSERT_TRUE(Prints("ready"));
+  server_.SetHolder("usurper");
+  EXPECT_EQ(tenure_->Wait(), 75);
+  EXPECT_EQ(Survivors(), 0);
+}
+
+TEST_F(ExecTest, NothingOutlivesAKilledTenure) {
+  // With such a lease, no deadline can be what kills them.
+  Run(kStubborn, {"--lease_duration=1h", "--renew_deadline=30m"});
+  ASSERT_TRUE(Prints("ready"));
+  tenure_->Signal(SIGKILL);
+  EXPECT_TRUE(Eventually([&] { return Survivors() == 0; }));
+}
+
+TEST_F(ExecTest, NothingOutlivesTheTermOfAFrozenTenure) {
+  Run(kStubborn);
+  ASSERT_TRUE(Prints("ready"));
+  tenure_->Signal(SIGSTOP);
+  EXPECT_TRUE(Eventually([&] { return Survivors() == 0; }));
+  tenure_->Signal(SIGCONT);
+  EXPECT_TRUE(Eventually([&] { return Survivors() == 3; }));
+}
+
+TEST_F(ExecTest, NothingOutlivesAKilledGuard) {
+  WatchForRelease();
+  Run(kStubborn);
+  ASSERT_TRUE(Prints("ready"));
+  kill(GuardPid(), SIGKILL);
+  EXPECT_EQ(tenure_->Wait(), 128 + SIGKILL);
+  EXPECT_EQ(dir_.Read("alive_at_release"), "0");
+}
+
+TEST_F(ExecTest, TheGroupDiesEvenIfTenureAndTheGuardDieTogether) {
+  Run("sleep 100 & echo $! >>pids; echo $$ >>pids; echo ready; wait");
+  ASSERT_TRUE(Prints("ready"));
+  const pid_t guard = GuardPid();
+  kill(guard, SIGSTOP);
+  tenure_.reset();
+  kill(guard, SIGKILL);
+  EXPECT_TRUE(Eventually([&] { return Survivors() == 0; }));
+}
+
+TEST_F(ExecTest, ServesHealthAndMetrics) {
+  const int port = testing::ListenOnLoopback().port;
+  Run("echo ready; sleep 100",
+      {absl::StrCat("--http=127.0.0.1:", port), R"(--identity=a"}\)"});
+  ASSERT_TRUE(Prints("ready"));
+  ASSERT_TRUE(Eventually([&] { return !Fetch(port, "GET /").empty(); }));
+  const kube::Fd idle_client = testing::ConnectToLoopback(port);
+  EXPECT_THAT(Fetch(port, "GET /healthz?verbose"), HasSubstr("200 OK"));
+  EXPECT_THAT(
+      Fetch(port, "GET /metrics"),
+      AllOf(HasSubstr(R"(tenure_leading{lease="shop/lock",identity="a\"}\\_)"),
+            ::testing::ContainsRegex("tenure_terms_total[^\n]*\"[}] 1\n")));
+  EXPECT_THAT(Fetch(port, "GET /other"), HasSubstr("404"));
+  EXPECT_THAT(Fetch(port, "POST /healthz"), HasSubstr("405"));
+
+  server_.SetScript(
+      [](const MockRequest&) { return testing::Refusal(403, "no"); });
+  ASSERT_TRUE(Prints("Bind a Role"));
+  EXPECT_THAT(Fetch(port, "GET /healthz"),
+              AllOf(HasSubstr("503"), HasSubstr("Bind a Role")));
+  EXPECT_THAT(dir_.Read("out"), ::testing::Not(HasSubstr("secret-token")));
+}
+
+TEST_F(ExecTest, BadUsageExitsWithTwoBeforeAnyRequest) {
+  const struct {
+    std::vector<std::string> words;
+    std::string error;
+  } cases[] = {
+      {{}, "needs a command"},
+      {{"--lease=", "true"}, "needs a Lease"},
+      {{"--lease=a/b/c", "true"}, "cannot name a Lease"},
+      {{"no-such-program"}, "is not on PATH"},
+      {{"/"}, "is not an executable file"},
+      {{"--stop_time=2s", "true"}, "no time is left to renew"},
+      {{"--drain_time=soon", "true"}, "--drain_time"},
+      {{"--http=8080", "true"}, "is not IP:PORT"},
+      {{absl::StrCat("--http=127.0.0.1:", server_.port()), "true"}, "in use"},
+      {{"--kubeconfig=absent", "true"}, "absent: no such kubeconfig"},
+  };
+  for (const auto& [words, error] : cases) {
+    dir_.Write("out", "");
+    Launch(words);
+    EXPECT_EQ(tenure_->Wait(), 2) << error;
+    EXPECT_THAT(dir_.Read("out"), HasSubstr(error));
+  }
+  EXPECT_TRUE(server_.requests().empty());
+}
+
+}  // namespace
+}  // namespace tenure::exec

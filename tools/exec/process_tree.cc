@@ -1,0 +1,131 @@
+#include "tools/exec/process_tree.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <filesystem>
+#include <iostream>
+#include <sstream>
+#include <string>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/numbers.h"
+
+namespace tenure::exec {
+namespace {
+
+// As in a shell.
+constexpr int kCannotRun = 126;
+constexpr int kNotFound = 127;
+constexpr int kSignalBase = 128;
+
+std::vector<pid_t> Children() {
+  std::vector<pid_t> children;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry("/proc", error), end;
+       !error && entry != end; entry.increment(error)) {
+    pid_t pid = 0;
+    if (!absl::SimpleAtoi(entry->path().filename().string(), &pid)) continue;
+    // "PID (NAME) STATE PARENT ...", where NAME may hold anything.
+    const std::string stat =
+        kube::ReadFile(entry->path() / "stat").value_or("");
+    std::istringstream fields(stat.substr(stat.rfind(')') + 1));
+    char state = 0;
+    pid_t parent = 0;
+    if (fields >> state >> parent && parent == getpid())
+      children.push_back(pid);
+  }
+  return children;
+}
+
+// If the guard and `tenure` are killed together, nobody is left to act, so the
+// kernel is asked to: it kills this process when its parent dies, and the whole
+// group when the parent's end of the lifeline closes.
+void DieWithParent(pid_t parent, int lifeline) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // Above the numbers that shell scripts redirect, and kept across exec.
+  constexpr int kLowestFd = 100;
+  const int kept = fcntl(lifeline, F_DUPFD, kLowestFd);
+  fcntl(kept, F_SETOWN, -getpid());
+  fcntl(kept, F_SETSIG, SIGKILL);
+  fcntl(kept, F_SETFL, O_ASYNC);
+  if (getppid() != parent) _exit(kCannotRun);
+}
+
+[[noreturn]] void Become(const std::string& path,
+                         std::vector<std::string> words,
+                         std::vector<std::string> variables) {
+  for (std::string& variable : variables) putenv(variable.data());
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  execvp(path.c_str(), kube::CStrings(words).data());
+  const int error = errno;
+  std::cerr << "tenure: cannot run " << path << ": " << kube::ErrnoText(error)
+            << "\n";
+  _exit(error == ENOENT ? kNotFound : kCannotRun);
+}
+
+}  // namespace
+
+ProcessTree::ProcessTree(const std::string& path,
+                         std::vector<std::string> words,
+                         const std::vector<std::string>& variables) {
+  const pid_t parent = getpid();
+  std::array<int, 2> ends = {-1, -1};
+  const pid_t pid = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
+  if (pid == 0) {
+    setpgid(0, 0);
+    DieWithParent(parent, ends[0]);
+    Become(path, std::move(words), variables);
+  }
+  const kube::Fd read_end(ends[0]);
+  lifeline_ = kube::Fd(ends[1]);
+  if (pid < 0) {
+    std::cerr << "tenure: cannot fork: " << kube::ErrnoText(errno) << "\n";
+    status_ = kCannotRun;
+    return;
+  }
+  // Both sides do this, so that it holds whichever runs first.
+  setpgid(pid, pid);
+  first_ = group_ = pid;
+}
+
+void ProcessTree::SignalFirst(int signal) const {
+  if (!status_) kill(first_, signal);
+}
+
+void ProcessTree::SignalAll(int signal) const {
+  if (group_ != 0) kill(-group_, signal);
+  for (const pid_t child : Children()) {
+    if (getpgid(child) != group_) kill(child, signal);
+  }
+}
+
+bool ProcessTree::Reap() {
+  int status = 0;
+  pid_t pid = 0;
+  while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+    if (pid != first_ || status_) continue;
+    status_ = WIFEXITED(status) ? WEXITSTATUS(status)
+                                : kSignalBase + WTERMSIG(status);
+  }
+  if (group_ != 0 && kill(-group_, 0) != 0 && errno == ESRCH) group_ = 0;
+  return pid == 0;
+}
+
+void KillAllChildren() {
+  do {
+    for (const pid_t child : Children()) kill(child, SIGKILL);
+  } while (waitpid(-1, nullptr, 0) > 0 || errno == EINTR);
+}
+
+}  // namespace tenure::exec

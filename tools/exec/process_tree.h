@@ -1,0 +1,46 @@
+// A command and everything it starts. The calling process must be a subreaper
+// with no other children.
+
+#ifndef TENURE_TOOLS_EXEC_PROCESS_TREE_H_
+#define TENURE_TOOLS_EXEC_PROCESS_TREE_H_
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/kube/posix.h"
+
+namespace tenure::exec {
+
+class ProcessTree {
+ public:
+  // Starts the command in a process group of its own. Call it only while the
+  // process has one thread.
+  ProcessTree(const std::string& path, std::vector<std::string> words,
+              const std::vector<std::string>& variables);
+
+  void SignalFirst(int signal) const;
+  // Signals the group, and the orphans that have left it.
+  void SignalAll(int signal) const;
+
+  // Collects the dead. Returns whether any process is left.
+  bool Reap();
+  // The first process's, once it has ended: 128 + N for signal N.
+  std::optional<int> status() const { return status_; }
+
+ private:
+  pid_t first_ = 0;
+  // Zero once it is empty, when its number may come to mean another.
+  pid_t group_ = 0;
+  std::optional<int> status_;
+  kube::Fd lifeline_;
+};
+
+// Kills and collects every child of this process, and theirs.
+void KillAllChildren();
+
+}  // namespace tenure::exec
+
+#endif  // TENURE_TOOLS_EXEC_PROCESS_TREE_H_

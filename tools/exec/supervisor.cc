@@ -1,0 +1,189 @@
+#include "tools/exec/supervisor.h"
+
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <filesystem>
+#include <future>
+#include <iostream>
+#include <memory>
+#include <optional>
+#include <string>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "lib/kube/posix.h"
+#include "tools/exec/guard.h"
+#include "tools/exec/status_server.h"
+
+namespace tenure::exec {
+namespace {
+
+bool IsProgram(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored) &&
+         access(path.c_str(), X_OK) == 0;
+}
+
+// A mistyped command should fail now, and not at the first failover.
+absl::StatusOr<std::string> FindProgram(const std::string& name) {
+  if (absl::StrContains(name, '/')) {
+    if (IsProgram(name)) return name;
+    return absl::NotFoundError(name + " is not an executable file");
+  }
+  const std::string path = kube::Environment("PATH");
+  for (const absl::string_view directory :
+       absl::StrSplit(path.empty() ? "/bin:/usr/bin" : path.c_str(), ':')) {
+    std::string file =
+        absl::StrCat(directory.empty() ? "." : directory, "/", name);
+    if (IsProgram(file)) return file;
+  }
+  return absl::NotFoundError(absl::StrCat("\"", name, "\" is not on PATH"));
+}
+
+kube::Fd TakeOverSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal :
+       {SIGTERM, SIGINT, SIGQUIT, SIGHUP, SIGUSR1, SIGUSR2, SIGWINCH}) {
+    sigaddset(&signals, signal);
+  }
+  kube::Fd fd(signalfd(-1, &signals, SFD_CLOEXEC));
+  // A closed standard error must not end the election.
+  sigaddset(&signals, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return fd;
+}
+
+class Supervisor {
+ public:
+  Supervisor(Job job, Guard& guard) : job_(std::move(job)), guard_(guard) {}
+
+  absl::StatusOr<int> Run(const kube::Fd& signals, kube::Fd listener) {
+    ElectorOptions options = job_.elector;
+    options.on_start = [this](const Term& term) { RunCommand(term); };
+    options.on_stop = [this](StopReason) { term_ended_.Ring(); };
+    const auto elector = LeaderElector::Start(std::move(options));
+    if (!elector.ok()) return elector.status();
+    started_.set_value(elector->get());
+    std::optional<StatusServer> server;
+    if (listener.valid()) server.emplace(std::move(listener), **elector);
+
+    const kube::Bell finished;
+    const std::future<void> waiter = std::async(std::launch::async, [&] {
+      (*elector)->Wait();
+      finished.Ring();
+    });
+    while (true) {
+      std::array<pollfd, 2> fds = {
+          {{finished.fd(), POLLIN}, {signals.get(), POLLIN}}};
+      poll(fds.data(), fds.size(), -1);
+      if (fds[0].revents != 0) break;
+      signalfd_siginfo info;
+      if (fds[1].revents != 0 && read(signals.get(), &info, sizeof info) > 0) {
+        OnSignal(static_cast<int>(info.ssi_signo), **elector);
+      }
+    }
+    if (done_ || stop_signal_ != 0) return status_.load();
+    return kExitLost;
+  }
+
+ private:
+  void OnSignal(int signal, LeaderElector& elector) {
+    const bool asks_to_stop =
+        signal == SIGTERM || signal == SIGINT || signal == SIGQUIT;
+    if (asks_to_stop && stop_signal_ == 0) {
+      stop_signal_ = signal;
+      elector.Shutdown();
+    } else {
+      guard_.Forward(signal);
+    }
+  }
+
+  void RunCommand(const Term& term) {
+    if (done_ || !term.valid()) return;
+    LeaderElector& elector = *elector_.get();
+    guard_.Run({absl::StrCat("TENURE_FENCING_TOKEN=", term.fencing_token()),
+                "TENURE_IDENTITY=" + elector.identity(),
+                "TENURE_LEASE=" + elector.lease()},
+               term.stop_by() - kKillMargin);
+    const Ending ending = Accompany(term);
+    if (!ending.stopped || stop_signal_ != 0) status_ = ending.status;
+    if (!ending.stopped) {
+      done_ = true;
+      elector.Shutdown();
+      term.Wait();
+    }
+    if (guard_.lost()) {
+      std::cerr
+          << "tenure: the guard process died, so the command was killed\n";
+    } else if (ending.killed) {
+      std::cerr << "tenure: the command did not stop in time, and was killed\n";
+    }
+  }
+
+  // Passes each renewal on to the guard, and the end of the term.
+  Ending Accompany(const Term& term) {
+    const Duration tick = job_.elector.timings.retry_period / 4;
+    MonoTime stop_by;
+    bool stopping = false;
+    while (true) {
+      if (const MonoTime latest = term.stop_by(); latest != stop_by) {
+        stop_by = latest;
+        guard_.MoveDeadline(stop_by - kKillMargin);
+      }
+      if (!stopping && !term.valid()) {
+        stopping = true;
+        if (term.Wait() == StopReason::kShutdown) {
+          guard_.Stop(stop_signal_, job_.drain_time);
+        } else {
+          guard_.Stop(SIGTERM, job_.stop_time);
+        }
+      }
+      std::array<pollfd, 2> fds = {
+          {{guard_.fd(), POLLIN}, {term_ended_.fd(), POLLIN}}};
+      poll(fds.data(), fds.size(), kube::PollTimeout(Term::Now() + tick));
+      if (fds[0].revents != 0) return guard_.Receive();
+      term_ended_.Clear();
+    }
+  }
+
+  const Job job_;
+  Guard& guard_;
+  // A term can begin before Start has returned.
+  std::promise<LeaderElector*> started_;
+  const std::shared_future<LeaderElector*> elector_ = started_.get_future();
+  const kube::Bell term_ended_;
+  std::atomic<int> stop_signal_ = 0;
+  // The command ended by itself.
+  std::atomic<bool> done_ = false;
+  std::atomic<int> status_ = 0;
+};
+
+}  // namespace
+
+absl::StatusOr<int> Supervise(Job job) {
+  const absl::StatusOr<std::string> path = FindProgram(job.command.front());
+  if (!path.ok()) return path.status();
+  const auto guard = Guard::Fork({*path, job.command, job.stop_time});
+  if (!guard.ok()) return guard.status();
+  absl::StatusOr<kube::Fd> listener = kube::Fd();
+  if (!job.http_address.empty()) listener = Listen(job.http_address);
+  if (!listener.ok()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("--http: ", listener.status().message()));
+  }
+  return Supervisor(std::move(job), **guard)
+      .Run(TakeOverSignals(), *std::move(listener));
+}
+
+}  // namespace tenure::exec
