@@ -12,6 +12,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "lib/kube/server_url.h"
 #include "yaml-cpp/yaml.h"
 
@@ -252,13 +254,27 @@ absl::StatusOr<Entry> LookUp(const Kubeconfig::Table<Entry>& table,
       names.empty() ? "" : ", only ", absl::StrJoin(names, ", ")));
 }
 
+std::string Cause(const YAML::Exception& error, const std::string& text) {
+  const std::vector<absl::string_view> lines = absl::StrSplit(text, '\n');
+  const auto number = static_cast<size_t>(error.mark.line);
+  const absl::string_view line = number < lines.size() ? lines[number] : "";
+  if (absl::StartsWith(line, "\t")) return "indent with spaces, not tabs";
+  if (absl::StrContains(line, "\u00a0")) return "the line has a no-break space";
+  // What follows a colon is quoted from the file, and may be a secret.
+  return error.msg.substr(0, error.msg.find(": "));
+}
+
 }  // namespace
 
 absl::Status Kubeconfig::Add(const std::string& text, const std::string& path) {
   absl::StrAppend(&paths_, paths_.empty() ? "" : ", ", path);
   Reader in(path);
+  // A lone CR is a line break in YAML, but not to yaml-cpp.
+  const std::string lines = absl::StrContains(text, '\n')
+                                ? text
+                                : absl::StrReplaceAll(text, {{"\r", "\n"}});
   try {
-    const YAML::Node root = YAML::Load(text);
+    const YAML::Node root = YAML::Load(lines);
     if (root.IsNull()) return absl::OkStatus();
     if (!root.IsMap()) {
       in.Fail(root, "not a kubeconfig: expected clusters, users and contexts");
@@ -275,10 +291,8 @@ absl::Status Kubeconfig::Add(const std::string& text, const std::string& path) {
       current_ = ReadReference(in, root, "current-context");
     }
   } catch (const YAML::Exception& error) {
-    // What follows a colon is quoted from the file, and may be a secret.
     return absl::InvalidArgumentError(absl::StrCat(
-        path, ":", error.mark.line + 1,
-        ": not YAML: ", error.msg.substr(0, error.msg.find(": "))));
+        path, ":", error.mark.line + 1, ": not YAML: ", Cause(error, lines)));
   }
   return in.status();
 }

@@ -202,10 +202,12 @@ void Guard::Run(const std::vector<std::string>& variables, MonoTime kill_at) {
 }
 
 void Guard::MoveDeadline(MonoTime kill_at) const {
+  Thaw();
   SendPacket(fd(), Order{.kind = Order::Kind::kMoveDeadline, .time = kill_at});
 }
 
 void Guard::Stop(int signal, Duration grace) const {
+  Thaw();
   SendPacket(fd(), Order{.kind = Order::Kind::kStop,
                          .signal = signal,
                          .time = kube::MonoNow() + grace});
@@ -214,6 +216,9 @@ void Guard::Stop(int signal, Duration grace) const {
 void Guard::Forward(int signal) const {
   SendPacket(fd(), Order{.kind = Order::Kind::kForward, .signal = signal});
 }
+
+// A guard that somebody stopped would enforce nothing.
+void Guard::Thaw() const { kill(pid_, SIGCONT); }
 
 Ending Guard::Receive() {
   Ending ending;

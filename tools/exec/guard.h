@@ -63,6 +63,7 @@ class Guard {
 
  private:
   Guard(pid_t pid, kube::Fd socket);
+  void Thaw() const;
 
   const pid_t pid_;
   const kube::Fd socket_;

@@ -74,7 +74,7 @@ TEST(KubeconfigTest, ResolvesTheCurrentContextDespiteAnUnusedFaultyUser) {
 
 TEST(KubeconfigTest, ReadsWindowsFilesJsonAndMergeKeys) {
   for (const std::string& text :
-       {"\xEF\xBB\xBF" + Edited("\n", "\r\n"),
+       {"\xEF\xBB\xBF" + Edited("\n", "\r\n"), Edited("\n", "\r"),
         "base: &base {token: s3cret}\n" + Edited("token: s3cret", "<<: *base"),
         std::string(R"({"current-context": "a",
           "contexts": [{"name": "a", "context": {"cluster": "c", "user": "u"}}],
@@ -118,6 +118,7 @@ TEST(KubeconfigTest, ErrorsNameTheLineAndNeverTheSecret) {
        R"(:13: there is no user "you", only "legacy", "me")"},
       {"name: legacy", "name: me", ":21: a second user is named \"me\""},
       {"current-context: work", "", ": current-context is not set"},
+      {"    server", "\tserver", ":7: not YAML: indent with spaces"},
       {"kind: Config", "kind: Pod", ":2: not a kubeconfig"},
   };
   for (const auto& [from, to, error] : cases) {

@@ -201,6 +201,14 @@ TEST_F(ExecTest, NothingOutlivesTheTermOfAFrozenTenure) {
   EXPECT_TRUE(Eventually([&] { return Survivors() == 3; }));
 }
 
+TEST_F(ExecTest, NothingOutlivesTheTermOfAFrozenGuard) {
+  Run(kStubborn);
+  ASSERT_TRUE(Prints("ready"));
+  kill(GuardPid(), SIGSTOP);
+  server_.SetHolder("usurper");
+  EXPECT_TRUE(Eventually([&] { return Survivors() == 0; }));
+}
+
 TEST_F(ExecTest, NothingOutlivesAKilledGuard) {
   WatchForRelease();
   Run(kStubborn);
@@ -214,6 +222,7 @@ TEST_F(ExecTest, TheGroupDiesEvenIfTenureAndTheGuardDieTogether) {
   Run("sleep 100 & echo $! >>pids; echo $$ >>pids; echo ready; wait");
   ASSERT_TRUE(Prints("ready"));
   const pid_t guard = GuardPid();
+  tenure_->Signal(SIGSTOP);
   kill(guard, SIGSTOP);
   tenure_.reset();
   kill(guard, SIGKILL);
