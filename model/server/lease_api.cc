@@ -165,11 +165,13 @@ HttpResponse LeaseApi::Serve(const HttpRequest& request, sim::Time now) {
   if (call.request.verb == Verb::kWatch) return {http::kOk, PastEvents(call)};
   Reply reply;
   if (call.dry_run) {
-    reply.status = LeaseStore(store_)
-                       .Apply(call.key, call.request, now, reply.lease)
-                       .status;
+    // Only the storage that a dry run skips refuses a version on a create.
+    Request trial = call.request;
+    if (trial.verb == Verb::kCreate) trial.lease.version = Version::kNone;
+    reply.status =
+        LeaseStore(store_).Apply(call.key, trial, now, reply.lease).status;
     reply.lease.version = store_.Latest(call.key).deleted
-                              ? Version::kNone
+                              ? call.request.lease.version
                               : store_.Latest(call.key).lease.version;
   } else {
     reply.status =
@@ -212,6 +214,8 @@ std::variant<LeaseApi::Call, HttpResponse> LeaseApi::Decode(
     refusal = DecodePatch(request, call);
   } else if (request.method == "DELETE") {
     refusal = DecodeDelete(request, call);
+  } else if (call.unreadable_version) {
+    refusal = RefuseUnreadableVersion(call);
   } else if (!IsWrite(call.request.verb)) {
     refusal = Failure(http::kMethodNotAllowed,
                       "the server does not allow this method here");
@@ -219,6 +223,15 @@ std::variant<LeaseApi::Call, HttpResponse> LeaseApi::Decode(
   if (refusal) return *refusal;
   ApplyFinalizers(call);
   return call;
+}
+
+// The server checks the uid before it parses the version.
+HttpResponse LeaseApi::RefuseUnreadableVersion(const Call& call) const {
+  const Revision& current = store_.Latest(call.key);
+  const Uid uid = call.request.lease.uid;
+  if (uid != Uid::kNone && (current.deleted || uid != current.lease.uid))
+    return Encode(call, {.status = http::kConflict});
+  return Failure(http::kInternalError, "the resourceVersion is not a number");
 }
 
 LeaseKey LeaseApi::KeyOf(const Call& call) {
@@ -258,10 +271,15 @@ std::optional<HttpResponse> LeaseApi::DecodeObject(const HttpRequest& request,
     return Failure(kUnsupportedMediaType,
                    "the body must be JSON or Kubernetes protobuf");
   }
-  const absl::StatusOr<Lease> lease =
-      object.ok() ? codec_.Decode(*object) : object.status();
-  if (!lease.ok()) return Undecodable(lease.status(), http::kBadRequest);
   const bool creates = request.method == "POST";
+  absl::StatusOr<Lease> lease =
+      object.ok() ? codec_.Decode(*object) : object.status();
+  if (!creates && absl::IsInternal(lease.status())) {
+    call.unreadable_version = true;
+    (*object)["metadata"].erase("resourceVersion");
+    lease = codec_.Decode(*object);
+  }
+  if (!lease.ok()) return Undecodable(lease.status(), http::kBadRequest);
   const std::string space = Metadata(*object, "namespace");
   if (creates) call.name = Metadata(*object, "name");
   if ((!space.empty() && space != call.space) ||
@@ -320,6 +338,11 @@ std::optional<HttpResponse> LeaseApi::DecodePatch(const HttpRequest& request,
   call.request.lease.uid = Uid::kNone;
   if (lease->foreign != current.lease.foreign)
     call.request.patched |= kPatchForeign;
+  // Any patch drops a time that is shown as null.
+  if (lease->spec.acquire_time != current.lease.spec.acquire_time)
+    call.request.patched |= kPatchAcquireTime;
+  if (lease->spec.renew_time != current.lease.spec.renew_time)
+    call.request.patched |= kPatchRenewTime;
   for (const auto& [field, bit] : {std::pair("holderIdentity", kPatchHolder),
                                    {"leaseDurationSeconds", kPatchDuration},
                                    {"acquireTime", kPatchAcquireTime},

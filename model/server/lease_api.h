@@ -47,6 +47,7 @@ class LeaseApi {
     std::string name;
     bool list = false;
     bool dry_run = false;
+    bool unreadable_version = false;
     // The store deletes the Lease, but the client sent an update.
     bool removes_last_finalizer = false;
     // Where a watch resumes.
@@ -85,6 +86,7 @@ class LeaseApi {
                                           Call& call);
   std::optional<HttpResponse> DecodeDelete(const HttpRequest& request,
                                            Call& call);
+  HttpResponse RefuseUnreadableVersion(const Call& call) const;
   void ApplyFinalizers(Call& call);
   LeaseKey KeyOf(const Call& call);
   std::string PastEvents(const Call& call) const;

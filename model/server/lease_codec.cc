@@ -26,7 +26,7 @@ constexpr char kApiVersion[] = "coordination.k8s.io/v1";
 constexpr char kUidPrefix[] = "7e9a7e00-0000-4000-8000-";
 constexpr Uid kForeignUid =
     static_cast<Uid>(std::numeric_limits<uint32_t>::max());
-// Go's zero time, which Kubernetes treats as no time.
+// Go's zero time, which Kubernetes stores but shows as null.
 constexpr WallTime kYearOne{std::chrono::seconds(-62'135'596'800)};
 
 absl::Status Malformed(const std::string& field, const char* expected) {
@@ -68,8 +68,7 @@ absl::StatusOr<WallTime> MicroTime(const json& object, const char* key) {
       !absl::ParseTime(absl::RFC3339_full, text, &time, nullptr)) {
     return Malformed(key, "a time with six fractional digits and a zone");
   }
-  const WallTime parsed{std::chrono::microseconds(absl::ToUnixMicros(time))};
-  return parsed == kYearOne ? kNoWallTime : parsed;
+  return WallTime{std::chrono::microseconds(absl::ToUnixMicros(time))};
 }
 
 std::string TimeText(absl::Time time) {
@@ -193,9 +192,12 @@ json LeaseCodec::Encode(const Lease& lease, const std::string& space,
   for (const auto& [key, time] :
        {std::pair("acquireTime", lease.spec.acquire_time),
         {"renewTime", lease.spec.renew_time}}) {
-    if (time != kNoWallTime)
+    if (time == kYearOne) {
+      spec[key] = nullptr;
+    } else if (time != kNoWallTime) {
       spec[key] =
           TimeText(absl::FromUnixMicros(time.time_since_epoch().count()));
+    }
   }
   return {{"kind", "Lease"},
           {"apiVersion", kApiVersion},
