@@ -43,8 +43,9 @@ class LeaseClientTest : public ::testing::Test {
     const auto config = LoadClusterConfig(source);
     if (!config.ok()) return config.status();
     auto client = LeaseClient::Create(*config, {"shop", "lock"}, "me");
-    if (client.ok()) client_ = *std::move(client);
-    return client.status();
+    if (!client.ok()) return client.status();
+    client_ = *std::move(client);
+    return absl::OkStatus();
   }
   absl::Status Connect(const std::string& kubeconfig) {
     return ConnectFrom({.kubeconfig = dir_.Write("config", kubeconfig)});
@@ -93,6 +94,7 @@ class LeaseClientTest : public ::testing::Test {
                             status, "}}'"));
   }
 
+  ConnectionId NewConnection() const { return static_cast<ConnectionId>(id_); }
   std::string LastToken() { return server_.requests().back().token; }
 
   testing::TempDir dir_;
@@ -155,7 +157,7 @@ TEST_F(LeaseClientTest, AnUnusableAnswerIsATransportError) {
            {Response(404, "<html>"), "not a Kubernetes API server"},
            {"nonsense\n", "cannot get the Lease shop/lock at https://127"}}) {
     AnswerWith(bytes);
-    const Outcome outcome = Call({.connection = ConnectionId{uint32_t(id_)}});
+    const Outcome outcome = Call({.connection = NewConnection()});
     EXPECT_EQ(outcome.reply.status, http::kTransportError) << cause;
     EXPECT_THAT(outcome.problem.ToString(), HasSubstr(cause));
   }
@@ -199,7 +201,7 @@ TEST_F(LeaseClientTest, AWatchEndsWithAReplyHoweverItEnds) {
            {"nonsense\n", http::kTransportError},
            {std::string(kLargestBody + 1, ' '), http::kTransportError}}) {
     AnswerWith(Response(200, events + ending));
-    Send({.connection = ConnectionId{uint32_t(id_)}, .verb = Verb::kWatch});
+    Send({.connection = NewConnection(), .verb = Verb::kWatch});
     EXPECT_TRUE(Await<WatchEvent>().deleted);
     const Reply reply = Await<Outcome>().reply;
     EXPECT_EQ(reply.id, id_);
