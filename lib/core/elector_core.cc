@@ -169,13 +169,15 @@ void ElectorCore::Observe(MonoTime now, const Lease& lease) {
   heard_at_ = now;
   const bool same_object = known_ == Known::kPresent && lease.uid == lease_.uid;
   if (same_object && lease.version == lease_.version) return;
-  // A new label is not a renewal, and must not keep a dead holder's Lease
-  // alive.
-  if (!same_object || lease.spec != lease_.spec) spec_seen_at_ = now;
+  const bool only_touched = same_object && lease.spec == lease_.spec;
   version_seen_at_ = now;
   known_ = Known::kPresent;
   lease_ = lease;
   outdated_ = false;
+  // A new label is not a renewal. It must neither keep a dead holder's Lease
+  // alive, nor hurry the next write past its back-off.
+  if (only_touched) return;
+  spec_seen_at_ = now;
   link_.CancelWriteNotBasedOn(lease.version);
 
   if (IsMyTermRecord()) {

@@ -48,7 +48,7 @@ std::vector<std::string> Mismatches(const Expectation& expectation,
         name, " is ", value, ", not ", range->low,
         range->low == range->high ? "" : absl::StrCat("..", range->high)));
   };
-  count("losses", expectation.losses, history.losses);
+  count("losses", expectation.losses, static_cast<int>(history.losses.size()));
   count("restarts", expectation.restarts, history.restarts);
   count("holder_changes", expectation.holder_changes, history.holder_changes);
   for (const int index : unstruck) {

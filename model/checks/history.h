@@ -71,6 +71,9 @@ struct History {
   // It acted past the duration of the last record it wrote.
   std::vector<Moment> overstays;
 
+  // From a stop notice for a loss, to when the loser's last record ran out.
+  std::vector<Span> losses;
+
   std::optional<sim::Time> first_fault;
   // For each term, the last write before it by the previous term's candidate
   // that named that candidate.
@@ -81,7 +84,6 @@ struct History {
   uint64_t requests = 0;
   uint64_t events = 0;
   uint64_t digest = 0;
-  int losses = 0;
   int restarts = 0;
   int holder_changes = 0;
 };

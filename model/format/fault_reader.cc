@@ -104,6 +104,8 @@ std::string WhyItCannotStrike(const Fault& fault, const Scenario& scenario) {
                         ", and the run ends at ",
                         sim::FormatDuration(scenario.duration));
   }
+  if (scenario.heal && earliest >= *scenario.heal)
+    return "it starts after `heal`";
   const bool ends_process =
       fault.kind == FaultKind::kCrash || fault.kind == FaultKind::kStop;
   if (fault.length && fault.length->high == Duration(0) && !ends_process)

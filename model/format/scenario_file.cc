@@ -32,6 +32,7 @@ void ReadSetting(const Node& root, Scenario& scenario) {
   root.Read("source", scenario.source);
   root.Read("symptom", scenario.symptom);
   root.Read("seed", scenario.seed);
+  root.Read("heal", scenario.heal);
   root.Read("duration", scenario.duration);
   if (scenario.duration == Duration(0))
     root.Fail("duration",

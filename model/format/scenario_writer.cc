@@ -213,6 +213,7 @@ std::string WriteScenario(const Scenario& scenario,
   head.Unless("source", scenario.source);
   head.Unless("symptom", scenario.symptom);
   head.Add("duration", scenario.duration);
+  head.IfSet("heal", scenario.heal);
   if (scenario.seed != 1)
     head.items.push_back(absl::StrCat("seed: ", scenario.seed));
   Fields network;

@@ -107,6 +107,8 @@ struct Scenario {
   std::optional<InitialLease> lease;
   std::vector<Candidate> candidates;
   std::vector<Fault> faults;
+  // Every fault ends here, and none starts later.
+  std::optional<Duration> heal;
   Checks checks;
   // The text of fixed identities; handle N is entry N - 1.
   std::vector<std::string> identities;

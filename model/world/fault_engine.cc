@@ -128,6 +128,8 @@ void FaultEngine::Start(int fault) {
   const Fault& spec = faults_[fault];
   State& state = states_[fault];
   if (state.phase == Phase::kActive) End(fault);
+  const std::optional<Duration>& heal = stage_.scenario.heal;
+  if (heal && stage_.now() >= sim::Time(*heal)) return;
   if (!ChooseTargets(spec, state.targets)) {
     state.phase = Phase::kAwaitingLeader;
     return;
@@ -150,6 +152,8 @@ void FaultEngine::Start(int fault) {
   if (spec.length)
     Schedule(EventKind::kFaultEnd, fault,
              stage_.now() + state.draws.Within(*spec.length));
+  if (heal && state.phase == Phase::kActive)
+    Schedule(EventKind::kFaultEnd, fault, sim::Time(*heal));
   if (spec.every > Duration(0))
     Schedule(EventKind::kFaultStart, fault, stage_.now() + spec.every);
 }

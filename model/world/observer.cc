@@ -96,6 +96,12 @@ void Observer::OnTermEnded(int process) {
   faults_.Announce(Happening::kWorkStopped, process);
 }
 
+void Observer::OnLoss(int process) {
+  history_.losses.push_back(
+      {process, stage_.now(), processes_[process].record_ends});
+  faults_.Announce(Happening::kLost, process);
+}
+
 void Observer::SetActing(int process, bool acting) {
   ProcessFacts& facts = processes_[process];
   if (acting == Acts(process) || !facts.term) return;
@@ -173,6 +179,7 @@ void Observer::OnLeaseChanged(LeaseKey key, const Revision& before,
 void Observer::OnOwnRecord(LeaseFacts& lease, const Revision& after,
                            const Author& author) {
   ProcessFacts& facts = processes_[author.process];
+  facts.wrote_at = stage_.now();
   if (author.dead) {
     lease.owner = kNobody;
     OnDisruption();
@@ -183,7 +190,6 @@ void Observer::OnOwnRecord(LeaseFacts& lease, const Revision& after,
     NoteOverstay(author.process);
     facts.wrote_while_acting_at = stage_.now();
   }
-  facts.wrote_at = stage_.now();
   facts.record_ends =
       stage_.now() + std::chrono::seconds(after.lease.spec.duration_seconds);
   lease.owner = author.process;

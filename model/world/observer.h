@@ -40,6 +40,7 @@ class Observer {
 
   void OnTermStarted(int process);
   void OnTermEnded(int process);
+  void OnLoss(int process);
   void SetActing(int process, bool acting);
   bool Acts(int process) const {
     return processes_[process].acting_since.has_value();

@@ -82,12 +82,15 @@ void Process::StartWork(Version token, TermLimits limits) {
 
 void Process::StopWork(StopReason reason) {
   stage_.Record({TraceKind::kStopNotice, index_, static_cast<int>(reason)});
-  if (IsLoss(reason)) {
-    ++stage_.history.losses;
-    faults_.Announce(Happening::kLost, index_);
-  }
+  if (IsLoss(reason)) observer_.OnLoss(index_);
   work_.Stop(true);
   SetTimers();
+}
+
+void Process::Reach(Probe probe) {
+  ++stage_.coverage[probe];
+  if (stage_.trace)
+    stage_.Record({TraceKind::kProbe, index_, static_cast<int>(probe)});
 }
 
 // The elector is still on the stack, so the rest waits for the process timer.

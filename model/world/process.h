@@ -60,7 +60,7 @@ class Process final : public Sink {
   void ExtendTerm(TermLimits limits) override { work_.Extend(limits); }
   void StopWork(StopReason reason) override;
   void Finish() override;
-  void Reach(Probe probe) override { ++stage_.coverage[probe]; }
+  void Reach(Probe probe) override;
   void Log(const char* text) override {
     stage_.Record({.candidate = index_, .text = text});
   }

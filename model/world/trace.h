@@ -38,6 +38,7 @@ enum class TraceKind : uint8_t {
   kFaultEnded,    // value: which fault
   kWriteFenced,
   kLog,
+  kProbe,  // value: a Probe
   kTimer,
 };
 

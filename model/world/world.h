@@ -45,6 +45,7 @@ class World final : private FaultTarget {
   Outcome Finish() &&;
 
   sim::Time NextEventTime() const { return stage_.queue.NextTime(); }
+  bool too_big() const { return too_big_; }
   Network& network() { return network_; }
   const Process& process(int index) const { return *processes_[index]; }
 

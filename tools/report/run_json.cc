@@ -42,7 +42,7 @@ Json RunJson(const Played& played) {
       .Set("max_leaderless_s", verdict.max_leaderless)
       .Set("terms", terms)
       .Set("violations", violations)
-      .Set("losses", history.losses)
+      .Set("losses", history.losses.size())
       .Set("restarts", history.restarts)
       .Set("holder_changes", history.holder_changes)
       .Set("mismatches", mismatches);

@@ -23,6 +23,25 @@ using model::TraceKind;
 constexpr int kRepeatsShown = 3;
 constexpr size_t kViolationsExplained = 20;
 
+// Null for the core's decisions that the rest of the story already shows.
+const char* Remark(Probe probe) {
+  switch (probe) {
+    case Probe::kRequestOverdue:
+      return "has had no answer, and tries a new connection";
+    case Probe::kOwnWriteRecognised:
+      return "reads the Lease, and recognises its own write";
+    case Probe::kMissingLeaseClaimed:
+      return "creates the Lease, and will wait in case it was deleted under a "
+             "leader";
+    case Probe::kSilentWatchReplaced:
+      return "finds that its watch has missed a change, and replaces it";
+    case Probe::kWatchForbidden:
+      return "may not watch, so it polls";
+    default:
+      return nullptr;
+  }
+}
+
 class Narrator {
  public:
   Narrator(const Played& played, bool verbose)
@@ -213,6 +232,8 @@ class Narrator {
       case TraceKind::kThawed:
         return Announce(entry, "thaws");
       case TraceKind::kElectorEnded:
+        // Of a real program, only its output and its exit can be seen.
+        if (played_.live) return;
         return Announce(entry, "its elector returns");
       case TraceKind::kTermGranted:
         granted_[entry.candidate] = lines_.size();
@@ -230,6 +251,7 @@ class Narrator {
         }
         return Announce(entry, "has started up, and LEADS");
       case TraceKind::kStopNotice:
+        if (played_.live) return;
         return Announce(
             entry,
             absl::StrCat(
@@ -263,8 +285,14 @@ class Narrator {
             entry, "fenced",
             "the resource refuses its write: the token is old");
       case TraceKind::kLog:
-        return SayUnlessRepeated(entry, entry.text,
-                                 absl::StrCat("logs \"", entry.text, "\""));
+        return SayUnlessRepeated(
+            entry, entry.text,
+            played_.live ? entry.text
+                         : absl::StrCat("logs \"", entry.text, "\""));
+      case TraceKind::kProbe:
+        if (const char* text = Remark(static_cast<Probe>(entry.value)))
+          SayUnlessRepeated(entry, text, text);
+        return;
       case TraceKind::kFaultStarted:
       case TraceKind::kTimer:
         return;
@@ -314,8 +342,8 @@ std::string Story(const Played& played, bool verbose) {
                       ? "nobody ever led"
                       : "longest without a leader " +
                             Secs(played.outcome.verdict.max_leaderless),
-                  "; losses ", history.losses, ", restarts ", history.restarts,
-                  ", requests ", history.requests, "\n");
+                  "; losses ", history.losses.size(), ", restarts ",
+                  history.restarts, ", requests ", history.requests, "\n");
   for (const std::string& mismatch : played.mismatches)
     absl::StrAppend(&text, "  - ", mismatch, "\n");
   return text;

@@ -1,0 +1,266 @@
+#include "model/measure/tuning.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "model/world/world.h"
+#include "sim/parallel.h"
+#include "sim/status_macros.h"
+
+namespace tenure::model {
+namespace {
+
+using sim::Range;
+using std::chrono::milliseconds;
+using std::chrono::seconds;
+
+constexpr int kPhases = 16;
+constexpr Duration kResolution = milliseconds(10);
+// fabric8 retries a black-holed call for 129 s, and then again to release.
+constexpr Duration kSlowestGiveUp = std::chrono::minutes(5);
+
+// Faults begin here, when the first leader is well established.
+Duration Settled(const Deployment& deployment) {
+  return 5 * deployment.candidate.settings.retry_period +
+         20 * deployment.latency.High();
+}
+
+// The first candidate leads, because it starts first on a free Lease.
+absl::StatusOr<Scenario> Fleet(const Deployment& deployment, int candidates) {
+  Candidate candidate = deployment.candidate;
+  candidate.work.checks_term = false;
+  TENURE_RETURN_IF_ERROR(Prepare(candidate));
+  const ElectorSettings& settings = candidate.settings;
+  Scenario scenario{
+      .duration = Settled(deployment) + 2 * settings.lease_duration +
+                  8 * settings.retry_period + candidate.work.stop_time.high +
+                  20 * deployment.latency.High(),
+      .latency = deployment.latency,
+      .lease = InitialLease{.duration_seconds = 1}};
+  for (int i = 0; i < candidates; ++i) {
+    candidate.name = i == 0 ? "first" : absl::StrCat("standby-", i);
+    if (i > 0)
+      candidate.start = {4 * deployment.latency.High() + milliseconds(1),
+                         4 * deployment.latency.High() + settings.retry_period};
+    scenario.candidates.push_back(candidate);
+  }
+  return scenario;
+}
+
+// Starting points across one renewal cycle, and on its requests.
+std::vector<Trigger> Phases(const Deployment& deployment) {
+  std::vector<Trigger> phases = {{.event = Happening::kWriteSent, .by = 0}};
+  const Duration period = deployment.candidate.settings.retry_period;
+  const Duration latency = deployment.latency.range.low;
+  // Just before the next request, whether that counts from the send or the
+  // reply.
+  std::vector<Duration> offsets = {period + latency,
+                                   std::max(period - latency, Duration(0))};
+  for (int i = 0; i < kPhases; ++i) offsets.push_back(period * i / kPhases);
+  for (const Duration offset : offsets)
+    phases.push_back(
+        {.event = Happening::kRenewed, .plus = Range::Exactly(offset)});
+  return phases;
+}
+
+bool Survives(const Deployment& deployment, Scenario scenario, FaultKind kind,
+              Duration outage) {
+  uint64_t seed = 0;
+  scenario.duration += outage;
+  for (const Trigger& phase : Phases(deployment)) {
+    scenario.faults = {{.kind = kind,
+                        .at = Range::Exactly(Settled(deployment)),
+                        .after = phase,
+                        .length = Range::Exactly(outage)}};
+    const History history = Simulate(scenario, ++seed).history;
+    if (history.terms.size() != 1 || history.terms[0].to != history.end)
+      return false;
+  }
+  return true;
+}
+
+struct Margin {
+  std::optional<Duration> least;
+  Fault worst_fault;
+};
+
+// A lone leader meets each kind of lasting failure at each phase.
+absl::StatusOr<Margin> MeasureMargin(const Deployment& deployment) {
+  TENURE_ASSIGN_OR_RETURN(Scenario scenario, Fleet(deployment, 1));
+  scenario.duration += kSlowestGiveUp;
+  Margin margin{.least = Duration::max()};
+  uint64_t seed = 0;
+  for (const FaultKind kind : {FaultKind::kPartition, FaultKind::kHold,
+                               FaultKind::kRefuse, FaultKind::kReject}) {
+    for (const Trigger& phase : Phases(deployment)) {
+      scenario.faults = {{.kind = kind,
+                          .at = Range::Exactly(Settled(deployment)),
+                          .after = phase,
+                          .on_leader = true}};
+      Trace trace;
+      const History history = Simulate(scenario, ++seed, &trace).history;
+      const auto last =
+          std::find_if(trace.entries.rbegin(), trace.entries.rend(),
+                       [](const TraceEntry& entry) {
+                         return entry.kind == TraceKind::kLeaseChanged &&
+                                !entry.lease.spec.holder.empty();
+                       });
+      if (history.terms.empty() || last == trace.entries.rend()) {
+        return absl::InvalidArgumentError(
+            "with these timings and this latency nobody ever becomes leader");
+      }
+      if (history.terms.back().to == history.end)
+        return Margin{std::nullopt, scenario.faults[0]};
+      const Duration left = last->at +
+                            seconds(last->lease.spec.duration_seconds) -
+                            history.terms.back().to;
+      if (left < *margin.least) margin = {left, scenario.faults[0]};
+    }
+  }
+  return margin;
+}
+
+std::optional<Scenario> FindOverlap(const Scenario& scenario, uint64_t runs,
+                                    int jobs) {
+  const uint64_t index =
+      sim::ParallelFor(runs, jobs, [&](uint64_t i, int /*worker*/) {
+        return !Simulate(scenario, i + 1)
+                    .verdict.Has(ViolationKind::kTwoLeaders);
+      });
+  if (index == runs) return std::nullopt;
+  Scenario found = scenario;
+  found.seed = index + 1;
+  return found;
+}
+
+absl::StatusOr<Scenario> LeaderSuffers(const Deployment& deployment,
+                                       FaultKind kind) {
+  TENURE_ASSIGN_OR_RETURN(Scenario scenario,
+                          Fleet(deployment, deployment.candidates));
+  const Duration from = Settled(deployment);
+  scenario.faults = {
+      {.kind = kind,
+       .at = {from, from + deployment.candidate.settings.retry_period},
+       .on_leader = true}};
+  return scenario;
+}
+
+bool RidesOut(const Deployment& deployment, Duration outage) {
+  const absl::StatusOr<Scenario> fleet = Fleet(deployment, 2);
+  return fleet.ok() &&
+         Survives(deployment, *fleet, FaultKind::kRefuse, outage) &&
+         Survives(deployment, *fleet, FaultKind::kPartition, outage);
+}
+
+// For the deployment's retry period: the shortest deadline that rides out the
+// outage, then the shortest lease that leaves a margin of 1 s and of 5%.
+bool FitTimings(Deployment& deployment, Duration outage) {
+  ElectorSettings& settings = deployment.candidate.settings;
+  const Duration stop_time = deployment.candidate.work.stop_time.high;
+  const auto works = [&](seconds deadline) {
+    settings.renew_deadline = deadline;
+    settings.lease_duration = std::chrono::ceil<seconds>(
+        3 * deadline + 2 * stop_time + settings.retry_period);
+    return RidesOut(deployment, outage);
+  };
+  seconds fails(0);
+  auto enough =
+      std::chrono::ceil<seconds>(2 * outage + 4 * settings.retry_period +
+                                 20 * deployment.latency.High() + seconds(1));
+  if (!works(enough)) return false;
+  while (enough - fails > seconds(1)) {
+    const seconds middle = (fails + enough) / 2;
+    (works(middle) ? enough : fails) = middle;
+  }
+  works(enough);
+  const absl::StatusOr<Margin> margin = MeasureMargin(deployment);
+  if (!margin.ok() || !margin->least) return false;
+  const Duration busy = std::max(settings.lease_duration - *margin->least,
+                                 settings.renew_deadline + stop_time);
+  settings.lease_duration = std::chrono::ceil<seconds>(
+      busy + std::max<Duration>(seconds(1), busy / 20));
+  return true;
+}
+
+}  // namespace
+
+absl::StatusOr<Duration> OutageTolerance(const Deployment& deployment,
+                                         FaultKind kind) {
+  TENURE_ASSIGN_OR_RETURN(const Scenario fleet, Fleet(deployment, 2));
+  const ElectorSettings& settings = deployment.candidate.settings;
+  // A short outage can fail where a longer one does not, so go up in steps
+  // first.
+  const Duration step = std::max(
+      kResolution, settings.renew_deadline / 32 / kResolution * kResolution);
+  Duration survived{0};
+  while (survived < settings.lease_duration + kSlowestGiveUp &&
+         Survives(deployment, fleet, kind, survived + step)) {
+    survived += step;
+  }
+  for (Duration failed = survived + step; failed - survived > kResolution;) {
+    const Duration middle = (survived + failed) / 2 / kResolution * kResolution;
+    (Survives(deployment, fleet, kind, middle) ? survived : failed) = middle;
+  }
+  return survived;
+}
+
+absl::StatusOr<Assessment> Assess(const Deployment& deployment) {
+  Assessment assessment;
+  TENURE_ASSIGN_OR_RETURN(const Margin margin, MeasureMargin(deployment));
+  assessment.margin = margin.least;
+  TENURE_ASSIGN_OR_RETURN(assessment.refused_outage,
+                          OutageTolerance(deployment, FaultKind::kRefuse));
+  TENURE_ASSIGN_OR_RETURN(assessment.black_holed_outage,
+                          OutageTolerance(deployment, FaultKind::kPartition));
+  TENURE_ASSIGN_OR_RETURN(Scenario crash,
+                          LeaderSuffers(deployment, FaultKind::kCrash));
+  TENURE_ASSIGN_OR_RETURN(
+      assessment.crash,
+      MeasureFailover(crash, 1, deployment.runs, deployment.jobs));
+  TENURE_ASSIGN_OR_RETURN(const Scenario stop,
+                          LeaderSuffers(deployment, FaultKind::kStop));
+  TENURE_ASSIGN_OR_RETURN(
+      assessment.graceful,
+      MeasureFailover(stop, 1, deployment.runs, deployment.jobs));
+  if (!margin.least || *margin.least < Duration(0)) {
+    crash.faults = {margin.worst_fault};
+    assessment.overlap =
+        FindOverlap(crash, 20 * deployment.runs, deployment.jobs);
+  }
+  if (!assessment.overlap && assessment.graceful.runs_with_overlap > 0) {
+    assessment.overlap = FindOverlap(stop, deployment.runs, deployment.jobs);
+  }
+  return assessment;
+}
+
+absl::StatusOr<std::optional<Recommendation>> Recommend(
+    Deployment deployment, const Demands& demands) {
+  std::optional<Recommendation> nearest;
+  // Longer periods mean fewer requests; shorter ones, a faster failover.
+  for (const int period_ms : {60'000, 30'000, 20'000, 15'000, 10'000, 5000,
+                              3000, 2000, 1000, 500, 250}) {
+    const milliseconds period(period_ms);
+    if (period > std::max<Duration>(seconds(2), demands.outage / 4)) continue;
+    deployment.candidate.settings.retry_period = period;
+    if (!FitTimings(deployment, demands.outage)) continue;
+    TENURE_ASSIGN_OR_RETURN(const Assessment evidence, Assess(deployment));
+    if (!evidence.safe() ||
+        evidence.outage() < demands.outage / kResolution * kResolution ||
+        evidence.crash.runs_without_successor > 0) {
+      continue;
+    }
+    const Duration slowest = evidence.crash.failover.max();
+    if (nearest && slowest >= nearest->evidence.crash.failover.max()) continue;
+    nearest = {deployment.candidate.settings, evidence,
+               slowest <= demands.failover.value_or(slowest)};
+    if (nearest->meets_demands) break;
+  }
+  return nearest;
+}
+
+}  // namespace tenure::model

@@ -1,0 +1,69 @@
+// Judges and recommends lease timings by simulating them.
+
+#ifndef TENURE_MODEL_MEASURE_TUNING_H_
+#define TENURE_MODEL_MEASURE_TUNING_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "model/measure/failover.h"
+#include "model/scenario/scenario.h"
+
+namespace tenure::model {
+
+struct Deployment {
+  // Every candidate is like this one. Its work does not ask a Term.
+  Candidate candidate;
+  int candidates = 3;
+  Latency latency;
+  uint64_t runs = 2000;
+  int jobs = 1;
+};
+
+struct Assessment {
+  // The longest total outage that costs no term, whenever it begins.
+  Duration refused_outage{0};
+  Duration black_holed_outage{0};
+  FailoverReport crash;
+  FailoverReport graceful;
+  // From the end of a cut-off leader's work to the earliest instant at which a
+  // rival may start. Negative: they can overlap. Absent: it never stops.
+  std::optional<Duration> margin;
+  // A run in which two leaders do overlap, with its seed.
+  std::optional<Scenario> overlap;
+
+  Duration outage() const {
+    return std::min(refused_outage, black_holed_outage);
+  }
+  bool safe() const { return margin && *margin >= Duration(0) && !overlap; }
+};
+
+absl::StatusOr<Assessment> Assess(const Deployment& deployment);
+
+// `kind` is kRefuse or kPartition.
+absl::StatusOr<Duration> OutageTolerance(const Deployment& deployment,
+                                         FaultKind kind);
+
+struct Demands {
+  Duration outage{0};
+  // For the slowest simulated failover after a crash.
+  std::optional<Duration> failover;
+};
+
+struct Recommendation {
+  ElectorSettings settings;
+  Assessment evidence;
+  // If not, these are the safe timings that come nearest.
+  bool meets_demands = false;
+};
+
+// Keeps all of the deployment but its three timings. Absent if no timings make
+// it both safe and able to ride out the outage.
+absl::StatusOr<std::optional<Recommendation>> Recommend(Deployment deployment,
+                                                        const Demands& demands);
+
+}  // namespace tenure::model
+
+#endif  // TENURE_MODEL_MEASURE_TUNING_H_

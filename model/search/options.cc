@@ -1,0 +1,136 @@
+#include "model/search/options.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "sim/spelling.h"
+
+namespace tenure::model {
+namespace {
+
+const char* GroupOf(FaultKind kind) {
+  switch (kind) {
+    case FaultKind::kPartition:
+    case FaultKind::kDeadConnection:
+    case FaultKind::kFreezeWatch:
+    case FaultKind::kDelay:
+    case FaultKind::kHold:
+    case FaultKind::kDropReply:
+    case FaultKind::kRefuse:
+      return "network";
+    case FaultKind::kReject:
+    case FaultKind::kConflict:
+    case FaultKind::kStaleReads:
+    case FaultKind::kExpireCredentials:
+      return "server";
+    default:
+      return kind <= FaultKind::kResign ? "process" : nullptr;
+  }
+}
+
+// An overlap that is still going at the end may only be slow to end.
+bool NeverEnds(const Scenario& scenario, uint64_t seed,
+               const Violation& overlap, const History& history) {
+  Scenario longer = scenario;
+  longer.duration +=
+      std::chrono::minutes(10) + 4 * StuckBound(scenario, history);
+  // Nor may it depend on a fault that lasts.
+  longer.heal =
+      std::min(scenario.heal.value_or(scenario.duration), scenario.duration);
+  const std::vector<Violation> later =
+      Simulate(longer, seed).verdict.violations;
+  return std::any_of(
+      later.begin(), later.end(), [&](const Violation& violation) {
+        return violation.kind == overlap.kind &&
+               violation.from == overlap.from && violation.ongoing;
+      });
+}
+
+}  // namespace
+
+std::optional<ViolationKind> Hunt::Catch(const Scenario& scenario,
+                                         uint64_t seed,
+                                         const Outcome& outcome) const {
+  for (const Violation& violation : outcome.verdict.violations) {
+    if (kind.value_or(violation.kind) != violation.kind) continue;
+    if (!endless || (violation.ongoing &&
+                     NeverEnds(scenario, seed, violation, outcome.history)))
+      return violation.kind;
+  }
+  return std::nullopt;
+}
+
+absl::StatusOr<Hunt> ParseHunt(const std::string& text) {
+  const std::string name = absl::AsciiStrToUpper(text);
+  if (name.empty()) return Hunt{};
+  if (name == "ENDLESS_OVERLAP") return Hunt{ViolationKind::kTwoLeaders, true};
+  std::vector<std::string> names(kViolationNames.begin(),
+                                 kViolationNames.end());
+  const auto found = std::find(names.begin(), names.end(), name);
+  if (found != names.end())
+    return Hunt{static_cast<ViolationKind>(found - names.begin())};
+  names.emplace_back("ENDLESS_OVERLAP");
+  return absl::InvalidArgumentError(
+      absl::StrCat("cannot hunt \"", text, "\"", sim::DidYouMean(name, names),
+                   " (there are: ", absl::StrJoin(names, ", "), ")"));
+}
+
+absl::StatusOr<std::vector<FaultKind>> ParseFaultKinds(
+    const std::string& text) {
+  std::vector<FaultKind> kinds;
+  for (const absl::string_view word :
+       absl::StrSplit(text, ',', absl::SkipWhitespace())) {
+    const std::string name(absl::StripAsciiWhitespace(word));
+    std::vector<std::string> names = {"network", "server", "process"};
+    const size_t before = kinds.size();
+    for (size_t i = 0; i < kFaultKinds.size(); ++i) {
+      const auto kind = static_cast<FaultKind>(i);
+      names.emplace_back(Info(kind).name);
+      if (name == Info(kind).name ||
+          (GroupOf(kind) != nullptr && name == GroupOf(kind)))
+        kinds.push_back(kind);
+    }
+    if (kinds.size() > before) continue;
+    return absl::InvalidArgumentError(absl::StrCat(
+        "unknown fault \"", name, "\"", sim::DidYouMean(name, names),
+        " (there are: ", absl::StrJoin(names, ", "), ")"));
+  }
+  std::sort(kinds.begin(), kinds.end());
+  kinds.erase(std::unique(kinds.begin(), kinds.end()), kinds.end());
+  return kinds;
+}
+
+std::vector<FaultKind> SafeFaultKinds(const Scenario& fleet) {
+  Duration longest_lease{0};
+  for (const Candidate& candidate : fleet.candidates)
+    longest_lease = std::max(longest_lease, candidate.settings.lease_duration);
+  std::vector<FaultKind> kinds;
+  for (size_t i = 0; i < kFaultKinds.size(); ++i)
+    kinds.push_back(static_cast<FaultKind>(i));
+  std::erase(kinds, FaultKind::kRollBack);
+  std::erase(kinds, FaultKind::kForkStore);
+  bool limited = false;
+  for (const Candidate& candidate : fleet.candidates) {
+    const ElectorSettings& settings = candidate.settings;
+    if (!candidate.work.checks_term) std::erase(kinds, FaultKind::kPause);
+    if (!candidate.reloads_token)
+      std::erase(kinds, FaultKind::kExpireCredentials);
+    if (settings.missing_lease_wait.value_or(settings.lease_duration) <
+        longest_lease)
+      std::erase(kinds, FaultKind::kDeleteLease);
+    limited |= candidate.rate_limit.has_value();
+  }
+  if (!limited) std::erase(kinds, FaultKind::kTraffic);
+  return kinds;
+}
+
+}  // namespace tenure::model

@@ -1,0 +1,59 @@
+// What a search may do, and what it looks for.
+
+#ifndef TENURE_MODEL_SEARCH_OPTIONS_H_
+#define TENURE_MODEL_SEARCH_OPTIONS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "model/checks/checks.h"
+#include "model/scenario/scenario.h"
+#include "model/world/world.h"
+
+namespace tenure::model {
+
+struct Hunt {
+  // Absent: any violation.
+  std::optional<ViolationKind> kind;
+  // Two leaders, for good.
+  bool endless = false;
+
+  // The kind of the first violation that counts, for a run of this seed.
+  std::optional<ViolationKind> Catch(const Scenario& scenario, uint64_t seed,
+                                     const Outcome& outcome) const;
+};
+
+// A violation's name, "ENDLESS_OVERLAP", or "" for any.
+absl::StatusOr<Hunt> ParseHunt(const std::string& text);
+
+// Kinds and groups (network, server, process), with commas between.
+absl::StatusOr<std::vector<FaultKind>> ParseFaultKinds(const std::string& text);
+
+// The kinds that keep this fleet inside the core's assumptions.
+std::vector<FaultKind> SafeFaultKinds(const Scenario& fleet);
+
+struct Shard {
+  uint64_t index = 0;
+  uint64_t count = 1;
+};
+
+struct SearchOptions {
+  Hunt hunt;
+  // Empty: SafeFaultKinds.
+  std::vector<FaultKind> kinds;
+  int max_faults = 6;
+  // The longest fault or delay. Absent: three times the longest lease.
+  std::optional<Duration> max_length;
+  uint64_t first_seed = 1;
+  // In all shards together.
+  uint64_t runs = 100'000;
+  Shard shard;
+  int jobs = 1;
+};
+
+}  // namespace tenure::model
+
+#endif  // TENURE_MODEL_SEARCH_OPTIONS_H_

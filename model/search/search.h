@@ -1,0 +1,63 @@
+// Looks for a run that breaks a check, by sampling or by enumeration.
+
+#ifndef TENURE_MODEL_SEARCH_SEARCH_H_
+#define TENURE_MODEL_SEARCH_SEARCH_H_
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "model/scenario/scenario.h"
+#include "model/search/options.h"
+#include "model/world/coverage.h"
+
+namespace tenure::model {
+
+struct Finding {
+  ViolationKind kind = ViolationKind::kTwoLeaders;
+  // Its seed shows it.
+  Scenario scenario;
+};
+
+struct SearchResult {
+  // Up to and including the finding. Unless `stopped`, none of this depends on
+  // the number of jobs.
+  uint64_t runs = 0;
+  Coverage coverage;
+  std::optional<Finding> finding;
+  // Runs that passed the simulator's limits, and were judged only that far.
+  uint64_t cut_short = 0;
+  bool stopped = false;
+};
+
+// Asked often and from every thread, with the runs so far. False stops the
+// search.
+using KeepGoing = std::function<bool(uint64_t runs)>;
+
+SearchResult Search(const Scenario& fleet, const SearchOptions& options,
+                    const KeepGoing& keep_going = nullptr);
+
+// What SearchExhaustively enumerates.
+struct Placements {
+  // Faults are placed before this.
+  Duration window{0};
+  // The requests and timers of the run without faults.
+  uint64_t moments = 0;
+  uint64_t first_faults = 0;
+  // With no time and no target.
+  std::vector<Fault> menu;
+};
+
+Placements DescribePlacements(const Scenario& fleet,
+                              const SearchOptions& options);
+
+// Tries every placement of up to `options.max_faults` faults of the menu, each
+// on a request or timer of the run that the earlier ones produce. One seed.
+SearchResult SearchExhaustively(const Scenario& fleet,
+                                const SearchOptions& options,
+                                const KeepGoing& keep_going = nullptr);
+
+}  // namespace tenure::model
+
+#endif  // TENURE_MODEL_SEARCH_SEARCH_H_

@@ -1,0 +1,107 @@
+#include "tools/search/findings.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "model/search/shrinker.h"
+#include "tools/report/explain.h"
+#include "tools/report/words.h"
+
+namespace tenure::cli {
+namespace {
+
+std::vector<std::pair<std::string, uint64_t>> Probes(
+    const model::Coverage& coverage, bool with_core) {
+  std::vector<std::pair<std::string, uint64_t>> probes;
+  for (size_t i = 0; with_core && i < coverage.core.size(); ++i) {
+    probes.emplace_back("core." + std::string(kProbeNames[i]),
+                        coverage.core[i]);
+  }
+  for (size_t i = 0; i < coverage.world.size(); ++i) {
+    probes.emplace_back("world." + std::string(model::kWorldProbeNames[i]),
+                        coverage.world[i]);
+  }
+  return probes;
+}
+
+}  // namespace
+
+model::Play ShrunkPlay(const model::Finding& finding, bool endless,
+                       const model::KeepGoing& keep_going) {
+  model::Shrunk shrunk = ShrinkFinding(finding, endless, keep_going);
+  model::Play play{std::move(shrunk.scenario), std::move(shrunk.expectation)};
+  const report::Played played =
+      report::PlayOnce(play, play.scenario.seed, false);
+  play.scenario.name = finding.scenario.name + "-shrunk";
+  play.scenario.source = play.scenario.symptom = play.scenario.description = "";
+  for (const model::Violation& violation : played.outcome.verdict.violations) {
+    if (violation.kind != finding.kind || !play.scenario.description.empty())
+      continue;
+    play.scenario.description = absl::StrCat(
+        "Found by tenure search: ", report::Headline(played, violation), ".");
+  }
+  return play;
+}
+
+std::string CoverageText(const model::Coverage& coverage, bool with_core) {
+  std::vector<std::vector<std::string>> rows;
+  std::vector<std::string> never;
+  for (const auto& [name, count] : Probes(coverage, with_core)) {
+    if (count == 0) {
+      never.push_back(name);
+      continue;
+    }
+    if (rows.empty() || rows.back().size() > 2) rows.emplace_back();
+    rows.back().insert(rows.back().end(), {"  " + name, absl::StrCat(count)});
+  }
+  return absl::StrCat("Rare paths reached:\n", report::Table(rows),
+                      never.empty()
+                          ? "Every probe was reached.\n"
+                          : "Never reached:\n" +
+                                report::Wrap(absl::StrJoin(never, ", "), "  "));
+}
+
+void AddCoverage(const model::Coverage& coverage, bool with_core,
+                 report::Json& json) {
+  report::Json probes;
+  report::Json never = report::Json::Array();
+  for (const auto& [name, count] : Probes(coverage, with_core)) {
+    probes.Set(name, count);
+    if (count == 0) never.Add(name);
+  }
+  json.Set("probes", probes).Set("probes_never_reached", never);
+}
+
+std::string PlacementsText(const model::Scenario& fleet,
+                           const model::SearchOptions& options) {
+  const model::Placements placements = DescribePlacements(fleet, options);
+  std::vector<std::string> menu;
+  menu.reserve(placements.menu.size());
+  for (const model::Fault& fault : placements.menu) {
+    menu.push_back(
+        report::FaultName(fleet, fault) +
+        (fault.length ? " for " + report::Secs(fault.length->low) : ""));
+  }
+  return report::Wrap(
+             absl::StrCat("Placements: up to ", options.max_faults,
+                          " faults, each on a request or timer in the first ",
+                          report::Secs(placements.window),
+                          " of the run that the faults before it produce, and "
+                          "aimed at the "
+                          "candidate it belongs to. Without faults there are ",
+                          placements.moments, " such moments, and ",
+                          placements.first_faults,
+                          " ways to place one fault. Jitter and the order of "
+                          "simultaneous events "
+                          "are those of seed ",
+                          options.first_seed, " alone. The faults:"),
+             "") +
+         report::Wrap(absl::StrJoin(menu, "; "), "  ");
+}
+
+}  // namespace tenure::cli

@@ -1,0 +1,28 @@
+// What a search reports.
+
+#ifndef TENURE_TOOLS_SEARCH_FINDINGS_H_
+#define TENURE_TOOLS_SEARCH_FINDINGS_H_
+
+#include <string>
+
+#include "model/format/scenario_file.h"
+#include "model/search/search.h"
+#include "tools/report/json.h"
+
+namespace tenure::cli {
+
+// The finding, shrunk and named, ready to play or to write.
+model::Play ShrunkPlay(const model::Finding& finding, bool endless,
+                       const model::KeepGoing& keep_going = nullptr);
+
+// How often each probe was reached, and which never were.
+std::string CoverageText(const model::Coverage& coverage, bool with_core);
+void AddCoverage(const model::Coverage& coverage, bool with_core,
+                 report::Json& json);
+
+std::string PlacementsText(const model::Scenario& fleet,
+                           const model::SearchOptions& options);
+
+}  // namespace tenure::cli
+
+#endif  // TENURE_TOOLS_SEARCH_FINDINGS_H_
