@@ -23,14 +23,19 @@ def _missing(ctx, what, detail = ""):
         detail,
     ))
 
+def _link_flags(ctx, module):
+    if module.startswith("-l"):
+        return [module]
+    found = ctx.execute(["pkg-config", "--libs", module])
+    if found.return_code != 0:
+        _missing(ctx, module, found.stderr)
+    return [flag for flag in found.stdout.strip().split(" ") if flag]
+
 def _system_library_impl(ctx):
     build_files = {"": ""}
     for label, module in ctx.attr.libraries.items():
-        found = ctx.execute(["pkg-config", "--libs", module])
-        if found.return_code != 0:
-            _missing(ctx, module, found.stderr)
         package, _, name = label.partition(":")
-        flags = [flag for flag in found.stdout.strip().split(" ") if flag]
+        flags = _link_flags(ctx, module)
         build_files[package] = build_files.get(package, "") + _LIBRARY.format(
             name = name,
             linkopts = ["-Wl,--as-needed"] + flags,
@@ -51,7 +56,7 @@ system_library = repository_rule(
     implementation = _system_library_impl,
     attrs = {
         "debian_package": attr.string(mandatory = True),
-        "libraries": attr.string_dict(doc = "Maps `package:target` to a pkg-config module."),
+        "libraries": attr.string_dict(doc = "Maps `package:target` to a pkg-config module, or to `-lNAME` for a library that has none."),
         "programs": attr.string_list(),
     },
     configure = True,

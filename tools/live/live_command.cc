@@ -1,0 +1,159 @@
+#include "tools/live/live_command.h"
+
+#include <cstdint>
+#include <iostream>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "model/format/scenario_file.h"
+#include "sim/status_macros.h"
+#include "tools/cli/files.h"
+#include "tools/cli/flags.h"
+#include "tools/live/plan.h"
+#include "tools/live/prediction.h"
+#include "tools/live/real_time.h"
+#include "tools/report/junit.h"
+#include "tools/report/run_json.h"
+#include "tools/report/story.h"
+#include "tools/report/words.h"
+
+DECLARE_string(expect);
+DEFINE_bool(show_output, false,
+            "copy the programs' output to standard error as it comes");
+
+namespace tenure::cli {
+namespace {
+
+constexpr char kDetails[] = R"(
+Serves the fake API server on loopback, starts each candidate's `program` with a
+kubeconfig for it, and applies the scenario's faults in real time. A candidate
+whose elector is tenure needs no program: it runs as `tenure exec`. Beside the
+result stands what the candidates' models do on --runs seeds (default 200).
+
+The run takes the scenario's duration, and is not deterministic. It runs the
+commands in the file, so read the file first.
+
+  tenure live live/hanging-release      (needs kube-scheduler 1.34 on PATH)
+  tenure live incidents/volcano-3835    (runs tenure exec))";
+
+constexpr uint64_t kUsualRuns = 200;
+constexpr uint64_t kMostRuns = 1'000'000;
+
+struct Job {
+  live::Plan plan;
+  uint64_t seed = 0;
+  std::optional<live::Prediction> prediction;
+  std::unique_ptr<live::LiveRun> run;
+};
+
+absl::StatusOr<std::vector<Job>> LoadJobs(const std::string& path) {
+  TENURE_ASSIGN_OR_RETURN(const uint64_t runs, Runs(kUsualRuns, kMostRuns));
+  TENURE_ASSIGN_OR_RETURN(const model::ScenarioFile file,
+                          model::LoadScenario(path));
+  TENURE_ASSIGN_OR_RETURN(std::vector<model::Play> plays,
+                          file.Plays(FLAGS_elector));
+  std::erase_if(plays, [](const model::Play& play) {
+    return !FLAGS_expect.empty() && play.name != FLAGS_expect &&
+           absl::StrCat(play.number) != FLAGS_expect;
+  });
+  if (plays.empty())
+    return absl::InvalidArgumentError(
+        absl::StrCat(path, ": no expectation is \"", FLAGS_expect, "\""));
+  TENURE_ASSIGN_OR_RETURN(std::vector<live::Plan> plans,
+                          live::MakePlans(file, plays));
+  std::vector<Job> jobs;
+  for (live::Plan& plan : plans) {
+    Job& job = jobs.emplace_back(Job{
+        std::move(plan), WasGiven("seed") ? FLAGS_seed : file.written.seed});
+    if (!job.plan.has_model) continue;
+    TENURE_ASSIGN_OR_RETURN(job.prediction, Predict(job.plan, job.seed, runs));
+  }
+  return jobs;
+}
+
+std::string Account(const Job& job, bool verbose) {
+  const report::Played& played = job.run->played;
+  return absl::StrCat(
+      report::Story(played, verbose), "\n",
+      job.prediction ? SideBySide(played, *job.prediction)
+                     : "Name the program's `elector` to see what its model "
+                       "predicts.\n",
+      "\nThis run is not deterministic: real programs ran in real time. The "
+      "server was at most ",
+      report::Secs(job.run->worst_lag), " late.\n");
+}
+
+absl::Status Play(Job& job) {
+  const model::Scenario& scenario = job.plan.play.scenario;
+  if (!FLAGS_json) std::cout << report::Introduction(scenario) << std::flush;
+  std::cerr << "Running real programs for "
+            << sim::FormatDuration(scenario.duration) << "...\n";
+  TENURE_ASSIGN_OR_RETURN(
+      job.run,
+      PlayLive(job.plan, job.seed, FLAGS_show_output ? &std::cerr : nullptr));
+  if (FLAGS_json) {
+    std::cout << report::RunJson(job.run->played)
+                     .Set("worst_lag_s", job.run->worst_lag)
+                     .Set("prediction", job.prediction
+                                            ? PredictionJson(*job.prediction)
+                                            : report::Json())
+                     .Dump()
+              << "\n";
+  } else {
+    std::cout << "\n" << Account(job, FLAGS_verbose);
+  }
+  std::cout.flush();
+  return absl::OkStatus();
+}
+
+report::TestCase AsTestCase(const Job& job) {
+  const report::Played& played = job.run->played;
+  report::TestCase test{.suite = played.scenario().name,
+                        .name = report::PlayName(played)};
+  if (played.ok()) return test;
+  test.result = report::TestCase::Result::kFailed;
+  test.message = absl::StrJoin(played.mismatches, "; ");
+  test.detail = Account(job, false);
+  return test;
+}
+
+absl::StatusOr<int> Live(const std::vector<std::string>& arguments) {
+  if (arguments.size() != 1)
+    return absl::InvalidArgumentError(
+        "live needs one scenario file; try `tenure live "
+        "incidents/volcano-3835`");
+  const std::string path = Locate(arguments[0]);
+  TENURE_RETURN_IF_ERROR(CheckWritable(FLAGS_junit, {path}));
+  TENURE_ASSIGN_OR_RETURN(std::vector<Job> jobs, LoadJobs(path));
+  int exit_status = kExitOk;
+  std::vector<report::TestCase> cases;
+  for (Job& job : jobs) {
+    TENURE_RETURN_IF_ERROR(Play(job));
+    cases.push_back(AsTestCase(job));
+    if (!job.run->played.ok()) exit_status = kExitCheckFailed;
+  }
+  if (!FLAGS_junit.empty())
+    TENURE_RETURN_IF_ERROR(WriteWhole(FLAGS_junit, report::JunitXml(cases)));
+  return exit_status;
+}
+
+}  // namespace
+
+const Command& LiveCommand() {
+  static const auto* const kCommand = new Command{
+      .name = "live",
+      .arguments = "FILE [FLAG...]",
+      .summary = "Play a scenario against real programs, in real time.",
+      .details = kDetails,
+      .flags = {"elector", "expect", "seed", "runs", "verbose", "show_output",
+                "json", "junit"},
+      .run = Live};
+  return *kCommand;
+}
+
+}  // namespace tenure::cli
