@@ -22,6 +22,9 @@ class Health {
   std::optional<std::string> Record(MonoTime now, const kube::Arrival& arrival);
   // A request was overdue, and the core turned to a new connection.
   std::optional<std::string> RecordSilence(MonoTime now);
+  // A term began. The reply to its write is not awaited if a watch shows it
+  // first.
+  void RecordTerm() { refusals_.clear(); }
   absl::Status Check(MonoTime now) const;
 
  private:

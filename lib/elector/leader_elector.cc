@@ -118,6 +118,7 @@ class RunningElector final : public LeaderElector,
   void StartWork(Version token, TermLimits limits) override {
     const std::lock_guard lock(mutex_);
     ++counters_.terms;
+    health_.RecordTerm();
     term_ = std::make_shared<TermState>(
         token, limits, options_.timings.progress_timeout ? mailbox_ : nullptr);
     Log(absl::StrCat("leading, with fencing token ", term_->token()));

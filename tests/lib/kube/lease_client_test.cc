@@ -3,6 +3,7 @@
 #include "lib/kube/lease_client.h"
 
 #include <poll.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 #include <chrono>
@@ -225,6 +226,28 @@ TEST_F(LeaseClientTest, VerifiesTheServersAuthorityAndName) {
   ASSERT_TRUE(
       Connect(server_.Kubeconfig("", "tls-server-name: api.test")).ok());
   EXPECT_EQ(Call().reply.status, http::kNotFound);
+}
+
+TEST_F(LeaseClientTest, SendsNoTokenInTheClear) {
+  const testing::Listener plain = testing::ListenOnLoopback();
+  ASSERT_TRUE(Connect(absl::StrReplaceAll(
+                          server_.Kubeconfig(),
+                          {{absl::StrCat("https://127.0.0.1:", server_.port()),
+                            absl::StrCat("http://127.0.0.1:", plain.port)}}))
+                  .ok());
+  Send({});
+  const auto pump_until_readable = [this](int fd) {
+    pollfd wanted{fd, POLLIN};
+    Pump([&] { return poll(&wanted, 1, 0) == 1; });
+    return wanted.revents != 0;
+  };
+  ASSERT_TRUE(pump_until_readable(plain.socket.get()));
+  const Fd socket(accept(plain.socket.get(), nullptr, nullptr));
+  ASSERT_TRUE(pump_until_readable(socket.get()));
+  std::string request(4096, ' ');
+  recv(socket.get(), request.data(), request.size(), 0);
+  EXPECT_THAT(request,
+              AllOf(HasSubstr("\r\n\r\n"), Not(HasSubstr("secret-token"))));
 }
 
 TEST_F(LeaseClientTest, InAPodItReadsTheRotatedTokenWhenAsked) {
