@@ -17,7 +17,7 @@ struct Timings {
   Duration lease_duration = std::chrono::seconds(15);
   // How long a term lasts after its last successful write was sent.
   Duration renew_deadline = std::chrono::seconds(10);
-  // How often the leader renews.
+  // The leader renews at least this often.
   Duration retry_period = std::chrono::seconds(2);
   // How long the work may need to stop once told to. Shortens the term when
   // the lease leaves no room for it.

@@ -4,229 +4,186 @@
 #define TENURE_SIM_EVENT_QUEUE_H_
 
 #include <algorithm>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <queue>
 #include <vector>
 
 #include "sim/time.h"
+#include "sim/timer_set.h"
 
 namespace tenure::sim {
 
 // What an event means is up to the owner of the queue.
-struct Event {
-  uint16_t kind = 0;
-  uint16_t actor = 0;
-  uint32_t index = 0;
+class Event {
+ public:
+  constexpr Event() = default;
+  constexpr Event(uint16_t kind, uint16_t actor, uint32_t index)
+      : bits_(uint64_t{index} << 32 | uint64_t{actor} << 16 | kind) {}
+
+  uint16_t kind() const { return bits_; }
+  uint16_t actor() const { return bits_ >> 16; }
+  uint32_t index() const { return bits_ >> 32; }
+
+ private:
+  // One word, so that it travels in a register.
+  uint64_t bits_ = 0;
 };
 
 // Orders the events of one instant. An actor's own events stay in the order
-// they were added; between actors the order depends on the instant and on their
-// salts, which the owner draws from the chooser.
+// they were added, and its timers follow them. Between actors the order depends
+// on the instant and on their salts, which the owner draws from the chooser.
 class TieBreak {
  public:
   constexpr TieBreak() = default;
   static constexpr TieBreak Salted(uint64_t salt) {
-    return TieBreak(salt, kFixedRanks);
+    return TieBreak(salt | kFixedRanks);
   }
   // Goes before every salted event, and before fixed ranks that are higher.
-  static constexpr TieBreak Fixed(uint8_t rank) { return TieBreak(0, rank); }
+  static constexpr TieBreak Fixed(uint8_t rank) { return TieBreak(rank); }
 
   uint64_t RankAt(Time time) const {
-    const uint64_t mixed =
-        (salt_ ^ (salt_ >> 32)) * (time.time_since_epoch().count() * 2 + 1);
-    return floor_ + (((mixed ^ (mixed >> 29)) * 0xbf58476d1ce4e5b9) >> 33);
+    if (salt_ < kFixedRanks) [[unlikely]]
+      return salt_;
+    const uint64_t mixed = salt_ * (time.time_since_epoch().count() * 2 + 1);
+    return ((mixed ^ (mixed >> 29)) * 0xbf58476d1ce4e5b9) >> 32 | kFixedRanks;
   }
 
  private:
   static constexpr uint64_t kFixedRanks = 256;
-  constexpr TieBreak(uint64_t salt, uint64_t floor)
-      : salt_(salt), floor_(floor) {}
+  explicit constexpr TieBreak(uint64_t salt) : salt_(salt) {}
 
   uint64_t salt_ = 0;
-  uint64_t floor_ = 0;
 };
 
 // Holds one-off events and resettable timers. Allocates only while it grows.
-// The owner calls Pop as fast as it can, or as real time passes.
+// The owner calls Pop as fast as it can, or as real time passes. What is added
+// for the present instant comes after what was already due in it.
 class EventQueue {
  public:
   using TimerId = uint32_t;
 
   Time now() const { return now_; }
-  size_t size() const { return events_.size(); }
+  size_t size() const { return line_end_ - line_begin_ + heap_.size(); }
 
   void Push(Time time, TieBreak tie, Event event) {
-    const Entry entry{std::max(time, now_), 0, event};
-    events_.emplace_back();
-    SiftUp(events_, events_.size() - 1,
-           {entry.time, Order(entry.time, tie), event}, NoIndex);
+    time = std::max(time, now_);
+    if (time < line_last_ || time - now_ > kLineHorizon) [[unlikely]]
+      return PushToHeap(time, tie, event);
+    if (line_end_ - line_begin_ == line_mask_) [[unlikely]]
+      GrowLine();
+    line_last_ = time;
+    // Field by field: a temporary would be written narrow and read back wide,
+    // which stalls the processor.
+    Entry& entry = line_[line_end_++ & line_mask_];
+    entry.time = time;
+    entry.tie = tie;
+    entry.event = event;
+    entry.order = ++pushed_;
+    line_[line_end_ & line_mask_].time = kEndOfTime;
   }
 
   TimerId AddTimer(TieBreak tie, Event event) {
-    timers_.push_back({.tie = tie, .event = event});
-    return timers_.size() - 1;
+    timers_.push_back({tie, event});
+    return due_.Add();
   }
 
   // Replaces the timer's earlier setting. kEndOfTime turns it off.
   void SetTimer(TimerId id, Time time) {
-    Timer& timer = timers_[id];
-    timer.due = std::max(time, now_);
-    // Most settings are timeouts that are replaced before they matter, so the
-    // heap hears of a timer only when it could be next.
-    if (timer.due >= timer.filed) return;
-    earliest_unfiled_ = std::min(earliest_unfiled_, timer.due);
-    if (!timer.unfiled) {
-      timer.unfiled = true;
-      unfiled_.push_back(id);
-    }
+    timers_[id].firing = false;
+    due_.Set(id, std::max(time, now_));
   }
 
   // No event is due before this.
   Time NextTime() const {
-    return std::min({Front(events_), Front(filed_), earliest_unfiled_});
+    return next_ < batch_size_
+               ? now_
+               : std::min({LineAt(0).time, heap_first_, due_.bound()});
   }
 
   // Moves to the next event and returns it, unless it is after `limit`: then
   // moves to `limit` and returns false.
   bool Pop(Time limit, Event& event) {
-    const Time next_event = Front(events_);
-    if (next_event >= std::min(Front(filed_), earliest_unfiled_) &&
-        TimerIsNext(limit)) {
-      event = PopTimer();
-      return true;
+    while (true) {
+      while (next_ < batch_size_) {
+        const Ranked& ranked = batch_[next_++];
+        event = ranked.event;
+        const auto order = static_cast<uint32_t>(ranked.key);
+        if (order < kFirstTimerOrder ||
+            timers_[order - kFirstTimerOrder].firing)
+          return true;
+      }
+      const Time in_line = LineAt(0).time;
+      const Time elsewhere = std::min(heap_first_, due_.bound());
+      const Time time = std::min(in_line, elsewhere);
+      now_ = std::max(now_, std::min(time, limit));
+      if (time > limit) return false;
+      if (in_line < elsewhere && in_line < LineAt(1).time) {
+        event = line_[line_begin_++ & line_mask_].event;
+        return true;
+      }
+      GatherBatch();
     }
-    if (next_event > limit) {
-      now_ = std::max(now_, limit);
-      return false;
-    }
-    now_ = next_event;
-    event = events_.front().event;
-    RemoveFront(events_, NoIndex);
-    return true;
   }
 
  private:
   struct Entry {
-    Time time;
-    uint64_t order;
-    Event event;
-
-    bool operator<(const Entry& other) const { return Key() < other.Key(); }
-    __uint128_t Key() const {
-      return static_cast<__uint128_t>(time.time_since_epoch().count()) << 64 |
-             order;
-    }
-  };
-  using Heap = std::vector<Entry>;
-
-  struct Timer {
-    Time due = kEndOfTime;
-    // Its time in `filed_`, which is never after `due` unless it is unfiled.
-    Time filed = kEndOfTime;
+    Time time = kEndOfTime;
     TieBreak tie;
     Event event;
-    uint32_t position = 0;
-    bool unfiled = false;
+    uint32_t order = 0;
+
+    bool operator<(const Entry& other) const { return time > other.time; }
   };
 
-  static constexpr auto NoIndex = [](const Entry&, size_t) {};
-  auto TimerIndex() {
-    return [this](const Entry& entry, size_t at) {
-      timers_[entry.event.index].position = at;
-    };
-  }
+  struct Timer {
+    TieBreak tie;
+    Event event;
+    // It is in the batch, and has not been set since.
+    bool firing = false;
+  };
 
-  static Time Front(const Heap& heap) {
-    return heap.empty() ? kEndOfTime : heap.front().time;
-  }
+  struct Ranked {
+    uint64_t key;
+    Event event;
+  };
 
-  uint64_t Order(Time time, TieBreak tie) {
-    return tie.RankAt(time) << 32 | ++pushed_;
-  }
+  // A later event would keep all that come after it out of the line.
+  static constexpr Duration kLineHorizon = std::chrono::milliseconds(100);
+  static constexpr uint32_t kFirstTimerOrder = 0xff00'0000;
 
-  // An actor's timer follows its other events of the same instant.
-  Entry EntryFor(TimerId id) {
-    Timer& timer = timers_[id];
-    timer.filed = timer.due;
-    return {timer.due,
-            timer.tie.RankAt(timer.due) << 32 | (UINT32_MAX - id),
-            {.index = id}};
+  const Entry& LineAt(size_t offset) const {
+    return line_[(line_begin_ + offset) & line_mask_];
   }
-
-  bool TimerIsNext(Time limit) {
-    for (const TimerId id : unfiled_) {
-      Timer& timer = timers_[id];
-      timer.unfiled = false;
-      if (timer.due >= timer.filed) continue;
-      if (timer.filed == kEndOfTime) {
-        timer.position = filed_.size();
-        filed_.emplace_back();
-      }
-      SiftUp(filed_, timer.position, EntryFor(id), TimerIndex());
-    }
-    unfiled_.clear();
-    earliest_unfiled_ = kEndOfTime;
-    while (!filed_.empty()) {
-      const Entry& front = filed_.front();
-      if (front.time > limit || (!events_.empty() && events_.front() < front))
-        return false;
-      Timer& timer = timers_[front.event.index];
-      if (timer.due == front.time) return true;
-      if (timer.due == kEndOfTime) {
-        timer.filed = kEndOfTime;
-        RemoveFront(filed_, TimerIndex());
-      } else {
-        SiftDown(filed_, EntryFor(front.event.index), TimerIndex());
-      }
-    }
-    return false;
-  }
-
-  Event PopTimer() {
-    Timer& timer = timers_[filed_.front().event.index];
-    now_ = timer.due;
-    timer.due = timer.filed = kEndOfTime;
-    RemoveFront(filed_, TimerIndex());
-    return timer.event;
-  }
-
-  template <typename Index>
-  static void SiftUp(Heap& heap, size_t at, const Entry& entry, Index index) {
-    while (at > 0 && entry < heap[(at - 1) / 2]) {
-      index(heap[at] = heap[(at - 1) / 2], at);
-      at = (at - 1) / 2;
-    }
-    index(heap[at] = entry, at);
-  }
-
-  // Puts `entry` in place of the front.
-  template <typename Index>
-  static void SiftDown(Heap& heap, const Entry& entry, Index index) {
-    const size_t size = heap.size();
-    size_t at = 0;
-    for (size_t child = 1; child < size; child = 2 * at + 1) {
-      if (child + 1 < size) child += heap[child + 1] < heap[child];
-      if (entry < heap[child]) break;
-      index(heap[at] = heap[child], at);
-      at = child;
-    }
-    index(heap[at] = entry, at);
-  }
-
-  template <typename Index>
-  static void RemoveFront(Heap& heap, Index index) {
-    const Entry last = heap.back();
-    heap.pop_back();
-    if (!heap.empty()) SiftDown(heap, last, index);
-  }
+  void PushToHeap(Time time, TieBreak tie, Event event);
+  void GrowLine();
+  void GatherBatch();
+  void SortLargeBatch();
 
   Time now_;
-  Time earliest_unfiled_ = kEndOfTime;
   uint32_t pushed_ = 0;
-  Heap events_;
-  Heap filed_;
+
+  // With a steady latency, events are added in the order they come due. They
+  // wait in a ring, which ends with an entry at kEndOfTime.
+  std::vector<Entry> line_ = std::vector<Entry>(16);
+  size_t line_mask_ = 15;
+  size_t line_begin_ = 0;
+  size_t line_end_ = 0;
+  Time line_last_;
+
+  std::priority_queue<Entry> heap_;
+  Time heap_first_ = kEndOfTime;
+
   std::vector<Timer> timers_;
-  std::vector<TimerId> unfiled_;
+  TimerSet due_;
+
+  // The events of the present instant: as found, and in order.
+  std::vector<Ranked> gathered_;
+  std::vector<Ranked> batch_;
+  std::vector<uint32_t> bucket_ends_;
+  size_t batch_size_ = 0;
+  size_t next_ = 0;
 };
 
 }  // namespace tenure::sim

@@ -24,7 +24,7 @@ ElectorCore::ElectorCore(const ElectorContext& context,
       me_{context.identity, context.incarnation},
       timings_(timings),
       policy_(policy),
-      link_(context.sink, timings),
+      link_(context.sink, timings, ~context.seed),
       jitter_(context.seed) {}
 
 void ElectorCore::Start(Now now) { Step(now); }
@@ -210,11 +210,10 @@ void ElectorCore::ObserveMissing(MonoTime now) {
 }
 
 void ElectorCore::CreditOwnWrite(MonoTime now) {
-  const std::optional<MonoTime> sent = writes_.SentAt(lease_.spec.renew_time);
-  writes_.Clear();
-  if (!sent) return;
   // Rivals count from when they saw the write, which is after it was sent.
-  const MonoTime start = *sent;
+  const MonoTime start = writes_.SentAt(lease_.spec.renew_time);
+  writes_.Clear();
+  if (start == kNever) return;
   const TermLimits limits{start + timings_.term, start + timings_.stop_limit};
   if (!in_term_ && (now >= limits.valid_until || shutting_down_)) {
     sink_->Reach(Probe::kAcquiredTooLate);
@@ -222,7 +221,9 @@ void ElectorCore::CreditOwnWrite(MonoTime now) {
     return;
   }
   valid_until_ = limits.valid_until;
-  renew_at_ = start + timings_.retry_period;
+  // A little early, so that an outage of a whole term less one period still
+  // leaves time for the round trip.
+  renew_at_ = start + timings_.retry_period * 19 / 20;
   failures_ = 0;
   if (in_term_) {
     if (work_ == Work::kToldToStop) sink_->Reach(Probe::kRenewedWhileDraining);

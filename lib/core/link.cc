@@ -57,6 +57,8 @@ bool Link::DropSilentConnections(MonoTime now) {
   if (overdue) {
     sink_->Reach(Probe::kRequestOverdue);
     CancelWatch();
+    // A fixed rhythm could fall into step with whatever kills the connections.
+    patience_ = full_patience_ - jitter_.Below(full_patience_ / 4);
     // The oldest request is the nearest to an answer, so it keeps its place.
     if (set_aside_.connection == ConnectionId::kNone) {
       set_aside_ = std::exchange(current_, {});

@@ -4,8 +4,10 @@
 #define TENURE_LIB_CORE_LINK_H_
 
 #include <algorithm>
+#include <cstdint>
 #include <optional>
 
+#include "lib/jitter.h"
 #include "lib/protocol.h"
 #include "lib/timings.h"
 
@@ -25,8 +27,10 @@ class Link {
     MonoTime at = kNever;
   };
 
-  Link(Sink* sink, const SafeTimings& timings)
+  Link(Sink* sink, const SafeTimings& timings, uint64_t seed)
       : sink_(sink),
+        jitter_(seed),
+        full_patience_(timings.patience),
         patience_(timings.patience),
         request_timeout_(timings.request_timeout) {}
 
@@ -65,6 +69,8 @@ class Link {
   void UpdateDeadlines();
 
   Sink* sink_;
+  Jitter jitter_;
+  Duration full_patience_;
   Duration patience_;
   Duration request_timeout_;
   Channel current_;

@@ -6,7 +6,6 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
 #include "lib/protocol.h"
 
@@ -26,11 +25,12 @@ class WriteLog {
     return stamp;
   }
 
-  std::optional<MonoTime> SentAt(WallTime stamp) const {
+  // kNever if it remembers no such write.
+  MonoTime SentAt(WallTime stamp) const {
     for (size_t i = 0; i < std::min(size_, entries_.size()); ++i) {
       if (entries_[i].stamp == stamp) return entries_[i].sent;
     }
-    return std::nullopt;
+    return kNever;
   }
 
   bool empty() const { return size_ == 0; }

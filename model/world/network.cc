@@ -57,7 +57,8 @@ void Network::EndSession(int process) {
   Forget(process, [](const Open&) { return true; });
   for (const uint32_t message : std::exchange(endpoint.outbox, {}))
     Free(message);
-  endpoint.newest = endpoint.dead_through = ConnectionId::kNone;
+  endpoint.newest = endpoint.dead_through = endpoint.dead_for_good =
+      ConnectionId::kNone;
   ++endpoint.session;
 }
 

@@ -97,6 +97,8 @@ class Network {
     uint32_t session = 0;
     ConnectionId newest = ConnectionId::kNone;
     ConnectionId dead_through = ConnectionId::kNone;
+    // The same, by faults that never end.
+    ConnectionId dead_for_good = ConnectionId::kNone;
     int partitions = 0;
     bool frozen = false;
     bool token_expired = false;

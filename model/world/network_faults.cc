@@ -56,6 +56,8 @@ bool Network::StrikeConnection(const Fault& fault, int process) {
       return fault.CutsLink();
     case FaultKind::kDeadConnection:
       endpoint.dead_through = endpoint.newest;
+      if (!fault.length && !fault.until)
+        endpoint.dead_for_good = endpoint.newest;
       endpoint.watches.clear();
       observer_.OnCutOff(process);
       return endpoint.newest != ConnectionId::kNone;
@@ -118,7 +120,7 @@ void Network::Lift(int fault, std::span<const int> processes) {
         ++stage_.coverage[WorldProbe::kDeliveredAfterPartition];
       Flush(process);
     } else if (spec.kind == FaultKind::kDeadConnection) {
-      endpoint.dead_through = ConnectionId::kNone;
+      endpoint.dead_through = endpoint.dead_for_good;
     } else if (spec.kind == FaultKind::kForkStore) {
       endpoint.key =
           static_cast<LeaseKey>(stage_.scenario.candidates[process].lease);

@@ -33,20 +33,21 @@ void World::RunUntil(sim::Time limit) {
   sim::Event event;
   while (!too_big_ && stage_.queue.Pop(limit, event)) {
     stage_.Digest(stage_.now().time_since_epoch().count() +
-                  (uint64_t{event.kind} << 60) + (uint64_t{event.actor} << 46));
-    switch (static_cast<EventKind>(event.kind)) {
+                  (uint64_t{event.kind()} << 60) +
+                  (uint64_t{event.actor()} << 46));
+    switch (static_cast<EventKind>(event.kind())) {
       case EventKind::kElectorTimer:
-        processes_[event.actor]->OnElectorTimer();
+        processes_[event.actor()]->OnElectorTimer();
         break;
       case EventKind::kAtServer:
-        network_.AtServer(event.index);
+        network_.AtServer(event.index());
         break;
       case EventKind::kAtClient:
-        if (const Message* message = network_.AtClient(event.index)) {
+        if (const Message* message = network_.AtClient(event.index())) {
           stage_.Digest(static_cast<uint64_t>(message->reply.lease.version)
                             << 10 |
                         message->reply.status);
-          processes_[event.actor]->Deliver(*message);
+          processes_[event.actor()]->Deliver(*message);
         }
         break;
       default:
@@ -58,20 +59,20 @@ void World::RunUntil(sim::Time limit) {
 }
 
 void World::HandleRareEvent(sim::Event event) {
-  const auto kind = static_cast<EventKind>(event.kind);
+  const auto kind = static_cast<EventKind>(event.kind());
   switch (kind) {
     case EventKind::kThrottled:
-      return network_.OnThrottled(event.index);
+      return network_.OnThrottled(event.index());
     case EventKind::kProcessTimer:
-      return processes_[event.actor]->OnProcessTimer();
+      return processes_[event.actor()]->OnProcessTimer();
     case EventKind::kProcessStart:
-      return processes_[event.actor]->OnStartDue(event.index);
+      return processes_[event.actor()]->OnStartDue(event.index());
     case EventKind::kResourceWrite:
-      return resource_.OnWrite(event.index);
+      return resource_.OnWrite(event.index());
     default:
       // A fault does work for each of its targets.
       fault_steps_ += processes_.size();
-      faults_.OnEvent(kind, event.actor, event.index);
+      faults_.OnEvent(kind, event.actor(), event.index());
       too_big_ = IsTooBig();
   }
 }

@@ -13,6 +13,12 @@ COPTS = ["-std=c++20"] + select({
     "//conditions:default": [],
 })
 
+# For the event loop. Position-independent code otherwise keeps GCC from inlining.
+HOT_COPTS = ["-fno-semantic-interposition"] + select({
+    Label("//tools/build:optimised"): ["-O3"],
+    "//conditions:default": [],
+})
+
 def tenure_library(name, copts = [], **kwargs):
     cc_library(name = name, copts = COPTS + copts, **kwargs)
 

@@ -276,6 +276,10 @@ class Narrator {
       case TraceKind::kLeaseDeleted:
         return TellLease(entry);
       case TraceKind::kFaultEnded:
+        // One that has no end of its own only gives way to its next round.
+        if (const model::Fault& fault = scenario_.faults[entry.value];
+            fault.every > Duration(0) && !fault.length && !fault.until)
+          return;
         return lines_.push_back(
             {entry.at, "fault",
              absl::StrCat(Info(scenario_.faults[entry.value].kind).name,
