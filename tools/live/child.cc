@@ -169,9 +169,10 @@ absl::StatusOr<std::unique_ptr<Child>> Child::Start(
   kube::Fd our_output(output[0]);
   const kube::Fd their_orders(orders[1]);
   const kube::Fd their_output(output[1]);
-  if (pid < 0)
+  if (pid < 0) {
     return absl::UnavailableError("cannot start a process: " +
                                   kube::ErrnoText(errno));
+  }
   return std::unique_ptr<Child>(
       new Child(pid, std::move(our_orders), std::move(our_output)));
 }

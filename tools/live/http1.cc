@@ -50,9 +50,10 @@ class Http1Codec final : public HttpCodec {
                     http_status_str(static_cast<http_status>(response.status)),
                     "\r\nContent-Type: ", response.content_type, "\r\n",
                     keep_alive_ ? "" : "Connection: close\r\n");
-    if (response.retry_after.count() > 0)
+    if (response.retry_after.count() > 0) {
       absl::StrAppend(&output_, "Retry-After: ", response.retry_after.count(),
                       "\r\n");
+    }
     if (response.streams) {
       output_ += "Transfer-Encoding: chunked\r\n\r\n";
       return Append(stream, response.body, false);
@@ -63,9 +64,10 @@ class Http1Codec final : public HttpCodec {
   }
 
   void Append(StreamId /*stream*/, std::string_view bytes, bool last) override {
-    if (!bytes.empty())
+    if (!bytes.empty()) {
       absl::StrAppend(&output_, absl::Hex(bytes.size()), "\r\n",
                       std::string(bytes), "\r\n");
+    }
     if (!last) return;
     output_ += "0\r\n\r\n";
     EndResponse();

@@ -1,5 +1,6 @@
 #include "tools/live/live_command.h"
 
+#include <chrono>
 #include <cstdint>
 #include <iostream>
 #include <memory>
@@ -61,9 +62,10 @@ absl::StatusOr<std::vector<Job>> LoadJobs(const std::string& path) {
     return !FLAGS_expect.empty() && play.name != FLAGS_expect &&
            absl::StrCat(play.number) != FLAGS_expect;
   });
-  if (plays.empty())
+  if (plays.empty()) {
     return absl::InvalidArgumentError(
         absl::StrCat(path, ": no expectation is \"", FLAGS_expect, "\""));
+  }
   TENURE_ASSIGN_OR_RETURN(std::vector<live::Plan> plans,
                           live::MakePlans(file, plays));
   std::vector<Job> jobs;
@@ -79,13 +81,18 @@ absl::StatusOr<std::vector<Job>> LoadJobs(const std::string& path) {
 std::string Account(const Job& job, bool verbose) {
   const report::Played& played = job.run->played;
   return absl::StrCat(
-      report::Story(played, verbose), "\n",
+      report::Story(played, verbose),
+      played.outcome.history.terms.empty()
+          ? "No line matched acts_from; --show_output shows the lines.\n\n"
+          : "\n",
       job.prediction ? SideBySide(played, *job.prediction)
                      : "Name the program's `elector` to see what its model "
                        "predicts.\n",
       "\nThis run is not deterministic: real programs ran in real time. The "
       "server was at most ",
-      report::Secs(job.run->worst_lag), " late.\n");
+      report::Secs(
+          std::chrono::ceil<std::chrono::milliseconds>(job.run->worst_lag)),
+      " late.\n");
 }
 
 absl::Status Play(Job& job) {
@@ -123,10 +130,11 @@ report::TestCase AsTestCase(const Job& job) {
 }
 
 absl::StatusOr<int> Live(const std::vector<std::string>& arguments) {
-  if (arguments.size() != 1)
+  if (arguments.size() != 1) {
     return absl::InvalidArgumentError(
         "live needs one scenario file; try `tenure live "
         "incidents/volcano-3835`");
+  }
   const std::string path = Locate(arguments[0]);
   TENURE_RETURN_IF_ERROR(CheckWritable(FLAGS_junit, {path}));
   TENURE_ASSIGN_OR_RETURN(std::vector<Job> jobs, LoadJobs(path));

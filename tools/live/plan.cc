@@ -41,9 +41,10 @@ absl::StatusOr<model::Program> TenureExec(const model::Candidate& candidate) {
         {"progress_timeout", settings.progress_timeout.has_value()},
         {"max_clock_drift", settings.max_clock_drift.has_value()},
         {"rate_limit", candidate.rate_limit.has_value()}}) {
-    if (given)
+    if (given) {
       return absl::InvalidArgumentError(absl::StrCat(
           "`tenure exec` has no flag for ", field, "; give it a program"));
+    }
   }
   std::vector<std::string> command = {"$(TENURE)",
                                       "exec",
@@ -115,16 +116,18 @@ absl::StatusOr<Pattern> CompileField(const char* field,
 absl::StatusOr<Launch> MakeLaunch(const std::string& path,
                                   const model::Candidate& candidate,
                                   bool has_own_program) {
-  if (candidate.work.write_every > Duration(0))
+  if (candidate.work.write_every > Duration(0)) {
     return absl::InvalidArgumentError(
         "write_every needs the simulated resource, which no real process has");
+  }
   TENURE_ASSIGN_OR_RETURN(
       const model::Program program,
       has_own_program ? candidate.program : TenureExec(candidate));
-  if (program.acts_from.empty())
+  if (program.acts_from.empty()) {
     return absl::InvalidArgumentError(
         "its program needs acts_from: a pattern for the line that it prints "
         "when it starts to lead");
+  }
   const model::ElectorSettings& settings = candidate.settings;
   std::error_code error;
   Launch launch{
@@ -176,10 +179,11 @@ absl::Status CheckScenario(const std::string& path,
                        " fault cannot be applied to a real process: ", why));
     }
   }
-  if (scenario.checks.promises)
+  if (scenario.checks.promises) {
     return model::ErrorAt(path, 1,
                           "checks { promises } needs tokens and stop notices, "
                           "which cannot be seen from outside a real process");
+  }
   if (scenario.candidates.size() <= kMostPrograms) return absl::OkStatus();
   return model::ErrorAt(
       path, scenario.candidates[kMostPrograms].line,

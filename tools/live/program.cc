@@ -169,9 +169,10 @@ void Program::OnLine(const std::string& line, sim::Time now) {
 
 // Why it stopped cannot be seen; whether it was asked to can.
 void Program::StopActing() {
-  if (std::exchange(acting_, false))
+  if (std::exchange(acting_, false)) {
     sink_.StopWork(asked_to_stop_ ? StopReason::kShutdown
                                   : StopReason::kDeadline);
+  }
 }
 
 void Program::OnExit(int status) {

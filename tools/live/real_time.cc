@@ -69,9 +69,10 @@ class TemporaryFolder {
     std::error_code ignored;
     std::string path = std::filesystem::absolute(
         (parent.empty() ? "/tmp" : parent) + "/tenure-live-XXXXXX", ignored);
-    if (mkdtemp(path.data()) == nullptr)
+    if (mkdtemp(path.data()) == nullptr) {
       return absl::UnavailableError(
           absl::StrCat("cannot create ", path, ": ", kube::ErrnoText(errno)));
+    }
     path_ = path;
     return absl::OkStatus();
   }

@@ -53,9 +53,10 @@ Response ServeEmptyCluster(const model::HttpRequest& request) {
     return {.body = R"({"major":"1","minor":"34","gitVersion":"v1.34.0"})"};
   if (request.method != "GET" || !IsCollection(path))
     return Refusal(http::kNotFound, "tenure live serves only a Lease");
-  if (absl::EndsWith(path, "/leases"))
+  if (absl::EndsWith(path, "/leases")) {
     return Refusal(http::kForbidden,
                    "name the Lease, with fieldSelector=metadata.name=NAME");
+  }
   // A client that is refused this lists instead.
   if (asks("sendInitialEvents=true"))
     return Refusal(http::kInvalid, "sendInitialEvents is not supported");
@@ -79,6 +80,8 @@ void Server::AddToPoll(std::vector<pollfd>& fds) const {
 }
 
 absl::Status Server::Read(const std::string& token, sim::Time now) {
+  read_at_ = now;
+  answered_since_read_ = false;
   while (connections_.size() < kMostConnections) {
     TENURE_ASSIGN_OR_RETURN(kube::Fd socket, Accept(listener_));
     if (!socket.valid()) break;
@@ -108,10 +111,11 @@ void Server::OnRequest(ConnectionId connection, const Incoming& incoming,
     return;
   }
   std::variant<Call, Response> admitted = Admit(incoming);
-  if (const auto* response = std::get_if<Response>(&admitted))
+  if (const auto* response = std::get_if<Response>(&admitted)) {
     return connections_.at(connection)
         .http()
         .Respond(incoming.stream, *response);
+  }
   last_request_ = Successor(last_request_);
   Exchange& exchange = exchanges_[last_request_] = {
       connection, incoming.stream, std::get<Call>(std::move(admitted))};
@@ -196,6 +200,7 @@ void Server::OnWatchEvent(const WatchEvent& event) {
 void Server::OnReply(const Reply& reply) {
   const Exchange exchange = std::move(exchanges_.at(reply.id));
   exchanges_.erase(reply.id);
+  answered_since_read_ = true;
   HttpCodec& codec = HttpOf(exchange);
   if (reply.status == http::kTransportError) {
     codec.Abort(exchange.stream);
@@ -232,7 +237,7 @@ void Server::Write(sim::Time now) {
 }
 
 sim::Time Server::NextTime() const {
-  sim::Time next = sim::kEndOfTime;
+  sim::Time next = answered_since_read_ ? read_at_ : sim::kEndOfTime;
   for (const auto& [id, exchange] : exchanges_)
     next = std::min(next, exchange.begin_at);
   return next;

@@ -55,7 +55,7 @@ class Server {
   absl::Status Read(const std::string& token, sim::Time now);
   // Sends what the faults let through.
   void Write(sim::Time now);
-  // When Write has something to do unprompted.
+  // When Read or Write has something to do unprompted.
   sim::Time NextTime() const;
 
   void OnReply(const Reply& reply);
@@ -93,6 +93,9 @@ class Server {
   std::map<RequestId, Exchange> exchanges_;
   ConnectionId newest_ = ConnectionId::kNone;
   RequestId last_request_ = RequestId::kNone;
+  sim::Time read_at_;
+  // In HTTP/1.1, a request may have been waiting behind the one just answered.
+  bool answered_since_read_ = false;
 };
 
 }  // namespace tenure::live
