@@ -105,6 +105,10 @@ absl::StatusOr<SafeTimings> CheckTimings(const Timings& timings) {
       .retry_period = timings.retry_period,
       .term = term,
       .stop_limit = stop_limit,
+      .stop_time = timings.stop_time,
+      .safe_beside_client_go =
+          stop_limit - timings.stop_time >=
+          std::chrono::seconds(1) + 2 * timings.retry_period,
       .missing_lease_wait = wait,
       .patience =
           std::min({std::max(timings.retry_period, kLeastPatience), term / 4,

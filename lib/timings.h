@@ -42,6 +42,9 @@ struct SafeTimings {
   Duration term;
   // From sending a successful write to when the work must be gone.
   Duration stop_limit;
+  Duration stop_time;
+  // The lease has room for the second that client-go's rounding can cost.
+  bool safe_beside_client_go;
   Duration missing_lease_wait;
   // How long a request has before it is repeated on a new connection.
   Duration patience;

@@ -51,7 +51,15 @@ void ElectorCore::OnReply(Now now, const Reply& reply) {
 void ElectorCore::OnWatchEvent(Now now, const WatchEvent& event) {
   EnforceDeadlines(now.mono);
   if (link_.IsWatch(event.id) && event.lease.version >= lease_.version) {
-    doubting_watch_ = false;
+    // A lagging watch looks just like a live leader, except for the dates. They
+    // decide nothing, but an odd one is a reason to go on checking by reading.
+    const auto leeway = std::chrono::floor<std::chrono::microseconds>(
+        kSilentWatchPeriods * timings_.retry_period);
+    const WallTime renewed = event.lease.spec.renew_time;
+    if (renewed >= now.wall - leeway && renewed <= now.wall + leeway) {
+      heard_at_ = now.mono;
+      doubting_watch_ = false;
+    }
     if (event.deleted) {
       ObserveMissing(now.mono);
     } else {
@@ -99,6 +107,7 @@ void ElectorCore::OnReadReply(MonoTime now, const Link::Sent& sent,
   // News that arrived while the read was under way may be the more recent.
   const bool overtaken = version_seen_at_ > sent.at;
   if (reply.status == http::kNotFound) {
+    heard_at_ = now;
     if (!overtaken) ObserveMissing(now);
     return;
   }
@@ -107,6 +116,7 @@ void ElectorCore::OnReadReply(MonoTime now, const Link::Sent& sent,
     BackOff(now, reply);
     return;
   }
+  heard_at_ = now;
   if (reply.lease.version < lease_.version) {
     // A follower believes an older version, or a restored store would leave it
     // stuck. That is safe: its writes are conditional on what it believes.
@@ -133,6 +143,7 @@ void ElectorCore::OnReadReply(MonoTime now, const Link::Sent& sent,
 void ElectorCore::OnWriteReply(MonoTime now, const Link::Sent& sent,
                                const Reply& reply) {
   if (reply.ok()) {
+    heard_at_ = now;
     failures_ = 0;
     if (reply.lease.version >= lease_.version || version_seen_at_ <= sent.at) {
       Observe(now, reply.lease);
@@ -166,7 +177,6 @@ void ElectorCore::OnWatchEnded(MonoTime now, const Reply& reply) {
 }
 
 void ElectorCore::Observe(MonoTime now, const Lease& lease) {
-  heard_at_ = now;
   const bool same_object = known_ == Known::kPresent && lease.uid == lease_.uid;
   if (same_object && lease.version == lease_.version) return;
   const bool only_touched = same_object && lease.spec == lease_.spec;
@@ -196,7 +206,6 @@ void ElectorCore::Observe(MonoTime now, const Lease& lease) {
 }
 
 void ElectorCore::ObserveMissing(MonoTime now) {
-  heard_at_ = now;
   outdated_ = false;
   if (known_ == Known::kMissing) return;
   version_seen_at_ = now;
@@ -214,7 +223,9 @@ void ElectorCore::CreditOwnWrite(MonoTime now) {
   const MonoTime start = writes_.SentAt(lease_.spec.renew_time);
   writes_.Clear();
   if (start == kNever) return;
-  const TermLimits limits{start + timings_.term, start + timings_.stop_limit};
+  const MonoTime stop_by = FirstSentThisSecond(start) + timings_.stop_limit;
+  const TermLimits limits{
+      std::min(start + timings_.term, stop_by - timings_.stop_time), stop_by};
   if (!in_term_ && (now >= limits.valid_until || shutting_down_)) {
     sink_->Reach(Probe::kAcquiredTooLate);
     yield_ = true;
@@ -236,6 +247,20 @@ void ElectorCore::CreditOwnWrite(MonoTime now) {
     progress_due_ = now + *timings_.progress_timeout;
   link_.CancelWatch();
   sink_->StartWork(lease_.version, limits);
+}
+
+// client-go compares renew times in whole seconds, so it counts from the first
+// renewal of a second and is blind to the rest.
+MonoTime ElectorCore::FirstSentThisSecond(MonoTime sent) {
+  const auto second =
+      std::chrono::floor<std::chrono::seconds>(lease_.spec.renew_time);
+  if (!in_term_ || second != credited_second_ ||
+      !timings_.safe_beside_client_go ||
+      sent - second_began_ > std::chrono::milliseconds(1100)) {
+    credited_second_ = second;
+    second_began_ = sent;
+  }
+  return second_began_;
 }
 
 void ElectorCore::BackOff(MonoTime now, const Reply& reply) {

@@ -52,6 +52,7 @@ class ElectorCore final : public Elector {
   void Observe(MonoTime now, const Lease& lease);
   void ObserveMissing(MonoTime now);
   void CreditOwnWrite(MonoTime now);
+  MonoTime FirstSentThisSecond(MonoTime sent);
   void BackOff(MonoTime now, const Reply& reply);
 
   // The term.
@@ -102,6 +103,8 @@ class ElectorCore final : public Elector {
   Work work_ = Work::kIdle;
   MonoTime valid_until_;
   MonoTime renew_at_;
+  WallTime credited_second_;
+  MonoTime second_began_;
   MonoTime progress_due_ = kNever;
 
   int failures_ = 0;

@@ -15,7 +15,10 @@
 #define TENURE_BUILT_IN_ELECTORS(X) \
   X(TenureKind)                     \
   X(ClientGoKind)                   \
-  X(Fabric8Kind)
+  X(ControllerRuntimeKind)          \
+  X(Fabric8Kind)                    \
+  X(PythonKind)                     \
+  X(RayKind)
 
 namespace tenure::model {
 

@@ -62,6 +62,19 @@ const std::vector<ElectorKind>& ElectorKinds();
 // scenario is loaded. Returns true, to initialise a global with.
 bool RegisterElector(ElectorKind kind);
 
+// The same, for a class whose constructor takes (const ElectorContext&, const
+// ElectorSettings&).
+template <typename YourElector>
+bool RegisterElector(const std::string& name) {
+  return RegisterElector(
+      {.name = name,
+       .prepare = [](const std::string&, const ElectorSettings& settings) {
+         return ElectorFactory([settings](const ElectorContext& context) {
+           return std::make_unique<YourElector>(context, settings);
+         });
+       }});
+}
+
 // `elector` is "name" or "name@version".
 absl::StatusOr<const ElectorKind*> FindElector(const std::string& elector);
 absl::StatusOr<ElectorFactory> PrepareElector(const std::string& elector,

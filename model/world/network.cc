@@ -10,6 +10,9 @@
 namespace tenure::model {
 namespace {
 
+// An elector that never names a connection uses this one.
+constexpr ConnectionId kFirstConnection = Successor(ConnectionId::kNone);
+
 Duration Retention(const Scenario& scenario) {
   Duration longest{0};
   for (const Fault& fault : scenario.faults)
@@ -126,14 +129,16 @@ void Network::Send(int process, const Request& request) {
   const uint32_t index = Allocate();
   Message& message = pool_[index];
   message.request = request;
+  const ConnectionId connection = message.request.connection =
+      std::max(request.connection, kFirstConnection);
   message.sender = endpoint.holder;
   message.session = endpoint.session;
   message.number = ++sent_;
   message.process = process;
   message.is_event = false;
   endpoint.open.push_back(
-      {request.id, request.connection, message.number, request.verb});
-  NoteConnection(process, request.connection);
+      {request.id, connection, message.number, request.verb});
+  NoteConnection(process, connection);
   if (stage_.trace) [[unlikely]]
     Record(TraceKind::kSent, process, endpoint.open.back(), 0, request.lease);
   if (request.verb == Verb::kPing) [[unlikely]]
@@ -180,6 +185,7 @@ void Network::Cancel(int process, RequestId id) {
 }
 
 void Network::Close(int process, ConnectionId connection) {
+  connection = std::max(connection, kFirstConnection);
   Forget(process, [connection](const Open& open) {
     return open.connection == connection;
   });

@@ -156,6 +156,8 @@ int Dispatch(const std::vector<Command>& commands, int argc, char** argv) {
       MutableProgramName() = "tools/bazel run //tools:tenure --";
     }
   }
+  if (const char* name = std::getenv("TENURE_PROGRAM"))
+    MutableProgramName() = name;
   const absl::StatusOr<int> result = Run(commands, {argv + 1, argv + argc});
   if (!result.ok()) {
     std::cerr << "tenure: " << result.status().message() << "\n";

@@ -52,7 +52,8 @@ std::string ReplayCommand(const std::string& path,
   if (played.play->number > 0) {
     absl::StrAppend(&command, " --expect=", played.play->number);
   } else if (!FLAGS_elector.empty()) {
-    absl::StrAppend(&command, " --elector=", ShellWord(FLAGS_elector));
+    absl::StrAppend(&command,
+                    " --elector=", ShellWord(FleetName(played.scenario())));
   }
   return absl::StrCat(command, " --seed=", played.seed);
 }

@@ -1,12 +1,16 @@
 #include "tools/run/run_command.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <iostream>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "model/format/scenario_file.h"
 #include "sim/status_macros.h"
 #include "tools/cli/files.h"
@@ -14,6 +18,7 @@
 #include "tools/report/junit.h"
 #include "tools/report/run_json.h"
 #include "tools/report/story.h"
+#include "tools/report/timeline.h"
 #include "tools/report/words.h"
 #include "tools/run/replay.h"
 
@@ -27,9 +32,16 @@ using report::Played;
 
 constexpr uint64_t kMostRuns = 1'000'000'000;
 
-class Session {
+constexpr size_t kMostTimelines = 20;
+
+// "" stands for the file's own choice.
+std::vector<std::string> Electors() {
+  return absl::StrSplit(FLAGS_elector, ',');
+}
+
+class Replayer {
  public:
-  Session(uint64_t runs, int jobs, bool tell_stories)
+  Replayer(uint64_t runs, int jobs, bool tell_stories)
       : runs_(runs), jobs_(jobs), tell_stories_(tell_stories) {}
 
   void RunFile(const std::string& path) {
@@ -54,6 +66,16 @@ class Session {
                               : "")
                 << ". Run one file to read its story.\n";
     }
+    if (!drawn_.empty()) {
+      std::vector<const Played*> runs;
+      runs.reserve(drawn_.size());
+      for (const Played& played : drawn_) runs.push_back(&played);
+      TENURE_RETURN_IF_ERROR(
+          WriteWhole(FLAGS_html, report::TimelineHtml(runs)));
+      if (cases_.size() > kMostTimelines)
+        std::cerr << FLAGS_html << " has only the first " << kMostTimelines
+                  << " runs\n";
+    }
     if (!FLAGS_junit.empty())
       TENURE_RETURN_IF_ERROR(WriteWhole(FLAGS_junit, report::JunitXml(cases_)));
     return exit_status_;
@@ -63,8 +85,12 @@ class Session {
   absl::Status TryFile(const std::string& path) {
     TENURE_ASSIGN_OR_RETURN(const model::ScenarioFile file,
                             model::LoadScenario(path));
-    TENURE_ASSIGN_OR_RETURN(std::vector<model::Play> plays,
-                            file.Plays(FLAGS_elector));
+    std::vector<model::Play> plays;
+    for (const std::string& elector : Electors()) {
+      TENURE_ASSIGN_OR_RETURN(const std::vector<model::Play> more,
+                              file.Plays(elector));
+      plays.insert(plays.end(), more.begin(), more.end());
+    }
     if (!FLAGS_expect.empty()) {
       std::erase_if(plays, [](const model::Play& play) {
         return play.name != FLAGS_expect &&
@@ -82,10 +108,13 @@ class Session {
         TENURE_RETURN_IF_ERROR(CheckSize(path, played.outcome));
         std::cout << report::RunJson(played).Dump() << "\n";
       }
+      const bool draw = !FLAGS_html.empty() && drawn_.size() < kMostTimelines;
       TENURE_ASSIGN_OR_RETURN(
-          const Played played,
-          Replay(path, play, seed, runs_, jobs_, tell_stories_));
+          Played played,
+          Replay(path, draw ? drawn_plays_.emplace_back(play) : play, seed,
+                 runs_, jobs_, tell_stories_ || draw));
       Report(path, played, &play == &plays.front());
+      if (draw) drawn_.push_back(std::move(played));
     }
     return absl::OkStatus();
   }
@@ -131,14 +160,19 @@ class Session {
       {"SCENARIO", "ELECTOR", "VERDICT", "NO LEADER", "RESTARTS", "EXPECTED"}};
   std::string failures_;
   std::vector<report::TestCase> cases_;
+  // The runs for --html point into these.
+  std::deque<model::Play> drawn_plays_;
+  std::vector<Played> drawn_;
 };
 
 absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
   if (arguments.empty())
     return absl::InvalidArgumentError(
         "run needs a scenario file or a folder; try `tenure run incidents`");
-  if (WasGiven("elector"))
-    TENURE_RETURN_IF_ERROR(model::PrepareElector(FLAGS_elector, {}).status());
+  for (const std::string& elector : Electors()) {
+    if (WasGiven("elector"))
+      TENURE_RETURN_IF_ERROR(model::PrepareElector(elector, {}).status());
+  }
   TENURE_ASSIGN_OR_RETURN(const uint64_t runs, Runs(1, kMostRuns));
   TENURE_ASSIGN_OR_RETURN(const int jobs, Jobs());
   std::vector<std::string> files;
@@ -153,13 +187,14 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
     }
   }
   TENURE_RETURN_IF_ERROR(CheckWritable(FLAGS_junit, files));
+  TENURE_RETURN_IF_ERROR(CheckWritable(FLAGS_html, files));
   const bool one_file = arguments.size() == 1 && files.size() == 1 &&
                         files[0] == Locate(arguments[0]);
-  Session session(runs, jobs, !FLAGS_json && (one_file || FLAGS_verbose));
+  Replayer replayer(runs, jobs, !FLAGS_json && (one_file || FLAGS_verbose));
   for (const absl::Status& status : empty_folders)
-    session.Refuse("folder", status);
-  for (const std::string& file : files) session.RunFile(file);
-  return session.Finish();
+    replayer.Refuse("folder", status);
+  for (const std::string& file : files) replayer.RunFile(file);
+  return replayer.Finish();
 }
 
 }  // namespace
@@ -172,13 +207,13 @@ const Command& RunCommand() {
                   .details = R"(
 One file is told as a story; a folder gives a table of verdicts. A scenario is
 played once for each of its expectations. A path that does not exist is looked
-for among the bundled scenarios (`tenure list scenarios`).
+for among the bundled scenarios (`tenure list scenarios`). --elector takes a list.
 
   tenure run incidents
-  tenure run incidents/kubernetes-125530 --verbose
+  tenure run incidents/kubernetes-125530 --html=timeline.html
   tenure run my-outage.txtpb --elector=client-go@0.34 --runs=1000)",
                   .flags = {"elector", "expect", "seed", "runs", "jobs",
-                            "verbose", "json", "junit"},
+                            "verbose", "json", "junit", "html"},
                   .run = Run};
   return *kCommand;
 }

@@ -1,0 +1,124 @@
+// A model of the elector in the official Python client. The real one locks a
+// ConfigMap; the rules for writing it are the same.
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "model/electors/registry.h"
+#include "model/electors/version.h"
+
+namespace tenure::model {
+namespace {
+
+class Python final : public Elector {
+ public:
+  Python(const ElectorContext& context, const ElectorSettings& settings)
+      : sink_(context.sink), me_{context.identity}, settings_(settings) {}
+
+  void Start(Now now) override { OnTimer(now); }
+
+  void OnTimer(Now now) override {
+    // Only here, between attempts: nothing ends a request that hangs.
+    if (deadline_ && now.wall >= *deadline_) {
+      sink_->StopWork(StopReason::kDeadline);
+      return sink_->Finish();
+    }
+    if (leading_ && !deadline_)
+      deadline_ = now.wall + Micros(settings_.renew_deadline);
+    attempt_began_ = now.wall;
+    Send(Verb::kGet, {});
+  }
+
+  void OnReply(Now now, const Reply& reply) override {
+    if (reply.status == http::kTransportError) {
+      sink_->Log(
+          "an exception ends the elector, and the stop callback is skipped");
+      return sink_->Finish();
+    }
+    if (request_.verb == Verb::kGet && reply.status == http::kNotFound)
+      return Write(Verb::kCreate, {});
+    if (reply.ok() && reply.lease.spec != observed_) {
+      observed_ = reply.lease.spec;
+      observed_at_ = now.wall;
+    }
+    if (reply.ok() && request_.verb == Verb::kGet) {
+      const bool live =
+          observed_at_ + Micros(settings_.lease_duration) > attempt_began_;
+      if (observed_.holder == me_ || !live)
+        return Write(Verb::kUpdate, reply.lease);
+    } else if (reply.ok()) {
+      deadline_.reset();
+      if (!leading_) {
+        leading_ = true;
+        sink_->StartWork(Version::kNone, {});
+        return OnTimer(now);
+      }
+    }
+    sink_->WakeAt(now.mono + settings_.retry_period);
+  }
+
+  // It has no way to be stopped but the end of the process.
+  void Shutdown(Now /*now*/) override { sink_->Finish(); }
+
+ private:
+  static std::chrono::microseconds Micros(Duration duration) {
+    return std::chrono::floor<std::chrono::microseconds>(duration);
+  }
+
+  void Write(Verb verb, Lease lease) {
+    lease.spec = {.renew_time = attempt_began_,
+                  .acquire_time = lease.spec.holder == me_
+                                      ? lease.spec.acquire_time
+                                      : attempt_began_,
+                  .holder = me_,
+                  .duration_seconds = static_cast<int32_t>(
+                      settings_.lease_duration / std::chrono::seconds(1))};
+    Send(verb, lease);
+  }
+
+  void Send(Verb verb, const Lease& lease) {
+    request_ = {.id = Successor(request_.id), .verb = verb, .lease = lease};
+    sink_->Send(request_);
+  }
+
+  Sink* const sink_;
+  const Holder me_;
+  const ElectorSettings settings_;
+  Request request_;
+  bool leading_ = false;
+  std::optional<WallTime> deadline_;
+  WallTime attempt_began_;
+  LeaseSpec observed_;
+  WallTime observed_at_;
+};
+
+absl::StatusOr<ElectorFactory> Prepare(const std::string& /*version*/,
+                                       const ElectorSettings& settings) {
+  if (settings.lease_duration <= settings.renew_deadline ||
+      settings.renew_deadline <= settings.retry_period * 6 / 5 ||
+      settings.retry_period < std::chrono::seconds(1)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the Python elector refuses ", TimingsText(settings),
+                     ": it needs lease_duration > renew_deadline > 1.2 x "
+                     "retry_period, and each at least 1s"));
+  }
+  return ElectorFactory([settings](const ElectorContext& context) {
+    return std::make_unique<Python>(context, settings);
+  });
+}
+
+}  // namespace
+
+ElectorKind PythonKind() {
+  return {
+      .name = "python",
+      .summary = "Python: the official client; no release, no request timeout",
+      .prepare = Prepare};
+}
+
+}  // namespace tenure::model
