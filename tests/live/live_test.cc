@@ -49,7 +49,8 @@ class LiveRun {
     std::filesystem::create_directory(dir_.Path("tmp"));
     flags.insert(flags.begin(),
                  {"tools/tenure", "live", dir_.Write("s.txtpb", scenario),
-                  "--runs=5", "--junit=" + dir_.Path("junit.xml")});
+                  "--runs=5", "--junit=" + dir_.Path("junit.xml"),
+                  "--html=" + dir_.Path("page.html")});
     tenure_ = std::make_unique<testing::Child>(
         flags, dir_.Path("out"),
         std::vector<std::string>{"TMPDIR=" + dir_.Path("tmp"),
@@ -321,6 +322,9 @@ TEST(LiveTest, PlaysOnlyTheExpectationsThatHaveAProgram) {
               AllOf(Not(HasSubstr("other")),
                     HasSubstr(R"("prediction":{"elector":"client-go@0.34")"),
                     HasSubstr(R"("prediction":{"elector":"tenure")")));
+  EXPECT_THAT(run.Read("page.html"),
+              AllOf(HasSubstr("real programs (own)"),
+                    HasSubstr("client-go@0.34 (own), seed 1")));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <deque>
 #include <iostream>
 #include <memory>
 #include <optional>
@@ -21,6 +22,7 @@
 #include "tools/report/junit.h"
 #include "tools/report/run_json.h"
 #include "tools/report/story.h"
+#include "tools/report/timeline.h"
 #include "tools/report/words.h"
 
 DECLARE_string(expect);
@@ -129,6 +131,19 @@ report::TestCase AsTestCase(const Job& job) {
   return test;
 }
 
+// Under each live run goes its model's, on the same seed.
+std::string Timeline(const std::vector<Job>& jobs) {
+  std::deque<report::Played> modelled;
+  std::vector<const report::Played*> runs;
+  for (const Job& job : jobs) {
+    runs.push_back(&job.run->played);
+    if (!job.prediction) continue;
+    modelled.push_back(report::PlayOnce(job.plan.play, job.seed, true));
+    runs.push_back(&modelled.back());
+  }
+  return report::TimelineHtml(runs);
+}
+
 absl::StatusOr<int> Live(const std::vector<std::string>& arguments) {
   if (arguments.size() != 1) {
     return absl::InvalidArgumentError(
@@ -137,6 +152,7 @@ absl::StatusOr<int> Live(const std::vector<std::string>& arguments) {
   }
   const std::string path = Locate(arguments[0]);
   TENURE_RETURN_IF_ERROR(CheckWritable(FLAGS_junit, {path}));
+  TENURE_RETURN_IF_ERROR(CheckWritable(FLAGS_html, {path}));
   TENURE_ASSIGN_OR_RETURN(std::vector<Job> jobs, LoadJobs(path));
   int exit_status = kExitOk;
   std::vector<report::TestCase> cases;
@@ -147,6 +163,8 @@ absl::StatusOr<int> Live(const std::vector<std::string>& arguments) {
   }
   if (!FLAGS_junit.empty())
     TENURE_RETURN_IF_ERROR(WriteWhole(FLAGS_junit, report::JunitXml(cases)));
+  if (!FLAGS_html.empty())
+    TENURE_RETURN_IF_ERROR(WriteWhole(FLAGS_html, Timeline(jobs)));
   return exit_status;
 }
 
@@ -159,7 +177,7 @@ const Command& LiveCommand() {
       .summary = "Play a scenario against real programs, in real time.",
       .details = kDetails,
       .flags = {"elector", "expect", "seed", "runs", "verbose", "show_output",
-                "json", "junit"},
+                "json", "junit", "html"},
       .run = Live};
   return *kCommand;
 }
