@@ -16,12 +16,14 @@ bool IsOnProcess(const Fault& fault) { return fault.kind <= FaultKind::kClock; }
 
 }  // namespace
 
-World::World(const Scenario& scenario, sim::Chooser& chooser, Trace* trace)
+World::World(const Scenario& scenario, sim::Chooser& chooser, Trace* trace,
+             uint64_t most_events)
     : stage_(scenario, chooser, trace),
       faults_(stage_, *this),
       observer_(stage_, faults_),
       network_(stage_, faults_, observer_),
-      resource_(stage_) {
+      resource_(stage_),
+      most_events_(most_events) {
   processes_.reserve(scenario.candidates.size());
   for (size_t index = 0; index < scenario.candidates.size(); ++index) {
     processes_.push_back(std::make_unique<Process>(stage_, faults_, observer_,
@@ -79,7 +81,7 @@ void World::HandleRareEvent(sim::Event event) {
 
 bool World::IsTooBig() const {
   const History& history = stage_.history;
-  return history.events + fault_steps_ > kMostEvents ||
+  return history.events + fault_steps_ > most_events_ ||
          network_.Footprint() + stage_.queue.size() + history.acting.size() +
                  history.available.size() + history.disruptions.size() +
                  history.grants.size() + history.lease_writes.size() +

@@ -38,7 +38,8 @@ struct Outcome {
 class World final : private FaultTarget {
  public:
   // `trace` may be null. The arguments must outlive the world.
-  World(const Scenario& scenario, sim::Chooser& chooser, Trace* trace);
+  World(const Scenario& scenario, sim::Chooser& chooser, Trace* trace,
+        uint64_t most_events = kMostEvents);
 
   // Handles every event up to and including `limit`.
   void RunUntil(sim::Time limit);
@@ -64,6 +65,7 @@ class World final : private FaultTarget {
   Network network_;
   GuardedResource resource_;
   std::vector<std::unique_ptr<Process>> processes_;
+  const uint64_t most_events_;
   uint64_t fault_steps_ = 0;
   bool too_big_ = false;
 };

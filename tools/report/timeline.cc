@@ -58,7 +58,7 @@ struct Exchange {
 };
 
 // Sent, applied, ended, how it went (ok, failed or lost), and in words.
-Json ExchangeJson(const Exchange& exchange) {
+Json ExchangeJson(const Exchange& exchange, Duration round_trip) {
   const auto time = [](const TraceEntry* entry) {
     return entry == nullptr ? Json() : Json(entry->at);
   };
@@ -70,7 +70,13 @@ Json ExchangeJson(const Exchange& exchange) {
   if (!answered && exchange.applied != nullptr)
     absl::StrAppend(&text, " (the server said ",
                     StatusName(exchange.applied->value), ")");
-  const char* result = !answered ? "lost"
+  // A watch event can bring the news a moment before the reply would.
+  const bool overtaken = !answered && exchange.ended != nullptr &&
+                         exchange.applied != nullptr &&
+                         exchange.applied->value == http::kOk &&
+                         exchange.ended->at - exchange.sent->at <= round_trip;
+  const char* result = overtaken   ? "ok"
+                       : !answered ? "lost"
                        : status == http::kOk || status == http::kCreated
                            ? "ok"
                            : "failed";
@@ -123,10 +129,10 @@ class Lane {
                                         : "following");
   }
 
-  Json Close(const std::string& name, sim::Time end) {
+  Json Close(const std::string& name, sim::Time end, Duration round_trip) {
     Json requests = Json::Array();
     for (const auto& [number, exchange] : exchanges_)
-      requests.Add(ExchangeJson(exchange));
+      requests.Add(ExchangeJson(exchange, round_trip));
     return Json()
         .Set("name", name)
         .Set("states", states_.Close(end))
@@ -232,7 +238,8 @@ Json RunJson(const Played& played) {
   }
   Json candidates = Json::Array();
   for (auto& [index, lane] : lanes)
-    candidates.Add(lane.Close(scenario.candidates[index].name, end));
+    candidates.Add(lane.Close(scenario.candidates[index].name, end,
+                              2 * scenario.latency.High()));
   Json leases = Json::Array();
   for (auto& [key, spans] : holders) {
     const std::string name = key == 0 ? "Lease"

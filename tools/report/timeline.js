@@ -121,7 +121,7 @@ class Panel {
     this.faultRows = [...new Set(run.faults.map((fault) => fault.row))];
     this.leasesTop = 22 + ROW * Math.min(this.faultRows.length, MOST_FAULT_ROWS);
     this.lanesTop = this.leasesTop + (ROW + 4) * run.leases.length + 4;
-    this.height = this.lanesTop + LANE * run.candidates.length;
+    this.height = this.lanesTop + LANE * run.candidates.length + 8;
     this.width = 0;
     /** @type {Target[]} What the pointer can ask about, topmost last. */
     this.targets = [];
@@ -264,7 +264,7 @@ class Panel {
     this.canvas.addEventListener("pointermove", (event) => {
       const { offsetX: x, offsetY: y } = event;
       if (event.buttons) pan(this.timeAt(0) - this.timeAt(event.movementX));
-      const target = this.targets.findLast((t) => t.left <= x && x <= t.right && t.top <= y && y <= t.bottom);
+      const target = this.targets.filter((t) => t.left <= x && x <= t.right && t.top <= y && y <= t.bottom).pop();
       tip.hidden = !target || event.buttons > 0;
       if (!target) return;
       tip.textContent = target.text();

@@ -1,0 +1,389 @@
+// The core's promises, by number, against a scripted server.
+
+#include "lib/core/elector_core.h"
+
+#include <algorithm>
+#include <memory>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+
+namespace tenure::core {
+namespace {
+
+using std::chrono::hours;
+using std::chrono::milliseconds;
+using std::chrono::seconds;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+constexpr Holder kMe{Identity{1}, Incarnation{11}};
+constexpr Holder kTwin{Identity{1}, Incarnation{22}};
+constexpr Holder kRival{Identity{2}};
+
+class Core : public ::testing::Test, public Sink {
+ public:
+  void Send(const Request& request) override { sent.push_back(request); }
+  void Cancel(RequestId /*id*/) override {}
+  void Close(ConnectionId connection) override { closed.push_back(connection); }
+  void WakeAt(MonoTime time) override { wake = time; }
+  void StartWork(Version token, TermLimits granted) override {
+    tokens.push_back(token);
+    limits = granted;
+  }
+  void ExtendTerm(TermLimits extended) override { limits = extended; }
+  void StopWork(StopReason reason) override { stops.push_back(reason); }
+  void Finish() override { finished = true; }
+
+  void Start(const Timings& timings = {}, Policy policy = {}) {
+    core = std::make_unique<ElectorCore>(
+        ElectorContext{this, kMe.identity, kMe.incarnation, 1},
+        *CheckTimings(timings), policy);
+    core->Start(now);
+  }
+
+  // Fires the timer each time it comes due.
+  void Pass(Duration time) {
+    const MonoTime end = now.mono + time;
+    while (wake <= end && !finished) {
+      Jump(std::max(Duration(0), wake - now.mono));
+      core->OnTimer(now);
+    }
+    Jump(end - now.mono);
+  }
+
+  // As if frozen.
+  void Jump(Duration time) {
+    now.mono += time;
+    now.wall += std::chrono::floor<std::chrono::microseconds>(time);
+  }
+
+  Request Last(Verb verb) const {
+    const auto found =
+        std::find_if(sent.rbegin(), sent.rend(),
+                     [verb](const Request& r) { return r.verb == verb; });
+    return found == sent.rend() ? Request{} : *found;
+  }
+
+  int Count(Verb verb) const {
+    return std::count_if(sent.begin(), sent.end(),
+                         [verb](const Request& r) { return r.verb == verb; });
+  }
+
+  void Answer(Verb verb, int status, const Lease& lease = {}) {
+    core->OnReply(now, {.id = Last(verb).id, .status = status, .lease = lease});
+  }
+
+  Lease Record(Holder holder, int32_t duration = 15) {
+    return Committed({.foreign = ForeignFields{7},
+                      .spec = {.renew_time = now.wall,
+                               .holder = holder,
+                               .duration_seconds = duration,
+                               .transitions = 3}});
+  }
+
+  Lease Committed(Lease lease) {
+    lease.version = version = Successor(version);
+    lease.uid = Uid{1};
+    return lease;
+  }
+
+  Lease Accept(Verb verb = Verb::kUpdate) {
+    const Lease lease = Committed(Last(verb).lease);
+    Answer(verb, http::kOk, lease);
+    return lease;
+  }
+
+  Lease Lead(const Timings& timings = {}, Policy policy = {}) {
+    Start(timings, policy);
+    Answer(Verb::kGet, http::kOk, Record({}));
+    return Accept();
+  }
+
+  // Answers every read with `lease`, and returns how long it took to write.
+  Duration TimeToTake(const Lease& lease) {
+    const MonoTime from = now.mono;
+    while (Count(Verb::kUpdate) == 0 && now.mono < from + hours(1)) {
+      Answer(Verb::kGet, http::kOk, lease);
+      if (Count(Verb::kUpdate) == 0) Pass(wake - now.mono);
+    }
+    return now.mono - from;
+  }
+
+  Now now{MonoTime(hours(1)), WallTime(hours(500'000))};
+  Version version{100};
+  std::unique_ptr<ElectorCore> core;
+  std::vector<Request> sent;
+  std::vector<ConnectionId> closed;
+  std::vector<Version> tokens;
+  std::vector<StopReason> stops;
+  TermLimits limits;
+  MonoTime wake = kNever;
+  bool finished = false;
+};
+
+TEST_F(Core, P1TermCountsFromTheSendNotTheReply) {
+  Start();
+  Answer(Verb::kGet, http::kOk, Record({}));
+  const MonoTime sent_at = now.mono;
+  Pass(milliseconds(1500));
+  Accept();
+  EXPECT_EQ(limits.valid_until, sent_at + seconds(10));
+}
+
+TEST_F(Core, P1MarginsComeOutOfTheLeadersTime) {
+  const MonoTime sent_at = now.mono;
+  const Lease lease = Lead({.stop_time = seconds(4), .max_clock_drift = 0.25});
+  EXPECT_EQ(limits.stop_by, sent_at + seconds(12));
+  EXPECT_EQ(limits.valid_until, sent_at + seconds(8));
+  EXPECT_EQ(lease.spec.duration_seconds, 15);
+}
+
+TEST_F(Core, P1AReplyThatComesAfterAThawRevivesNothing) {
+  Lead();
+  Pass(seconds(2));
+  Jump(seconds(9));
+  Accept();
+  EXPECT_THAT(stops, ElementsAre(StopReason::kDeadline));
+  EXPECT_EQ(tokens.size(), 1);
+}
+
+TEST_F(Core, P1WallClocksDecideNothing) {
+  Start();
+  const Lease lease = Record(kRival);
+  now.wall += hours(5);
+  EXPECT_EQ(TimeToTake(lease), seconds(15));
+}
+
+TEST_F(Core, P2OneStopNoticeComesAtTheDeadlineWithNoReply) {
+  Lead();
+  Pass(seconds(10) - Duration(1));
+  EXPECT_THAT(stops, IsEmpty());
+  Pass(Duration(1));
+  EXPECT_THAT(stops, ElementsAre(StopReason::kDeadline));
+  core->Shutdown(now);
+  core->OnWorkStopped(now);
+  Pass(seconds(60));
+  EXPECT_EQ(stops.size(), 1);
+  EXPECT_TRUE(finished);
+}
+
+TEST_F(Core, P3ItRenewsWhileTheWorkDrainsAndReleasesAfterwards) {
+  Lead();
+  core->Shutdown(now);
+  for (int i = 0; i < 10; ++i) {
+    Pass(seconds(2));
+    ASSERT_EQ(Accept().spec.holder, kMe);
+  }
+  core->OnWorkStopped(now);
+  EXPECT_FALSE(finished);
+  EXPECT_TRUE(Accept().spec.holder.empty());
+  EXPECT_TRUE(finished);
+  EXPECT_THAT(stops, ElementsAre(StopReason::kShutdown));
+}
+
+TEST_F(Core, P3ItNeverReleasesAnothersRecord) {
+  Lead();
+  core->Shutdown(now);
+  core->OnWorkStopped(now);
+  Answer(Verb::kUpdate, http::kConflict);
+  const int writes = Count(Verb::kUpdate);
+  Answer(Verb::kGet, http::kOk, Record(kTwin));
+  EXPECT_TRUE(finished);
+  EXPECT_EQ(Count(Verb::kUpdate), writes);
+}
+
+TEST_F(Core, P4ItCompetesAgainAfterALoss) {
+  Lead();
+  Pass(seconds(11));
+  core->OnWorkStopped(now);
+  Answer(Verb::kGet, http::kOk, Record({}));
+  Accept();
+  EXPECT_EQ(tokens.size(), 2);
+}
+
+TEST_F(Core, P4OrElseItFinishes) {
+  Lead({}, {.rejoin = false});
+  Pass(seconds(11));
+  core->OnWorkStopped(now);
+  Pass(seconds(5));
+  EXPECT_TRUE(finished);
+}
+
+TEST_F(Core, P5ItRecognisesAWriteWhoseReplyWasLost) {
+  Lead();
+  Pass(wake - now.mono);
+  const MonoTime sent_at = now.mono;
+  const Lease applied = Committed(Last(Verb::kUpdate).lease);
+  Pass(seconds(2));
+  Answer(Verb::kGet, http::kOk, applied);
+  EXPECT_EQ(limits.valid_until, sent_at + seconds(10));
+}
+
+TEST_F(Core, P5ABystandersTouchExtendsNothing) {
+  Lease lease = Lead();
+  const MonoTime deadline = limits.valid_until;
+  Pass(seconds(2));
+  Answer(Verb::kUpdate, http::kConflict);
+  lease.foreign = ForeignFields{8};
+  Answer(Verb::kGet, http::kOk, Committed(lease));
+  EXPECT_EQ(limits.valid_until, deadline);
+  EXPECT_EQ(Accept().foreign, ForeignFields{8});
+  EXPECT_GT(limits.valid_until, deadline);
+}
+
+TEST_F(Core, P5AnotherHolderEndsTheTermAtOnce) {
+  Lead();
+  Pass(seconds(2));
+  Answer(Verb::kUpdate, http::kConflict);
+  Answer(Verb::kGet, http::kOk, Record(kRival));
+  EXPECT_THAT(stops, ElementsAre(StopReason::kDeposed));
+}
+
+TEST_F(Core, P6ATwinIsAnotherCandidate) {
+  Start();
+  EXPECT_EQ(TimeToTake(Record(kTwin)), seconds(15));
+}
+
+TEST_F(Core, P6CreatingTheLeaseStartsNoTerm) {
+  Start({.missing_lease_wait = seconds(20)});
+  Answer(Verb::kGet, http::kNotFound);
+  Pass(seconds(1));
+  const Lease claim = Accept(Verb::kCreate);
+  EXPECT_EQ(claim.spec.duration_seconds, 20);
+  EXPECT_EQ(TimeToTake(claim), seconds(20));
+  EXPECT_THAT(tokens, IsEmpty());
+  EXPECT_EQ(Last(Verb::kUpdate).lease.version, claim.version);
+  Accept();
+  EXPECT_EQ(tokens.size(), 1);
+}
+
+TEST_F(Core, P6AClaimIsNotReleased) {
+  Start();
+  Answer(Verb::kGet, http::kNotFound);
+  Accept(Verb::kCreate);
+  core->Shutdown(now);
+  EXPECT_TRUE(finished);
+  EXPECT_EQ(Count(Verb::kUpdate), 0);
+}
+
+TEST_F(Core, P7ASilentConnectionIsReplacedAndDropped) {
+  Lead();
+  const ConnectionId first = Last(Verb::kUpdate).connection;
+  Pass(seconds(4));
+  EXPECT_NE(Last(Verb::kUpdate).connection, first);
+  Accept();
+  Pass(seconds(3));
+  EXPECT_THAT(closed, ::testing::Contains(first));
+  EXPECT_THAT(stops, IsEmpty());
+}
+
+TEST_F(Core, P7ASlowAnswerStillCounts) {
+  Lead();
+  Pass(wake - now.mono);
+  const MonoTime sent_at = now.mono;
+  const Request slow = Last(Verb::kUpdate);
+  Pass(seconds(4));
+  core->OnReply(
+      now,
+      {.id = slow.id, .status = http::kOk, .lease = Committed(slow.lease)});
+  EXPECT_EQ(limits.valid_until, sent_at + seconds(10));
+}
+
+TEST_F(Core, P8ATalkingWatchNeedsNoReadsAndASilentOneIsReplaced) {
+  Start();
+  Answer(Verb::kGet, http::kOk, Record(kRival));
+  for (int i = 0; i < 20; ++i) {
+    Pass(seconds(2));
+    core->OnWatchEvent(now,
+                       {.id = Last(Verb::kWatch).id, .lease = Record(kRival)});
+  }
+  EXPECT_EQ(Count(Verb::kGet), 1);
+  Pass(seconds(4));
+  ASSERT_EQ(Count(Verb::kGet), 2);
+  Answer(Verb::kGet, http::kOk, Record(kRival));
+  EXPECT_EQ(Count(Verb::kWatch), 2);
+}
+
+TEST_F(Core, P8WithoutPermissionItPolls) {
+  Start();
+  Answer(Verb::kGet, http::kOk, Record(kRival));
+  Answer(Verb::kWatch, http::kForbidden);
+  for (int i = 0; i < 10; ++i) {
+    Pass(seconds(2));
+    Answer(Verb::kGet, http::kOk, Record(kRival));
+  }
+  EXPECT_EQ(Count(Verb::kGet), 11);
+  EXPECT_EQ(Count(Verb::kWatch), 1);
+}
+
+TEST_F(Core, P9TheTokenIsTheAcquiringWritesVersion) {
+  const Lease lease = Lead();
+  EXPECT_THAT(tokens, ElementsAre(lease.version));
+}
+
+TEST_F(Core, P10DeadWorkGivesUpTheLeaseAndLetsOthersGoFirst) {
+  Lead();
+  core->OnWorkStopped(now);
+  EXPECT_THAT(stops, ElementsAre(StopReason::kWorkEnded));
+  const Lease released = Accept();
+  EXPECT_TRUE(released.spec.holder.empty());
+  sent.clear();
+  EXPECT_EQ(TimeToTake(released), seconds(6));
+}
+
+TEST_F(Core, P10WorkThatReportsNoProgressEndsTheTerm) {
+  Lead({.progress_timeout = seconds(1)});
+  Pass(milliseconds(900));
+  core->OnWorkProgress(now);
+  Pass(milliseconds(900));
+  EXPECT_THAT(stops, IsEmpty());
+  Pass(milliseconds(100));
+  EXPECT_THAT(stops, ElementsAre(StopReason::kNoProgress));
+}
+
+TEST(Timings, P10UnsafeOnesAreRefusedWithTheArithmetic) {
+  const auto refusal = [](const Timings& timings) {
+    return std::string(CheckTimings(timings).status().message());
+  };
+  EXPECT_THAT(refusal({.renew_deadline = seconds(15)}),
+              HasSubstr("renew_deadline 15s >= lease_duration 15s"));
+  EXPECT_THAT(refusal({.retry_period = seconds(10)}),
+              HasSubstr("retry_period 10s >= renew_deadline 10s"));
+  EXPECT_THAT(refusal({.stop_time = seconds(13), .max_clock_drift = 0}),
+              HasSubstr("- stop_time 13s = 2s <= retry_period 2s"));
+  EXPECT_THAT(refusal({.request_timeout = seconds(10)}),
+              HasSubstr("use up the deadline"));
+  EXPECT_EQ(refusal({.stop_time = seconds(12)}), "");
+}
+
+TEST_F(Core, P11ItWaitsForTheRecordsDurationAndKeepsForeignFields) {
+  Start();
+  EXPECT_EQ(TimeToTake(Record(kRival, 137)), seconds(137));
+  const Lease taken = Last(Verb::kUpdate).lease;
+  EXPECT_EQ(taken.foreign, ForeignFields{7});
+  EXPECT_EQ(taken.spec.transitions, 4);
+}
+
+TEST_F(Core, P11AFractionalLeaseIsWrittenRoundedUp) {
+  EXPECT_EQ(
+      Lead({.lease_duration = milliseconds(12'100)}).spec.duration_seconds, 13);
+}
+
+TEST_F(Core, ItHonoursRetryAfterAndReloadsCredentialsAfterA401) {
+  Start();
+  core->OnReply(now, {.id = Last(Verb::kGet).id,
+                      .status = http::kTooManyRequests,
+                      .retry_after = seconds(7)});
+  Pass(milliseconds(6999));
+  EXPECT_EQ(Count(Verb::kGet), 1);
+  Pass(milliseconds(1));
+  Answer(Verb::kGet, http::kUnauthorized);
+  Pass(seconds(1));
+  EXPECT_TRUE(Last(Verb::kGet).reload_credentials);
+}
+
+}  // namespace
+}  // namespace tenure::core

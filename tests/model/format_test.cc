@@ -1,0 +1,163 @@
+#include <fstream>
+#include <sstream>
+
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "model/format/scenario_writer.h"
+#include "model/search/schedule.h"
+#include "tests/support/play.h"
+
+namespace tenure::model {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::StartsWith;
+
+constexpr char kHead[] = "duration: \"1m30s\"\ncandidate { name: \"alpha\" }\n";
+
+std::string Refusal(const std::string& text) {
+  const absl::StatusOr<ScenarioFile> file = ParseScenario(text, "f");
+  return std::string(
+      (file.ok() ? file->Plays().status() : file.status()).message());
+}
+
+TEST(Loader, NamesTheLineAndTheCause) {
+  const std::vector<std::pair<const char*, const char*>> cases = {
+      {R"(netwrok { })", R"(did you mean "network"?)"},
+      {R"(fault { at: "1s" crahs {} })", R"(did you mean "crash"?)"},
+      {"defaults { on_loss: REJOYN\n}", R"(did you mean "REJOIN"?)"},
+      {R"(fault { at: "15" crash {} })", "has no unit"},
+      {R"(fault { at: 15 crash {} })", "no unit"},
+      {R"(fault { at: 15s crash {} })", "goes in quotes"},
+      {R"(fault { at: "15 sec" crash {} })", "is not a duration"},
+      {R"(fault { at: “15s” crash {} })", "curly quotes"},
+      {R"(fault { at: "1s" on: "alpah" crash {} })",
+       R"(unknown candidate "alpah"; did you mean "alpha"?)"},
+      {R"(defaults { elector: "clientgo@0.30" })",
+       R"(did you mean "client-go"?)"},
+      {R"(defaults { elector: "client-go@0.19" })",
+       "client-go@0.20 to client-go@0.37"},
+      {R"(expect { elector: "fabric8@6.7.1" })", "6.7.2 to 6.14"},
+      {R"(expect { elector: "fabric8@6.9.0" with { retry_period: "5s" } })",
+       "2.2 x retry_period"},
+      {R"(candidate { elector: "client-go@0.30" renew_deadline: "15s" })",
+       "client-go refuses 15s/15s/2s"},
+      {R"(candidate { on_loss: IDLE })", "never goes idle"},
+      {R"(candidate { name: "alpha" })", "already a candidate"},
+      {R"(candidate { replicas: 10000 })", "at most 10000 candidates"},
+      {R"(candidate { replicas: 2000 retry_period: "1ms" })",
+       "limit of 100000000 events"},
+      {R"(fault { at: "2m" crash {} })", "can never strike"},
+      {R"(fault { at: "1s" only: READ conflict {} })", "can never strike"},
+      {R"(fault { at: "1s" delay {} })", "can never strike"},
+      {R"(candidate { name: "b" start: "9s" } fault { at: "1s" on: "b" crash {} })",
+       "does not start until 9s"},
+      {R"(fault { at: "1s" })", "has no kind"},
+      {R"(fault { crash {} })", "needs `at` or `after`"},
+      {R"(fault { at: "1s" crash {} stop {} })", "one kind"},
+      {R"(fault { at: "1s" count: 2 crash {} })", "picks requests"},
+      {R"(fault { at: "1s" crash {})", "closing }"},
+      {R"(duration: "2m")", "given twice"},
+      {R"(expect { losses: "many" })", "a range of counts"},
+      {"description: \"caf\xE9\"", "not valid UTF-8"},
+  };
+  for (const auto& [line, cause] : cases) {
+    EXPECT_THAT(Refusal(kHead + std::string(line)),
+                AllOf(StartsWith("f:3: "), HasSubstr(cause)))
+        << line;
+  }
+}
+
+TEST(Loader, NamesWhatAFileIsInstead) {
+  EXPECT_THAT(Refusal(""), StartsWith("f:1: the file is empty"));
+  EXPECT_THAT(Refusal("# nothing\n"), HasSubstr("empty"));
+  EXPECT_THAT(Refusal(std::string("\xFF\xFE"
+                                  "d\0u\0",
+                                  6)),
+              HasSubstr("UTF-16"));
+  EXPECT_THAT(Refusal(std::string("d\0u\0r\0", 6)), HasSubstr("UTF-16"));
+  EXPECT_THAT(Refusal("duration: 1m\ncandidates:\n  - name: a\n"),
+              HasSubstr("YAML"));
+  EXPECT_THAT(Refusal(R"({"duration": "1m"})"), HasSubstr("JSON"));
+  EXPECT_THAT(Refusal(std::string(kMostFileBytes + 1, ' ')),
+              HasSubstr("1 MiB"));
+  std::string faults = kHead;
+  for (int i = 0; i <= kMostFaults; ++i)
+    faults += "fault { at: \"1s\" crash {} }\n";
+  EXPECT_THAT(Refusal(faults),
+              StartsWith("f:1003: a scenario has at most 1000 faults"));
+}
+
+TEST(Loader, ReadsAFileAsPeopleSaveIt) {
+  const std::string clean =
+      "# “quoted” note\nduration: \"1m30s\"\ncandidate { name: \"Zoë 节点\" "
+      "start: \"500ms\" }\n"
+      "fault { at: \"41.5s\" on: \"Zoë 节点\" crash {} }\nexpect { losses: 0 "
+      "}\n";
+  const uint64_t digest = Simulate(Inline(clean), 1).history.digest;
+  for (const std::string& saved :
+       {"\xEF\xBB\xBF" + clean, absl::StrReplaceAll(clean, {{"\n", "\r\n"}}),
+        absl::StrReplaceAll(clean, {{"\n", "\r"}}),
+        absl::StrReplaceAll(clean, {{": ", ":\t"}}),
+        absl::StrReplaceAll(clean, {{"{ ", "{\xC2\xA0"}})}) {
+    EXPECT_EQ(Simulate(Inline(saved), 1).history.digest, digest);
+  }
+}
+
+TEST(Loader, TenureDropsOptionsThatDescribeAnotherLibrary) {
+  const std::string text =
+      R"(duration: "1m" candidate { elector: "client-go@0.22" lease_duration: "20s"
+                                                        release: false on_loss: IDLE request_timeout: "1h" })";
+  const ElectorSettings ours = Inline(text, "tenure").candidates[0].settings;
+  EXPECT_EQ(ours.lease_duration, std::chrono::seconds(20));
+  EXPECT_FALSE(ours.release || ours.on_loss || ours.request_timeout);
+  EXPECT_EQ(Inline(text, "client-go@0.36").candidates[0].on_loss,
+            OnLoss::kIdle);
+}
+
+TEST(Writer, WhatItWritesPlaysTheSameRun) {
+  SearchOptions options;
+  for (size_t i = 0; i < kFaultKinds.size(); ++i)
+    options.kinds.push_back(static_cast<FaultKind>(i));
+  ScheduleDrawer drawer(Bundled("fleets/tenure"), options);
+  int compared = 0;
+  for (uint64_t seed = 1; seed <= 600; ++seed) {
+    const Scenario& drawn = drawer.Draw(seed);
+    if (std::ranges::any_of(drawn.candidates, [&](const Candidate& c) {
+          return c.start.low > drawn.duration;
+        }))
+      continue;
+    const std::string text = WriteScenario(drawn, {});
+    ASSERT_EQ(Simulate(Inline(text), seed).history.digest,
+              Simulate(drawn, seed).history.digest)
+        << text;
+    ++compared;
+  }
+  EXPECT_GT(compared, 150);
+}
+
+TEST(Reference, MentionsEveryFieldOfTheSchema) {
+  std::stringstream schema;
+  std::stringstream reference;
+  schema << std::ifstream("model/format/scenario.proto").rdbuf();
+  reference << std::ifstream("docs/scenarios.md").rdbuf()
+            << std::ifstream("docs/checks.md").rdbuf();
+  int fields = 0;
+  for (std::string line; std::getline(schema, line);) {
+    const std::vector<std::string> words =
+        absl::StrSplit(line, ' ', absl::SkipEmpty());
+    if (words.size() < 3 || words[words.size() - 2] != "=" ||
+        words[0] == "syntax")
+      continue;
+    ++fields;
+    EXPECT_NE(reference.str().find(words[words.size() - 3]), std::string::npos)
+        << line;
+  }
+  EXPECT_GT(fields, 100);
+}
+
+}  // namespace
+}  // namespace tenure::model

@@ -1,0 +1,58 @@
+"""Copies of the real core's source, each with one plausible mistake put in."""
+
+# The name starts with the promise that the mistake breaks.
+MUTANTS = {
+    "p01_deadline_from_reply": {
+        "FirstSentThisSecond(start) +": "now +",
+        "std::min(start + timings_.term,": "std::min(now + timings_.term,",
+    },
+    "p01_expiry_by_wall_clock": {
+        "std::max(FreeAt(), compete_at_)": """std::max(holder().empty() || NamesMe() ? FreeAt() :
+            now.mono + (lease_.spec.renew_time - now.wall) + std::chrono::seconds(lease_.spec.duration_seconds), compete_at_)""",
+    },
+    "p02_notice_twice": {"if (work_ != Work::kRunning) return;": "if (work_ == Work::kIdle) return;"},
+    "p02_notice_waits_for_network": {"{Lead(now), valid_until_, progress_due_}": "{Lead(now), progress_due_}"},
+    "p03_release_before_work_stops": {"shutting_down_ && work_ == Work::kIdle": "shutting_down_", "TellWorkToStop(StopReason::kShutdown);": "EndTerm(StopReason::kShutdown);"},
+    "p03_release_without_checking_holder": {
+        "!(IsMyTermRecord() || acquiring)": "!(!holder().empty() || acquiring)",
+        "if (IsMyTermRecord() && CanWrite()) Release(now);": "if (!holder().empty() && CanWrite()) Release(now);",
+    },
+    "p04_idle_after_loss": {"if (IsLoss(reason) && !policy_.rejoin) shutting_down_ = true;": "if (IsLoss(reason)) compete_at_ = kNever;"},
+    "p05_no_write_after_conflict": {"!(must_read_ || outdated_)": "!must_read_", "  doubting_watch_ = false;\n  outdated_ = false;": "  doubting_watch_ = false;"},
+    "p05_own_name_taken_for_own_write": {"writes_.SentAt(lease_.spec.renew_time)": "now"},
+    "p06_deleted_lease_taken_at_once": {"spec_seen_at_ + timings_.missing_lease_wait": "spec_seen_at_"},
+    "p06_twin_taken_for_self": {"me_{context.identity, context.incarnation}": "me_{context.identity}"},
+    "p07_connection_kept_after_timeout": {"Successor(last_connection_)": "ConnectionId{1}"},
+    "p08_silent_watch_trusted": {"kSilentWatchPeriods = 2;": "kSilentWatchPeriods = 100000;"},
+    "p09_token_from_transitions": {"StartWork(lease_.version,": "StartWork(static_cast<Version>(lease_.spec.transitions),"},
+    "p10_dead_work_keeps_lease": {"if (in_term_) EndTerm(StopReason::kWorkEnded);": ""},
+    "p11_foreign_fields_dropped": {"Lease renewed = lease_;": "Lease renewed = lease_; renewed.foreign = {};"},
+    "p11_label_taken_for_renewal": {"same_object && lease.spec == lease_.spec": "false"},
+    "p11_own_duration_for_anothers_record": {"std::chrono::seconds(lease_.spec.duration_seconds);": "timings_.lease_duration;"},
+    "unchanged": {},
+}
+
+def _mutants_impl(ctx):
+    parts = []
+    for name, changes in MUTANTS.items():
+        part = ctx.actions.declare_file(name + ".inc")
+        substitutions = dict(changes)
+        substitutions["tenure::core"] = "tenure::" + name
+        ctx.actions.expand_template(template = ctx.file.core, output = part, substitutions = substitutions)
+        parts.append(part)
+    ctx.actions.write(ctx.outputs.out, "\n".join(
+        ['#include "tests/mutants/registration.h"'] +
+        ['#include "{}"'.format(part.short_path) for part in parts] +
+        ['const bool k_{0} = tenure::RegisterMutant<tenure::{0}::ElectorCore, tenure::{0}::Policy>("{0}");'.format(name) for name in MUTANTS] + [""],
+    ))
+    return [DefaultInfo(files = depset(parts))]
+
+# A change whose text is no longer in the core leaves a mutant that nothing
+# catches, and so fails the test.
+mutants = rule(
+    implementation = _mutants_impl,
+    attrs = {
+        "core": attr.label(allow_single_file = True, doc = "The core as one file."),
+        "out": attr.output(doc = "A source file that includes and registers every mutant."),
+    },
+)

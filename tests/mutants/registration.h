@@ -1,0 +1,35 @@
+#ifndef TENURE_TESTS_MUTANTS_REGISTRATION_H_
+#define TENURE_TESTS_MUTANTS_REGISTRATION_H_
+
+#include <memory>
+#include <string>
+
+#include "model/electors/registry.h"
+#include "model/electors/tenure.h"
+
+namespace tenure {
+
+inline constexpr char kMutantPrefix[] = "mutant-";
+
+// Configured exactly as the real core is.
+template <typename Core, typename Policy>
+bool RegisterMutant(const std::string& name) {
+  return model::RegisterElector(
+      {.name = kMutantPrefix + name,
+       .on_loss = model::OnLoss::kRejoin,
+       .makes_promises = true,
+       .prepare = [](const std::string&,
+                     const model::ElectorSettings& settings) {
+         const SafeTimings timings = *model::TenureTimings(settings);
+         const Policy policy{settings.release.value_or(true),
+                             settings.on_loss != model::OnLoss::kExit};
+         return model::ElectorFactory(
+             [timings, policy](const ElectorContext& context) {
+               return std::make_unique<Core>(context, timings, policy);
+             });
+       }});
+}
+
+}  // namespace tenure
+
+#endif  // TENURE_TESTS_MUTANTS_REGISTRATION_H_

@@ -1,0 +1,169 @@
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <set>
+#include <vector>
+
+#include "gtest/gtest.h"
+#include "sim/chooser.h"
+#include "sim/event_queue.h"
+#include "sim/parallel.h"
+#include "sim/shrink.h"
+#include "sim/spelling.h"
+#include "sim/statistics.h"
+#include "sim/time.h"
+
+namespace tenure::sim {
+namespace {
+
+using std::chrono::milliseconds;
+using std::chrono::seconds;
+
+TEST(EventQueue, AgreesWithAPlainModel) {
+  for (const uint32_t timers : {3, 70, 600}) {
+    SeededChooser chooser(timers);
+    Stream draws(&chooser, "test", "queue");
+    EventQueue queue;
+    std::map<uint32_t, Time> pending;
+    for (uint32_t id = 0; id < timers; ++id)
+      queue.AddTimer(TieBreak::Salted(draws.Bits()), Event(0, 0, id));
+    uint32_t next_id = timers;
+    for (int step = 0; step < 4000; ++step) {
+      for (uint64_t n = draws.Below(4); n > 0; --n) {
+        const Time when =
+            queue.now() + milliseconds(draws.OneIn(2) ? 5 : draws.Below(300));
+        const uint32_t id = draws.OneIn(2) ? draws.Below(timers) : next_id++;
+        pending[id] = when;
+        if (id >= timers) {
+          queue.Push(when, TieBreak::Salted(draws.Bits()), Event(0, 0, id));
+        } else if (draws.OneIn(5)) {
+          queue.SetTimer(id, kEndOfTime);
+          pending.erase(id);
+        } else {
+          queue.SetTimer(id, when);
+        }
+      }
+      Time first = kEndOfTime;
+      for (const auto& [id, when] : pending) first = std::min(first, when);
+      ASSERT_LE(queue.NextTime(), first);
+      const Time limit = queue.now() + milliseconds(20);
+      Event event;
+      ASSERT_EQ(queue.Pop(limit, event), first <= limit);
+      ASSERT_EQ(queue.now(), std::min(first, limit));
+      if (first > limit) continue;
+      ASSERT_EQ(pending.at(event.index()), first);
+      pending.erase(event.index());
+    }
+  }
+}
+
+std::vector<uint32_t> OrderOfOneInstant(uint64_t seed, uint32_t actors) {
+  EventQueue queue;
+  for (uint32_t i = 0; i < 2 * actors; ++i) {
+    queue.Push(Time(milliseconds(7)),
+               TieBreak::Salted(Mix(seed * 1000 + i % actors)), Event(0, 0, i));
+  }
+  queue.Push(Time(milliseconds(7)), TieBreak::Fixed(1), Event(0, 0, 9999));
+  std::vector<uint32_t> order;
+  for (Event event; queue.Pop(Time(seconds(1)), event);)
+    order.push_back(event.index());
+  return order;
+}
+
+TEST(EventQueue, TiesVaryWithTheSeedButKeepEachActorsOrder) {
+  for (const uint32_t actors : {3, 50}) {
+    std::set<std::vector<uint32_t>> orders;
+    for (uint64_t seed = 1; seed <= 100; ++seed) {
+      const std::vector<uint32_t> order = OrderOfOneInstant(seed, actors);
+      ASSERT_EQ(order.size(), 2 * actors + 1);
+      EXPECT_EQ(order[0], 9999);
+      for (size_t i = 1; i < order.size(); i += 2)
+        ASSERT_EQ(order[i] + actors, order[i + 1]);
+      orders.insert(order);
+    }
+    EXPECT_EQ(orders.size(), actors == 3 ? 6 : 100);
+  }
+}
+
+TEST(Stream, IsKeyedByNameAndNotByWhatOthersDraw) {
+  SeededChooser chooser(7);
+  Stream a(&chooser, "a", "x");
+  Stream b(&chooser, "b", "x");
+  const uint64_t first = a.Bits();
+  EXPECT_NE(b.Bits(), first);
+  EXPECT_EQ(Stream(&chooser, "a", "x").Bits(), first);
+  SeededChooser other(8);
+  EXPECT_NE(Stream(&other, "a", "x").Bits(), first);
+}
+
+TEST(Stream, LongTailHasTheGivenMedianAndP99) {
+  SeededChooser chooser(1);
+  Stream draws(&chooser, "a", "x");
+  std::vector<Duration> sample(100'000);
+  for (Duration& value : sample)
+    value = draws.LongTailed(milliseconds(10), milliseconds(500));
+  const Distribution distribution(sample);
+  EXPECT_NEAR(Seconds(distribution.Percentile(50)), 0.010, 0.0003);
+  EXPECT_NEAR(Seconds(distribution.Percentile(99)), 0.500, 0.04);
+}
+
+TEST(Durations, ReadAsInGoAndSurviveTheRoundTrip) {
+  EXPECT_EQ(*ParseDuration("1m30s"), seconds(90));
+  EXPECT_EQ(*ParseDuration("1.5s"), milliseconds(1500));
+  EXPECT_EQ(*ParseDuration("500µs"), std::chrono::microseconds(500));
+  EXPECT_EQ(*ParseRange("1s .. 2s"), (Range{seconds(1), seconds(2)}));
+  for (const char* bad : {"15", "15 sec", "", "-1s", "inf", "9999h", "1s..2s"})
+    EXPECT_FALSE(ParseDuration(bad).ok()) << bad;
+  EXPECT_FALSE(ParseRange("2s..1s").ok());
+  EXPECT_EQ(FormatDuration(seconds(137)), "137s");
+  SeededChooser chooser(1);
+  Stream draws(&chooser, "a", "x");
+  for (int i = 0; i < 2000; ++i) {
+    const Duration duration(draws.Bits() >> (10 + draws.Below(54)));
+    ASSERT_EQ(*ParseDuration(FormatDuration(duration)), duration);
+  }
+}
+
+TEST(Distribution, UsesNearestRanks) {
+  const Distribution sample({seconds(4), seconds(1), seconds(3), seconds(2)});
+  EXPECT_EQ(sample.Percentile(50), seconds(2));
+  EXPECT_EQ(sample.Percentile(51), seconds(3));
+  EXPECT_EQ(sample.Mean(), milliseconds(2500));
+  EXPECT_EQ(sample.CountIn(seconds(2), seconds(4)), 2);
+}
+
+TEST(ParallelFor, FindsTheLowestFailureWithAnyNumberOfJobs) {
+  for (const int jobs : {1, 2, 7}) {
+    std::atomic<int> below = 0;
+    EXPECT_EQ(ParallelFor(10'000, jobs,
+                          [&](uint64_t index, int) {
+                            below += index < 4321;
+                            return index < 4321 || index % 3 == 0;
+                          }),
+              4321);
+    EXPECT_EQ(below, 4321);
+  }
+}
+
+TEST(Shrink, ReachesTheRoundestShortestValueThatStillFails) {
+  const Duration shrunk = Shrink<Duration>(
+      milliseconds(47'123),
+      [](Duration value, auto offer) {
+        std::ranges::any_of(SimplerDurations(value), offer);
+      },
+      [](Duration value) { return std::pair(Roughness(value), value); },
+      [](Duration value) {
+        return value > milliseconds(12'400) ? std::optional(value)
+                                            : std::nullopt;
+      });
+  EXPECT_EQ(shrunk, seconds(13));
+}
+
+TEST(DidYouMean, SuggestsOnlyWhatIsNear) {
+  EXPECT_EQ(DidYouMean("durration", {"name", "duration"}),
+            "; did you mean \"duration\"?");
+  EXPECT_EQ(DidYouMean("zebra", {"name", "duration"}), "");
+}
+
+}  // namespace
+}  // namespace tenure::sim

@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Builds this example in a workspace outside the checkout, which depends on the
+# checkout's HEAD through git_repository.
+set -euo pipefail
+
+here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+root=$(cd "$here/../.." && pwd)
+TEST_TMPDIR=$(mktemp -d)
+# shellcheck source=tests/tools/expect.sh
+source "$root/tests/tools/expect.sh"
+
+mkdir "$TEST_TMPDIR/workspace"
+cd "$TEST_TMPDIR/workspace"
+bazel=("$root/tools/bazel" "--output_base=$TEST_TMPDIR/output")
+trap '"${bazel[@]}" shutdown; chmod -R u+w "$TEST_TMPDIR"; rm -rf "$TEST_TMPDIR"' EXIT
+
+sed "s|@COMMIT@|$(git -C "$root" rev-parse HEAD)|; s|@REMOTE@|file://$root|" "$here/WORKSPACE.in" >WORKSPACE
+cp "$here/BUILD.in" BUILD.bazel
+cp "$here/fleet.txtpb" "$here/naive_elector.cc" "$root/.bazelversion" .
+cp "$root"/lib/example/*.cc service.cc
+# The overrides only spare Bazel its own downloads.
+cat >.bazelrc <<RC
+common --noenable_bzlmod
+common --override_repository=rules_cc=$root/tools/build/stubs/rules_cc
+common --override_repository=rules_java_builtin=$root/tools/build/stubs/rules_java_builtin
+test --nozip_undeclared_test_outputs
+RC
+
+exits 0 "${bazel[@]}" test //:service //:naive_survives_a_crash
+exits 3 "${bazel[@]}" test //:naive_survives_the_search
+results=bazel-testlogs/naive_survives_the_search/shard_2_of_2
+exits 0 grep '<failure message=' "$results/test.xml"
+exits 0 grep 'Tenure timeline' "$results/test.outputs/timeline.html"
+exits 0 bazel-bin/naive_tenure run "$results/test.outputs/shrunk.txtpb"
+shows 'TWO_LEADERS|STUCK_FOLLOWER'
+exits 0 bazel-bin/naive_tenure bench benchmarks/crash --elector=naive,tenure --runs=20
+shows 'naive +tenure'
+
+finish
