@@ -23,12 +23,33 @@ void EventQueue::GrowLine() {
   line_mask_ = line_.size() - 1;
 }
 
+// The usual tie: a write's reply, and the watch events that it caused.
+void EventQueue::GatherTwoOrThree() {
+  const bool three = LineAt(2).time == now_;
+  const auto key = [this](size_t i) {
+    return LineAt(i).tie.RankAt(now_) << 32 | LineAt(i).order;
+  };
+  const uint64_t a = key(0);
+  const uint64_t b = key(1);
+  const uint64_t c = three ? key(2) : UINT64_MAX;
+  const auto place = [this](size_t at, uint64_t with_key, size_t from) {
+    batch_[at].key = with_key;
+    batch_[at].event = LineAt(from).event;
+  };
+  place((b < a) + (c < a), a, 0);
+  place((a < b) + (c < b), b, 1);
+  place((a < c) + (b < c), c, 2);
+  next_ = 0;
+  batch_size_ = three ? 3 : 2;
+  line_begin_ += batch_size_;
+}
+
 void EventQueue::GatherBatch() {
   constexpr size_t kSmall = 8;
   if (const size_t most = size() + timers_.size(); gathered_.size() < most)
       [[unlikely]] {
     gathered_.resize(2 * most);
-    batch_.resize(2 * most);
+    batch_.resize(2 * most + 3);
   }
   const Time now = now_;
   Ranked* const gathered = gathered_.data();

@@ -123,7 +123,12 @@ class EventQueue {
         event = line_[line_begin_++ & line_mask_].event;
         return true;
       }
-      GatherBatch();
+      if (in_line < elsewhere &&
+          (in_line < LineAt(2).time || in_line < LineAt(3).time)) {
+        GatherTwoOrThree();
+      } else {
+        GatherBatch();
+      }
     }
   }
 
@@ -158,6 +163,7 @@ class EventQueue {
   }
   void PushToHeap(Time time, TieBreak tie, Event event);
   void GrowLine();
+  void GatherTwoOrThree();
   void GatherBatch();
   void SortLargeBatch();
 
@@ -180,7 +186,7 @@ class EventQueue {
 
   // The events of the present instant: as found, and in order.
   std::vector<Ranked> gathered_;
-  std::vector<Ranked> batch_;
+  std::vector<Ranked> batch_ = std::vector<Ranked>(3);
   std::vector<uint32_t> bucket_ends_;
   size_t batch_size_ = 0;
   size_t next_ = 0;

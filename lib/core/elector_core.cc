@@ -29,12 +29,13 @@ ElectorCore::ElectorCore(const ElectorContext& context,
 
 void ElectorCore::Start(Now now) { Step(now); }
 
-void ElectorCore::OnTimer(Now now) {
+// These three run for every renewal, so what they call is inlined.
+[[gnu::flatten]] void ElectorCore::OnTimer(Now now) {
   EnforceDeadlines(now.mono);
   Step(now);
 }
 
-void ElectorCore::OnReply(Now now, const Reply& reply) {
+[[gnu::flatten]] void ElectorCore::OnReply(Now now, const Reply& reply) {
   EnforceDeadlines(now.mono);
   if (const std::optional<Link::Sent> sent = link_.Settle(reply)) {
     if (sent->verb == Verb::kWatch) {
@@ -48,7 +49,8 @@ void ElectorCore::OnReply(Now now, const Reply& reply) {
   Step(now);
 }
 
-void ElectorCore::OnWatchEvent(Now now, const WatchEvent& event) {
+[[gnu::flatten]] void ElectorCore::OnWatchEvent(Now now,
+                                                const WatchEvent& event) {
   EnforceDeadlines(now.mono);
   if (link_.IsWatch(event.id) && event.lease.version >= lease_.version) {
     // A lagging watch looks just like a live leader, except for the dates. They
@@ -234,7 +236,7 @@ void ElectorCore::CreditOwnWrite(MonoTime now) {
   valid_until_ = limits.valid_until;
   // A little early, so that an outage of a whole term less one period still
   // leaves time for the round trip.
-  renew_at_ = start + timings_.retry_period * 19 / 20;
+  renew_at_ = start + timings_.retry_period - timings_.retry_period / 50;
   failures_ = 0;
   if (in_term_) {
     if (work_ == Work::kToldToStop) sink_->Reach(Probe::kRenewedWhileDraining);

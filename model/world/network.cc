@@ -301,7 +301,7 @@ void Network::BeginWatch(uint32_t message) {
   }
 }
 
-void Network::Publish(LeaseKey key, const Author& author) {
+[[gnu::flatten]] void Network::Publish(LeaseKey key, const Author& author) {
   const std::span<const Revision> revisions = store_.revisions(key);
   const Revision& after = revisions.back();
   observer_.OnLeaseChanged(key, revisions[revisions.size() - 2], after, author);

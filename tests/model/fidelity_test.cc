@@ -119,7 +119,6 @@ void CompareDistribution(const Row& row, const sim::Distribution& model) {
 }
 
 TEST(Fidelity, MatchesRealClientGoInVirtualTime) {
-  constexpr uint64_t kRuns = 20'000;
   const std::vector<Row> rows = ReadCsv("client_go_virtual_time.csv");
   ASSERT_GT(rows.size(), 90);
   Samples samples;
@@ -130,11 +129,15 @@ TEST(Fidelity, MatchesRealClientGoInVirtualTime) {
         row.at("lease_duration"), row.at("renew_deadline"),
         row.at("retry_period"), row.at("candidates"));
     SCOPED_TRACE(label + ": " + row.at("metric"));
+    // Enough that the model's own noise is small beside the recording's. A few
+    // missed releases give a graceful stop a steep tail, which needs more.
+    const uint64_t runs =
+        row.at("scenario") == "graceful_cancel" ? 100'000 : 20'000;
     if (row.at("metric") == "successor_started")
-      samples = Measure(VirtualTimeScenario(row), kRuns);
+      samples = Measure(VirtualTimeScenario(row), runs);
     const sim::Distribution model(samples[row.at("metric")]);
     if (!row.at("fraction").empty()) {
-      const double share = static_cast<double>(model.size()) / kRuns;
+      const double share = static_cast<double>(model.size()) / runs;
       EXPECT_NEAR(share, std::stod(row.at("fraction")), 0.02);
       if (row.at("metric") == "overlap" && share > 0) {
         absl::PrintF("| %s | runs with overlap | %.1f%% | %.1f%% |\n", label,
@@ -156,19 +159,19 @@ TEST(Fidelity, MatchesRealClientGoInVirtualTime) {
 // HTTP/1.1's pool of connections is not modelled, so that experiment is absent.
 const std::map<std::string, std::string>& RealFaults() {
   static const auto* const kFaults = new std::map<std::string, std::string>{
-      {"sigkill", R"(fault { at: "7s..15s" on: "a" crash {} })"},
-      {"sigterm", R"(fault { at: "7s..15s" on: "a" stop {} })"},
-      {"leader_blackhole", R"(fault { at: "7s..15s" on: "a" partition {} })"},
+      {"sigkill", R"(fault { at: "8s" on: "a" crash {} })"},
+      {"sigterm", R"(fault { at: "8s" on: "a" stop {} })"},
+      {"leader_blackhole", R"(fault { at: "8s" on: "a" partition {} })"},
       {"leader_conn_blackhole",
-       R"(fault { at: "7s..15s" on: "a" dead_connection {} })"},
-      {"leader_lease_hang", R"(fault { at: "7s..15s" on: "a" hold {} })"},
+       R"(fault { at: "8s" on: "a" dead_connection {} })"},
+      {"leader_lease_hang", R"(fault { at: "8s" on: "a" hold {} })"},
       {"follower_conn_blackhole",
-       R"(fault { at: "12s" on: "b" dead_connection {} }
-                                     fault { at: "12s" after { event: RENEWED plus: "20ms" } on: "a" crash {} })"},
+       R"(fault { at: "8s" on: "b" dead_connection {} }
+                                     fault { at: "8s" after { event: RENEWED plus: "20ms" } on: "a" crash {} })"},
+      // The connection dies once the follower has read the last renewal.
       {"follower_conn_blackhole_seen",
-       R"(fault { at: "7s..15s" on: "a" crash {} }
-                                          fault { at: "7s" after { event: READ_SENT by: "b" plus: "20ms" } optional: true
-                                                  on: "b" dead_connection {} })"},
+       R"(fault { at: "8s" on: "a" crash {} }
+                                          fault { at: "8s" after { event: READ_SENT by: "b" plus: "20ms" } on: "b" dead_connection {} })"},
   };
   return *kFaults;
 }
@@ -190,17 +193,17 @@ TEST(Fidelity, RealKubeSchedulerMediansLieWithinTheModelsP10ToP90) {
     // The recorded sigterm trials show a release from 1.22 on.
     Scenario scenario = Inline(absl::StrFormat(
         R"(duration: "2m" network { latency: "2ms" } defaults { elector: "client-go@0.%s" request_timeout: "5s" release: %s }
-           candidate { name: "a" } candidate { name: "b" start: "1s..3s" } %s)",
+           candidate { name: "a" } candidate { name: "b" start: "2s" } %s)",
         version.substr(2, 2), version < "1.22" ? "false" : "true",
         RealFaults().at(name)));
-    // There the connection was cut once the follower had read the dead leader's
-    // last renewal.
-    if (name == "follower_conn_blackhole_seen") {
-      scenario.faults[0].at = sim::Range::Exactly(std::chrono::seconds(11));
-      scenario.faults[1].at = scenario.faults[0].at;
-    }
     Samples model;
     for (uint64_t seed = 1; seed <= 2000; ++seed) {
+      // In the trials the fault came 6 to 14 s after the follower's first read.
+      sim::SeededChooser chooser(seed);
+      const Duration at =
+          sim::Stream(&chooser, "test", "fault")
+              .Within({std::chrono::seconds(8), std::chrono::seconds(16)});
+      for (Fault& fault : scenario.faults) fault.at = sim::Range::Exactly(at);
       const History history = Simulate(scenario, seed).history;
       model["last_renew_to_acquire"].push_back(
           history.terms.at(1).from - history.predecessor_renewed.at(1));

@@ -108,8 +108,8 @@ TEST(LeaseApi, AnswersAsTheRealServerDid) {
       real["metadata"].erase("resourceVersion");
     if (row["name"] == "finalizer_remove")
       real["metadata"]["finalizers"] = {"example.com/x"};
-    // Of some replies, only the status was recorded.
-    if (real.is_null()) continue;
+    // The recorder took this reply for a stream, but it is the plain object.
+    if (row["name"] == "get_single_with_watch_param") real = json(real[0]);
     if (!real.is_array()) {
       pairing.Compare(real, json::parse(response.body));
       continue;

@@ -169,7 +169,8 @@ TEST_F(LeaderElectorTest, KeepsTheLeaseUntilOnStopHasReturned) {
   elector.Shutdown();
   EXPECT_EQ(term.Wait(), StopReason::kShutdown);
   const MonoTime stop_by = term.stop_by();
-  ASSERT_TRUE(Renews(elector, 3));
+  // More than a second's worth: the limit moves with the first renewal of each.
+  ASSERT_TRUE(Renews(elector, 25));
   EXPECT_GT(term.stop_by(), stop_by);
   EXPECT_EQ(server_.holder(), elector.identity());
   OpenGate();
