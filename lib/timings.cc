@@ -98,6 +98,9 @@ absl::StatusOr<SafeTimings> CheckTimings(const Timings& timings) {
     return Refuse("request_timeout ", Text(request_timeout), " >= the term of ",
                   Text(term), ": one request could use up the deadline");
   }
+  // A renewal that gets no answer should leave time for another.
+  const Duration wanted_patience =
+      std::min(timings.retry_period, (term - timings.retry_period) / 2);
   const Duration wait =
       timings.missing_lease_wait.value_or(timings.lease_duration);
   return SafeTimings{
@@ -110,9 +113,8 @@ absl::StatusOr<SafeTimings> CheckTimings(const Timings& timings) {
           stop_limit - timings.stop_time >=
           std::chrono::seconds(1) + 2 * timings.retry_period,
       .missing_lease_wait = wait,
-      .patience =
-          std::min({std::max(timings.retry_period, kLeastPatience), term / 4,
-                    (term - timings.retry_period) / 2, request_timeout}),
+      .patience = std::min({std::max(wanted_patience, kLeastPatience), term / 4,
+                            request_timeout}),
       .request_timeout = request_timeout,
       .progress_timeout = timings.progress_timeout,
       .term_seconds = WholeSeconds(timings.lease_duration),

@@ -20,8 +20,9 @@ constexpr uint64_t Mix(uint64_t bits) {
 // FNV-1a: the same on every platform, unlike std::hash.
 constexpr uint64_t HashName(std::string_view name) {
   uint64_t hash = 0xcbf29ce484222325;
-  for (const char c : name)
+  for (const char c : name) {
     hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+  }
   return hash;
 }
 

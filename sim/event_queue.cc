@@ -46,10 +46,11 @@ void EventQueue::GatherTwoOrThree() {
 
 void EventQueue::GatherBatch() {
   constexpr size_t kSmall = 8;
-  if (const size_t most = size() + timers_.size(); gathered_.size() < most)
-      [[unlikely]] {
-    gathered_.resize(2 * most);
-    batch_.resize(2 * most + 3);
+  if (const size_t most = size() + timers_.size(); gathered_.size() < most) {
+    [[unlikely]] {
+      gathered_.resize(2 * most);
+      batch_.resize(2 * most + 3);
+    }
   }
   const Time now = now_;
   Ranked* const gathered = gathered_.data();
@@ -79,8 +80,9 @@ void EventQueue::GatherBatch() {
   // The order is random, so counting beats any sort that branches on it.
   for (size_t i = 0; i < count; ++i) {
     size_t place = 0;
-    for (size_t j = 0; j < count; ++j)
+    for (size_t j = 0; j < count; ++j) {
       place += gathered[j].key < gathered[i].key;
+    }
     batch_[place].key = gathered[i].key;
     batch_[place].event = gathered[i].event;
   }
@@ -92,12 +94,14 @@ void EventQueue::SortLargeBatch() {
     return (ranked.key >> 32) * batch_size_ >> 32;
   };
   bucket_ends_.assign(batch_size_ + 1, 0);
-  for (size_t i = 0; i < batch_size_; ++i)
+  for (size_t i = 0; i < batch_size_; ++i) {
     ++bucket_ends_[bucket(gathered_[i]) + 1];
+  }
   std::partial_sum(bucket_ends_.begin(), bucket_ends_.end(),
                    bucket_ends_.begin());
-  for (size_t i = 0; i < batch_size_; ++i)
+  for (size_t i = 0; i < batch_size_; ++i) {
     batch_[bucket_ends_[bucket(gathered_[i])]++] = gathered_[i];
+  }
   uint32_t begin = 0;
   for (const uint32_t end : bucket_ends_) {
     if (end - begin > 1) {

@@ -44,8 +44,9 @@ class TieBreak {
   static constexpr TieBreak Fixed(uint8_t rank) { return TieBreak(rank); }
 
   uint64_t RankAt(Time time) const {
-    if (salt_ < kFixedRanks) [[unlikely]]
+    if (salt_ < kFixedRanks) [[unlikely]] {
       return salt_;
+    }
     const uint64_t mixed = salt_ * (time.time_since_epoch().count() * 2 + 1);
     return ((mixed ^ (mixed >> 29)) * 0xbf58476d1ce4e5b9) >> 32 | kFixedRanks;
   }
@@ -69,10 +70,12 @@ class EventQueue {
 
   void Push(Time time, TieBreak tie, Event event) {
     time = std::max(time, now_);
-    if (time < line_last_ || time - now_ > kLineHorizon) [[unlikely]]
+    if (time < line_last_ || time - now_ > kLineHorizon) [[unlikely]] {
       return PushToHeap(time, tie, event);
-    if (line_end_ - line_begin_ == line_mask_) [[unlikely]]
+    }
+    if (line_end_ - line_begin_ == line_mask_) [[unlikely]] {
       GrowLine();
+    }
     line_last_ = time;
     // Field by field: a temporary would be written narrow and read back wide,
     // which stalls the processor.
@@ -111,8 +114,9 @@ class EventQueue {
         event = ranked.event;
         const auto order = static_cast<uint32_t>(ranked.key);
         if (order < kFirstTimerOrder ||
-            timers_[order - kFirstTimerOrder].firing)
+            timers_[order - kFirstTimerOrder].firing) {
           return true;
+        }
       }
       const Time in_line = LineAt(0).time;
       const Time elsewhere = std::min(heap_first_, due_.bound());

@@ -20,9 +20,8 @@ template <typename T, typename Variants, typename Cost, typename Confirm>
 T Shrink(T value, Variants variants, Cost cost, Confirm confirm) {
   for (std::optional<T> better;; value = *std::exchange(better, std::nullopt)) {
     const auto to_beat = cost(value);
-    variants(value, [&](T variant) {
-      if (!better && cost(variant) < to_beat)
-        better = confirm(std::move(variant));
+    variants(value, [&](const T& variant) {
+      if (!better && cost(variant) < to_beat) better = confirm(variant);
       return better.has_value();
     });
     if (!better) return value;

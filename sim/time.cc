@@ -52,8 +52,9 @@ absl::StatusOr<Duration> ParseDuration(std::string_view text) {
     return Refuse(text, "is a range, but a single duration is needed here");
   }
   absl::StatusOr<Duration> duration = ParseSignedDuration(text);
-  if (duration.ok() && *duration < Duration(0))
+  if (duration.ok() && *duration < Duration(0)) {
     return Refuse(text, "is negative");
+  }
   return duration;
 }
 

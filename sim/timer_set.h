@@ -57,16 +57,18 @@ class TimerSet {
     // Which child is due cannot be predicted, so the scan does not branch on
     // it.
     uint32_t due = 0;
-    for (size_t i = count; i-- > 0;)
+    for (size_t i = count; i-- > 0;) {
       due = 2 * due + (children[first + i] <= time);
+    }
     for (; due != 0; due &= due - 1) {
       const size_t child = first + std::countr_zero(due);
       if (height == 0) take(static_cast<uint32_t>(child));
       children[child] =
           height == 0 ? kEndOfTime : Visit(height - 1, child, time, take);
     }
-    for (size_t i = 0; i < count; ++i)
+    for (size_t i = 0; i < count; ++i) {
       least = std::min(least, children[first + i]);
+    }
     return least;
   }
 

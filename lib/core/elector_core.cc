@@ -84,7 +84,7 @@ void ElectorCore::OnWorkStopped(Now now) {
 
 void ElectorCore::OnWorkProgress(Now now) {
   EnforceDeadlines(now.mono);
-  if (in_term_ && timings_.progress_timeout) {
+  if (work_ == Work::kRunning && timings_.progress_timeout) {
     progress_due_ = now.mono + *timings_.progress_timeout;
   }
   Step(now);
@@ -244,10 +244,14 @@ void ElectorCore::CreditOwnWrite(MonoTime now) {
     return;
   }
   in_term_ = true;
+  // A follower may be told to wait for longer than a term lasts.
+  retry_at_ = std::min(retry_at_, renew_at_);
   work_ = Work::kRunning;
-  if (timings_.progress_timeout)
+  if (timings_.progress_timeout) {
     progress_due_ = now + *timings_.progress_timeout;
+  }
   link_.CancelWatch();
+  link_.SetRenewing(true);
   sink_->StartWork(lease_.version, limits);
 }
 
@@ -272,6 +276,11 @@ void ElectorCore::BackOff(MonoTime now, const Reply& reply) {
       timings_.retry_period / 16 * (1 << std::min(failures_, 4)), longest);
   failures_ = std::min(failures_ + 1, 4);
   Duration pause = step - jitter_.Below(step / 2);
+  // The last tries come ever closer, so that an outage which ends in time is
+  // survived.
+  if (in_term_) {
+    pause = std::min(pause, std::max((valid_until_ - now) / 4, longest / 16));
+  }
   if (reply.retry_after > pause) {
     sink_->Reach(Probe::kRetryAfterHonoured);
     // A leader that waited past its deadline would have nothing left to retry.
@@ -297,12 +306,14 @@ void ElectorCore::EnforceDeadlines(MonoTime now) {
 void ElectorCore::TellWorkToStop(StopReason reason) {
   if (work_ != Work::kRunning) return;
   work_ = Work::kToldToStop;
+  // Work that is winding down owes no reports, and its Lease must not lapse.
+  progress_due_ = kNever;
   sink_->StopWork(reason);
 }
 
 void ElectorCore::EndTerm(StopReason reason) {
   in_term_ = false;
-  progress_due_ = kNever;
+  link_.SetRenewing(false);
   // A renewal that lands after this must not bring the term back.
   writes_.Clear();
   if (IsLoss(reason) && !policy_.rejoin) shutting_down_ = true;
@@ -369,8 +380,9 @@ MonoTime ElectorCore::Compete(Now now) {
 MonoTime ElectorCore::FreeAt() const {
   if (holder().empty()) return MonoTime();
   if (IsMyClaim()) return spec_seen_at_ + timings_.missing_lease_wait;
-  if (lease_.spec.duration_seconds <= 0)
+  if (lease_.spec.duration_seconds <= 0) {
     return spec_seen_at_ + timings_.lease_duration;
+  }
   return spec_seen_at_ + std::chrono::seconds(lease_.spec.duration_seconds);
 }
 
@@ -405,10 +417,12 @@ MonoTime ElectorCore::KeepInformed(MonoTime now) {
 MonoTime ElectorCore::WindUp(Now now) {
   const bool acquiring =
       !writes_.empty() && (link_.writing() || link_.reading() || must_read_);
-  if (!policy_.release_on_shutdown || !(IsMyTermRecord() || acquiring))
+  if (!policy_.release_on_shutdown || !(IsMyTermRecord() || acquiring)) {
     return now.mono;
-  if (abandon_release_at_ == kNever)
+  }
+  if (abandon_release_at_ == kNever) {
     abandon_release_at_ = now.mono + timings_.request_timeout;
+  }
   if (now.mono >= abandon_release_at_) {
     sink_->Reach(Probe::kReleaseAbandoned);
     return now.mono;

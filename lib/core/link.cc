@@ -1,5 +1,6 @@
 #include "lib/core/link.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -22,9 +23,15 @@ void Link::CancelWatch() {
 }
 
 void Link::CancelWriteNotBasedOn(Version version) {
-  if (!writing() || current_.write.base == version) return;
-  sink_->Cancel(std::exchange(current_.write, {}).id);
-  UpdateDeadlines();
+  if (writing() && current_.write.base != version) {
+    sink_->Cancel(std::exchange(current_.write, {}).id);
+    UpdateDeadlines();
+  }
+  if (set_aside_.writing() && set_aside_.write.base != version) {
+    sink_->Cancel(std::exchange(set_aside_.write, {}).id);
+    if (set_aside_.oldest() == kNever) Close(set_aside_);
+    UpdateDeadlines();
+  }
 }
 
 std::optional<Link::Sent> Link::Settle(const Reply& reply) {
@@ -36,16 +43,30 @@ std::optional<Link::Sent> Link::Settle(const Reply& reply) {
     Sent& slot = channel->read.id == reply.id ? channel->read : channel->write;
     if (slot.id != reply.id) continue;
     const Sent sent = std::exchange(slot, {});
+    channel->answered = reply.status != http::kTransportError;
     if (channel == &set_aside_) {
-      sink_->Reach(Probe::kOverdueRequestAnswered);
-      if (channel->oldest() == kNever) Close(*channel);
-    } else if (reply.status == http::kTransportError) {
+      OnOverdueAnswer(sent, reply);
+    } else if (!channel->answered) {
       Close(*channel);
     }
     UpdateDeadlines();
     return sent;
   }
   return std::nullopt;
+}
+
+// If it is opening a connection that is slow, the one that has now answered is
+// worth more than its replacement, unless that carries a write that can
+// succeed.
+void Link::OnOverdueAnswer(const Sent& sent, const Reply& reply) {
+  sink_->Reach(Probe::kOverdueRequestAnswered);
+  if (set_aside_.oldest() != kNever) return;
+  if (reply.ok() && !current_.answered && (!writing() || IsWrite(sent.verb))) {
+    Close(current_);
+    current_ = std::exchange(set_aside_, {});
+  } else {
+    Close(set_aside_);
+  }
 }
 
 bool Link::DropSilentConnections(MonoTime now) {
@@ -59,8 +80,11 @@ bool Link::DropSilentConnections(MonoTime now) {
     CancelWatch();
     // A fixed rhythm could fall into step with whatever kills the connections.
     patience_ = full_patience_ - jitter_.Below(full_patience_ / 4);
-    // The oldest request is the nearest to an answer, so it keeps its place.
-    if (set_aside_.connection == ConnectionId::kNone) {
+    // The oldest request is the nearest to an answer, so it keeps its place,
+    // but a write matters more than a read.
+    if (set_aside_.connection == ConnectionId::kNone ||
+        (writing() && !set_aside_.writing())) {
+      Close(set_aside_);
       set_aside_ = std::exchange(current_, {});
     } else {
       Close(current_);
@@ -68,6 +92,11 @@ bool Link::DropSilentConnections(MonoTime now) {
   }
   UpdateDeadlines();
   return overdue;
+}
+
+void Link::SetRenewing(bool renewing) {
+  renewing_ = renewing;
+  UpdateDeadlines();
 }
 
 void Link::CloseAll() {
@@ -98,9 +127,12 @@ void Link::Close(Channel& channel) {
 
 void Link::UpdateDeadlines() {
   const MonoTime current = current_.oldest();
-  const MonoTime set_aside = set_aside_.oldest();
+  const MonoTime set_aside =
+      set_aside_.writing() ? set_aside_.write.at : set_aside_.read.at;
   overdue_at_ = current == kNever ? kNever : current + patience_;
   abandon_at_ = set_aside == kNever ? kNever : set_aside + request_timeout_;
+  if (renewing_ && set_aside_.writing())
+    overdue_at_ = std::max(overdue_at_, abandon_at_);
 }
 
 }  // namespace tenure::core

@@ -35,7 +35,7 @@ class Link {
         request_timeout_(timings.request_timeout) {}
 
   bool reading() const { return current_.read.id != RequestId::kNone; }
-  bool writing() const { return current_.write.id != RequestId::kNone; }
+  bool writing() const { return current_.writing(); }
   bool watching() const { return watch_ != RequestId::kNone; }
   bool IsWatch(RequestId id) const { return id == watch_; }
 
@@ -43,7 +43,7 @@ class Link {
   void Write(MonoTime now, Verb verb, const Lease& lease);
   void Watch();
   void CancelWatch();
-  // Frees the write slot if its precondition can no longer hold.
+  // Cancels writes whose precondition can no longer hold.
   void CancelWriteNotBasedOn(Version version);
 
   // The request that `reply` ends, if it is still awaited.
@@ -53,6 +53,10 @@ class Link {
   bool DropSilentConnections(MonoTime now);
   MonoTime deadline() const { return std::min(overdue_at_, abandon_at_); }
 
+  // While renewing, a repeat is not itself repeated until the first write is
+  // abandoned: on a slow server it may be the one that commits.
+  void SetRenewing(bool renewing);
+
   void CloseAll();
 
  private:
@@ -60,11 +64,14 @@ class Link {
     ConnectionId connection = ConnectionId::kNone;
     Sent read;
     Sent write;
+    bool answered = false;
 
+    bool writing() const { return write.id != RequestId::kNone; }
     MonoTime oldest() const { return std::min(read.at, write.at); }
   };
 
   RequestId Send(Verb verb, const Lease& lease);
+  void OnOverdueAnswer(const Sent& sent, const Reply& reply);
   void Close(Channel& channel);
   void UpdateDeadlines();
 
@@ -81,6 +88,7 @@ class Link {
   RequestId last_request_ = RequestId::kNone;
   ConnectionId last_connection_ = ConnectionId::kNone;
   bool reload_credentials_ = false;
+  bool renewing_ = false;
 };
 
 }  // namespace tenure::core

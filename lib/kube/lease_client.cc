@@ -58,8 +58,9 @@ LeaseClient::LeaseClient(const ClusterConfig& config, ServerUrl url,
 void LeaseClient::Send(const Request& request) {
   awaited_[request.id] = request;
   if (request.reload_credentials) credentials_.Refresh();
-  // Only credentials that the server has refused are not worth sending.
-  if (request.reload_credentials || !held_.empty()) {
+  // Only this request waits for new credentials: if they are slow to come, the
+  // core's next try finds out whether the old ones work after all.
+  if (request.reload_credentials) {
     held_.push_back(request.id);
   } else {
     Transmit(request);
@@ -234,6 +235,9 @@ Outcome LeaseClient::Refused(RequestId id, Verb verb,
       if (status.subject == "namespaces") {
         report(absl::StatusCode::kNotFound,
                "Create it: kubectl create namespace " + lease.space);
+      } else if (verb == Verb::kCreate) {
+        report(absl::StatusCode::kNotFound,
+               "Check the server's URL in " + origin_);
       }
       break;
     case http::kConflict:

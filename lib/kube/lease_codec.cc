@@ -169,8 +169,9 @@ absl::StatusOr<Lease> LeaseCodec::DecodeObject(Document document) {
   Json& object = document.json;
   if (TextMember(object, "kind") != "Lease") return Malformed("wrong kind");
   Json& metadata = object["metadata"];
-  if (TextMember(metadata, "name") != name_.name)
+  if (TextMember(metadata, "name") != name_.name) {
     return Malformed("wrong name");
+  }
   uint64_t version = 0;
   if (!absl::SimpleAtoi(TextMember(metadata, "resourceVersion"), &version) ||
       version == 0) {

@@ -47,8 +47,9 @@ std::vector<Span> CheckOverlap(const History& history, Verdict& verdict) {
   std::vector<Span> gaps;
   Span furthest;
   for (const Span& span : acting) {
-    if (span.from > furthest.to)
+    if (span.from > furthest.to) {
       gaps.push_back({.from = furthest.to, .to = span.from});
+    }
     if (span.from < furthest.to) {
       overlaps.push_back({.kind = ViolationKind::kTwoLeaders,
                           .from = span.from,
@@ -58,8 +59,9 @@ std::vector<Span> CheckOverlap(const History& history, Verdict& verdict) {
     }
     if (span.to > furthest.to) furthest = span;
   }
-  if (furthest.to < history.end)
+  if (furthest.to < history.end) {
     gaps.push_back({.from = furthest.to, .to = history.end});
+  }
 
   AddMerged(std::move(overlaps), history.end, true, verdict);
   for (const Violation& overlap : verdict.violations) {
@@ -154,26 +156,32 @@ bool TookLiveRecord(const LeaseWrite& write, const History& history) {
 void CheckPromises(const Scenario& scenario, const History& history,
                    Verdict& verdict) {
   const auto report = [&](ViolationKind kind, int candidate, Time at) {
-    if (scenario.candidates[candidate].makes_promises)
+    if (scenario.candidates[candidate].makes_promises) {
       verdict.violations.push_back(Instant(kind, candidate, at));
+    }
   };
   Version highest = Version::kNone;
   for (const Grant& grant : history.grants) {
-    if (grant.stop_notices > 1 || grant.notice_overdue)
+    if (grant.stop_notices > 1 || grant.notice_overdue) {
       report(ViolationKind::kStopNotice, grant.candidate, grant.at);
+    }
     if (grant.token == Version::kNone) continue;
-    if (grant.token <= highest)
+    if (grant.token <= highest) {
       report(ViolationKind::kTokenOrder, grant.candidate, grant.at);
+    }
     highest = std::max(highest, grant.token);
   }
   for (const LeaseWrite& write : history.lease_writes) {
-    if (write.before.foreign != write.after.foreign)
+    if (write.before.foreign != write.after.foreign) {
       report(ViolationKind::kFieldsLost, write.candidate, write.at);
-    if (TookLiveRecord(write, history))
+    }
+    if (TookLiveRecord(write, history)) {
       report(ViolationKind::kEarlyTakeover, write.candidate, write.at);
+    }
   }
-  for (const Moment& overstay : history.overstays)
+  for (const Moment& overstay : history.overstays) {
     report(ViolationKind::kOverstay, overstay.candidate, overstay.at);
+  }
 }
 
 }  // namespace

@@ -47,8 +47,9 @@ struct Switches {
 // The library compares records with their times cut to whole seconds.
 LeaseSpec Fingerprint(LeaseSpec spec) {
   for (WallTime* time : {&spec.renew_time, &spec.acquire_time}) {
-    if (*time != kNoWallTime)
+    if (*time != kNoWallTime) {
       *time = std::chrono::floor<std::chrono::seconds>(*time);
+    }
   }
   return spec;
 }
@@ -131,8 +132,9 @@ class ClientGo final : public Elector {
   }
 
   void Sleep() {
-    if (phase_ != Phase::kDone)
+    if (phase_ != Phase::kDone) {
       sink_->WakeAt(std::min(attempt_at_, rest_.next_timer()));
+    }
   }
 
   void Attempt(Now now) {
@@ -217,8 +219,9 @@ class ClientGo final : public Elector {
       observed_ = reply.lease.spec;
       observed_at_ = now.mono;
     }
-    if (!observed_.holder.empty() && !HolderIsMe() && IsLive())
+    if (!observed_.holder.empty() && !HolderIsMe() && IsLive()) {
       return OnAttemptFailed(now);
+    }
     Write(now, Call::kPut);
   }
 
@@ -249,9 +252,10 @@ class ClientGo final : public Elector {
     if (now.mono >= deadline_) return GiveUp(now);
     if (next_tick_ == kNever) next_tick_ = now.mono + retry_period_;
     const bool missed_tick = next_tick_ <= now.mono;
-    if (missed_tick)
+    if (missed_tick) {
       next_tick_ +=
           ((now.mono - next_tick_) / retry_period_ + 1) * retry_period_;
+    }
     if (missed_tick && switches_.grid_starts_with_round) {
       attempt_at_ = now.mono;
     } else {
@@ -271,8 +275,9 @@ class ClientGo final : public Elector {
     if (!release_ || !HolderIsMe()) return Return();
     deadline_ =
         switches_.release_has_deadline ? now.mono + renew_deadline_ : kNever;
-    if (switches_.release_reads_first)
+    if (switches_.release_reads_first) {
       return Send(now, Call::kReleaseGet, Verb::kGet);
+    }
     WriteRelease(now);
   }
 

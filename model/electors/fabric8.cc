@@ -235,8 +235,9 @@ class Fabric8 final : public Elector {
   }
 
   void EndLoop(Now now) {
-    if (holder_ != me_ || !settings_.release.value_or(false))
+    if (holder_ != me_ || !settings_.release.value_or(false)) {
       return Finish(true);
+    }
     call_ = Call::kReleaseGet;
     http_.Call(now.mono, Verb::kGet);
   }

@@ -72,7 +72,8 @@ class GoRestClient {
   static constexpr Duration kIdleBeforePing = std::chrono::seconds(30);
   static constexpr Duration kPingTimeout = std::chrono::seconds(15);
   static constexpr Duration kConnectTimeout = std::chrono::seconds(30);
-  static constexpr Duration kTokenReloadPeriod = std::chrono::minutes(1);
+  // A minute less 10 s of leeway. A 401 does not hurry it.
+  static constexpr Duration kTokenReloadPeriod = std::chrono::seconds(50);
   static constexpr int kMostRetries = 10;
 
   void Send(MonoTime now) {
@@ -91,7 +92,6 @@ class GoRestClient {
     const bool asked = reply.retry_after > Duration(0) &&
                        (reply.status == http::kTooManyRequests ||
                         reply.status >= http::kInternalError);
-    if (reply.status == http::kUnauthorized) token_stale_at_ = now;
     if (!asked || retries_++ >= kMostRetries) return false;
     resend_at_ = now + reply.retry_after;
     return true;

@@ -28,8 +28,9 @@ class Python final : public Elector {
       sink_->StopWork(StopReason::kDeadline);
       return sink_->Finish();
     }
-    if (leading_ && !deadline_)
+    if (leading_ && !deadline_) {
       deadline_ = now.wall + Micros(settings_.renew_deadline);
+    }
     attempt_began_ = now.wall;
     Send(Verb::kGet, {});
   }
@@ -40,8 +41,9 @@ class Python final : public Elector {
           "an exception ends the elector, and the stop callback is skipped");
       return sink_->Finish();
     }
-    if (request_.verb == Verb::kGet && reply.status == http::kNotFound)
+    if (request_.verb == Verb::kGet && reply.status == http::kNotFound) {
       return Write(Verb::kCreate, {});
+    }
     if (reply.ok() && reply.lease.spec != observed_) {
       observed_ = reply.lease.spec;
       observed_at_ = now.wall;
@@ -49,8 +51,9 @@ class Python final : public Elector {
     if (reply.ok() && request_.verb == Verb::kGet) {
       const bool live =
           observed_at_ + Micros(settings_.lease_duration) > attempt_began_;
-      if (observed_.holder == me_ || !live)
+      if (observed_.holder == me_ || !live) {
         return Write(Verb::kUpdate, reply.lease);
+      }
     } else if (reply.ok()) {
       deadline_.reset();
       if (!leading_) {

@@ -33,8 +33,9 @@ class Ray final : public Elector {
   }
 
   void OnReply(Now now, const Reply& reply) override {
-    if (reply.status == http::kTransportError)
+    if (reply.status == http::kTransportError) {
       request_.connection = Successor(request_.connection);
+    }
     if (reply.ok()) cached_ = reply.lease;
     switch (call_) {
       case Call::kGet:
@@ -93,8 +94,9 @@ class Ray final : public Elector {
     const bool expired = spec.renew_time == kNoWallTime ||
                          now.wall > spec.renew_time + duration ||
                          now.mono > observed_at_ + duration;
-    if (spec.holder.empty() || spec.holder == me_ || expired)
+    if (spec.holder.empty() || spec.holder == me_ || expired) {
       return Write(now, Call::kWrite, Verb::kUpdate);
+    }
     StepDown(StopReason::kDeposed);
     Pause(now, {});
   }

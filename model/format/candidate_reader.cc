@@ -17,21 +17,25 @@ namespace {
 constexpr size_t kLongestName = 253;
 constexpr size_t kMostLeases = 100;
 constexpr size_t kLongestProgram = 8192;
+constexpr size_t kBytesPerWord = 32;
 constexpr Duration kShortestPeriod = std::chrono::milliseconds(1);
 
 void ReadName(const Node& node, const char* field, std::string& name) {
   node.Read(field, name);
-  if (name.size() > kLongestName)
+  if (name.size() > kLongestName) {
     node.Fail(field, absl::StrCat("is longer than ", kLongestName, " bytes"));
-  if (std::any_of(name.begin(), name.end(), absl::ascii_iscntrl))
+  }
+  if (std::any_of(name.begin(), name.end(), absl::ascii_iscntrl)) {
     node.Fail(field, "has a control character");
+  }
   if (node.Has(field) && name.empty()) node.Fail(field, "is empty");
 }
 
 void ReadPeriod(const Node& node, const char* field, Duration& period) {
   node.Read(field, period);
-  if (node.Has(field) && period < kShortestPeriod)
+  if (node.Has(field) && period < kShortestPeriod) {
     node.Fail(field, "must be at least 1ms");
+  }
 }
 
 void ReadSettings(const Node& node, ElectorSettings& settings) {
@@ -44,8 +48,9 @@ void ReadSettings(const Node& node, ElectorSettings& settings) {
   node.Read("shutdown_grace", settings.shutdown_grace);
   node.Read("stop_allowance", settings.stop_allowance);
   node.Read("missing_lease_wait", settings.missing_lease_wait);
-  if (node.Has("progress_timeout"))
+  if (node.Has("progress_timeout")) {
     ReadPeriod(node, "progress_timeout", settings.progress_timeout.emplace());
+  }
   node.Read("max_clock_drift", settings.max_clock_drift, 0.0, 1.0);
 }
 
@@ -68,8 +73,9 @@ void ReadProgram(const Node& node, Program& program) {
   node.Read("acts_from", program.acts_from);
   node.Read("acts_until", program.acts_until);
   size_t size = program.acts_from.size() + program.acts_until.size();
-  for (const std::string& word : program.command)
-    size += word.size() + sizeof(word);
+  for (const std::string& word : program.command) {
+    size += word.size() + kBytesPerWord;
+  }
   if (size <= kLongestProgram) return;
   node.Fail(absl::StrCat("the program takes more than ", kLongestProgram,
                          " bytes; put it in a script"));
@@ -123,16 +129,18 @@ void ReadCandidateFields(const Node& node, Scenario& scenario,
   }
   node.Read("can_watch", candidate.can_watch);
   node.Read("reloads_token", candidate.reloads_token);
-  if (const auto program = node.Child("program"))
+  if (const auto program = node.Child("program")) {
     ReadProgram(*program, candidate.program);
+  }
 }
 
 void ReadCandidates(const Node& root, Scenario& scenario) {
   Candidate defaults;
   int default_replicas = 0;
   if (const auto node = root.Child("defaults")) {
-    if (node->Has("name"))
+    if (node->Has("name")) {
       node->Fail("name", "belongs in a candidate, not in defaults");
+    }
     node->Read("replicas", default_replicas, 1, kMostCandidates);
     ReadCandidateFields(*node, scenario, defaults);
   }
@@ -144,12 +152,14 @@ void ReadCandidates(const Node& root, Scenario& scenario) {
     std::string name =
         absl::StrCat("candidate-", scenario.candidates.size() + 1);
     ReadName(node, "name", name);
-    if (name == "leader" || name == "followers")
+    if (name == "leader" || name == "followers") {
       node.Fail("name",
                 absl::StrCat("\"", name, "\" is kept for a fault's `on`"));
+    }
     ReadCandidateFields(node, scenario, candidate);
-    if (candidate.start.low >= scenario.duration)
+    if (candidate.start.low >= scenario.duration) {
       node.Fail("start", "the run is over by then");
+    }
     int replicas = default_replicas;
     node.Read("replicas", replicas, 1, kMostCandidates);
     if (scenario.candidates.size() + std::max(replicas, 1) > kMostCandidates) {
@@ -165,9 +175,10 @@ void ReadCandidates(const Node& root, Scenario& scenario) {
       scenario.candidates.push_back(candidate);
     }
   }
-  if (scenario.candidates.empty())
+  if (scenario.candidates.empty()) {
     root.Fail(
         "there is no candidate; add one, as in candidate { name: \"a\" }");
+  }
 }
 
 int FindCandidate(const Scenario& scenario, const std::string& name,
@@ -178,8 +189,9 @@ int FindCandidate(const Scenario& scenario, const std::string& name,
   }
   std::vector<std::string> names;
   if (std::string(field) == "on") names = {"leader", "followers"};
-  for (const Candidate& candidate : scenario.candidates)
+  for (const Candidate& candidate : scenario.candidates) {
     names.push_back(candidate.name);
+  }
   node.Fail(field,
             absl::StrCat("unknown candidate \"", name, "\"",
                          sim::DidYouMean(name, names)),

@@ -27,8 +27,9 @@ std::optional<Trigger> ReadTrigger(const Node& fault, const char* field,
   node->ReadEnum("event", trigger.event);
   node->Read("nth", trigger.nth, 1, kMostCount);
   node->Read("plus", trigger.plus);
-  for (const std::string& name : node->Strings("by"))
+  for (const std::string& name : node->Strings("by")) {
     trigger.by = FindCandidate(scenario, name, *node, "by");
+  }
   return trigger;
 }
 
@@ -66,18 +67,22 @@ void ReadParameters(const Node& node, Scenario& scenario, Fault& fault) {
   fault.rate_ppm = std::llround(rate * kTrueRatePpm);
   node.Read("silent", fault.silent);
   node.Read("requests", fault.requests, 1, kMostCount);
-  for (const std::string& holder : node.Strings("holder"))
+  for (const std::string& holder : node.Strings("holder")) {
     fault.holder = InternIdentity(scenario, holder);
-  if (node.Has("duration"))
+  }
+  if (node.Has("duration")) {
     ReadLeaseSeconds(node, fault.duration_seconds.emplace());
+  }
 }
 
 void CheckShape(const Node& node, const Fault& fault) {
   const FaultKindInfo& kind = Info(fault.kind);
-  if (!node.Has("at") && !fault.after)
+  if (!node.Has("at") && !fault.after) {
     node.Fail("a fault needs `at` or `after`");
-  if (fault.length && fault.until)
+  }
+  if (fault.length && fault.until) {
     node.Fail("until", "a fault ends by `for` or by `until`, not both");
+  }
   for (const char* field : {"only", "count"}) {
     if (node.Has(field) && kind.extent != Extent::kRequests) {
       node.Fail(field, absl::StrCat("picks requests, and ", kind.name,
@@ -85,14 +90,17 @@ void CheckShape(const Node& node, const Fault& fault) {
     }
   }
   for (const char* field : {"for", "until"}) {
-    if (node.Has(field) && kind.extent == Extent::kInstant)
+    if (node.Has(field) && kind.extent == Extent::kInstant) {
       node.Fail(field, absl::StrCat(kind.name, " is over at once"));
+    }
   }
   if (!node.Has("every")) return;
-  if (fault.every < std::chrono::milliseconds(1))
+  if (fault.every < std::chrono::milliseconds(1)) {
     node.Fail("every", "must be at least 1ms");
-  if (fault.length && fault.length->high > fault.every)
+  }
+  if (fault.length && fault.length->high > fault.every) {
     node.Fail("every", "is shorter than `for`");
+  }
 }
 
 // Empty if it can.
@@ -104,12 +112,14 @@ std::string WhyItCannotStrike(const Fault& fault, const Scenario& scenario) {
                         ", and the run ends at ",
                         sim::FormatDuration(scenario.duration));
   }
-  if (scenario.heal && earliest >= *scenario.heal)
+  if (scenario.heal && earliest >= *scenario.heal) {
     return "it starts after `heal`";
+  }
   const bool ends_process =
       fault.kind == FaultKind::kCrash || fault.kind == FaultKind::kStop;
-  if (fault.length && fault.length->high == Duration(0) && !ends_process)
+  if (fault.length && fault.length->high == Duration(0) && !ends_process) {
     return "it lasts no time";
+  }
   switch (fault.kind) {
     case FaultKind::kConflict:
       if (fault.only == Only::kRead) return "conflicts hit only writes";
@@ -122,8 +132,9 @@ std::string WhyItCannotStrike(const Fault& fault, const Scenario& scenario) {
       if (fault.lag == Duration(0)) return "it has no `by`";
       break;
     case FaultKind::kDelay:
-      if (fault.request_delay.high + fault.reply_delay.high == Duration(0))
+      if (fault.request_delay.high + fault.reply_delay.high == Duration(0)) {
         return "it delays neither request nor reply";
+      }
       break;
     case FaultKind::kClock:
       return fault.step == Duration(0) && fault.rate_ppm == kTrueRatePpm
@@ -141,8 +152,9 @@ std::string WhyItCannotStrike(const Fault& fault, const Scenario& scenario) {
   }
   const bool lasts = Info(fault.kind).extent == Extent::kRequests;
   if (fault.after || fault.every > Duration(0) || (lasts && !fault.length) ||
-      fault.kind >= FaultKind::kDeleteLease)
+      fault.kind >= FaultKind::kDeleteLease) {
     return "";
+  }
   const Duration latest =
       fault.at.high + (lasts ? fault.length->high : Duration(0));
   const auto starts_later = [&](int index) {
@@ -163,8 +175,9 @@ void ReadLeaseSeconds(const Node& node, int32_t& seconds) {
   for (const std::string& text : node.Strings("duration")) {
     absl::Duration duration;
     // The usual reader explains a mistake, but stops at one year.
-    if (Duration ignored; !absl::ParseDuration(text, &duration))
+    if (Duration ignored; !absl::ParseDuration(text, &duration)) {
       return node.Read("duration", ignored);
+    }
     if (duration < absl::Seconds(1) ||
         duration > absl::Seconds(std::numeric_limits<int32_t>::max()) ||
         duration != absl::Trunc(duration, absl::Seconds(1))) {
@@ -180,16 +193,18 @@ void ReadFaults(const Node& root, Scenario& scenario) {
   std::map<std::string, int> copies;
   for (const Node& node : root.Children("fault")) {
     if (!root.ok()) return;
-    if (scenario.faults.size() == kMostFaults)
+    if (scenario.faults.size() == kMostFaults) {
       return node.Fail(
           absl::StrCat("a scenario has at most ", kMostFaults, " faults"));
+    }
     const auto* kind = std::find_if(
         kFaultKinds.begin(), kFaultKinds.end(),
         [&](const FaultKindInfo& info) { return node.Has(info.name); });
-    if (kind == kFaultKinds.end())
+    if (kind == kFaultKinds.end()) {
       return node.Fail(
           "this fault has no kind, such as crash {}; `tenure list faults` "
           "shows them");
+    }
 
     Fault fault{.kind = static_cast<FaultKind>(kind - kFaultKinds.begin()),
                 .line = node.line()};

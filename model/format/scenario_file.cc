@@ -14,6 +14,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "model/electors/version.h"
 #include "model/format/readers.h"
 #include "model/format/scenario.pb.h"
 #include "model/format/text_cleanup.h"
@@ -34,9 +35,10 @@ void ReadSetting(const Node& root, Scenario& scenario) {
   root.Read("seed", scenario.seed);
   root.Read("heal", scenario.heal);
   root.Read("duration", scenario.duration);
-  if (scenario.duration == Duration(0))
+  if (scenario.duration == Duration(0)) {
     root.Fail("duration",
               "the run needs one above zero, as in duration: \"2m\"");
+  }
   if (const auto network = root.Child("network")) {
     Latency& latency = scenario.latency;
     network->Read("latency", latency.range);
@@ -51,8 +53,9 @@ void ReadSetting(const Node& root, Scenario& scenario) {
   }
   if (const auto lease = root.Child("lease")) {
     InitialLease& initial = scenario.lease.emplace();
-    for (const std::string& holder : lease->Strings("holder"))
+    for (const std::string& holder : lease->Strings("holder")) {
       initial.holder = InternIdentity(scenario, holder);
+    }
     ReadLeaseSeconds(*lease, initial.duration_seconds);
     lease->Read("age", initial.age);
   }
@@ -78,8 +81,9 @@ void ReadCount(const Node& node, const char* field,
 
 Expectation ReadExpectation(const Node& node) {
   Expectation expectation;
-  for (const int kind : node.Enums("violation"))
+  for (const int kind : node.Enums("violation")) {
     expectation.violations.push_back(static_cast<ViolationKind>(kind));
+  }
   node.Read("ongoing", expectation.ongoing);
   node.Read("max_overlap", expectation.max_overlap);
   node.Read("max_leaderless", expectation.max_leaderless);
@@ -87,6 +91,17 @@ Expectation ReadExpectation(const Node& node) {
   ReadCount(node, "restarts", expectation.restarts);
   ReadCount(node, "holder_changes", expectation.holder_changes);
   return expectation;
+}
+
+// "client-go@0.28" is "client-go@v0.28.0".
+bool SameElector(const std::string& a, const std::string& b) {
+  using Parts = std::pair<std::string, std::string>;
+  const Parts first = absl::StrSplit(a, absl::MaxSplits('@', 1));
+  const Parts second = absl::StrSplit(b, absl::MaxSplits('@', 1));
+  const std::optional<LibraryVersion> version =
+      ParseLibraryVersion(first.second);
+  return a == b || (first.first == second.first && version &&
+                    version == ParseLibraryVersion(second.second));
 }
 
 void ReplaceElector(const std::string& elector, Scenario& scenario) {
@@ -143,18 +158,23 @@ Play ReadPlay(const Node& node, const Scenario& written) {
     ReplaceElector(elector, play.scenario);
   }
   const std::vector<Node> overrides = node.Children("with");
-  if (overrides.size() * written.candidates.size() > kMostCandidatesInAllPlays)
+  if (overrides.size() * written.candidates.size() >
+      kMostCandidatesInAllPlays) {
     node.Fail("with", "there are too many");
+  }
   for (const Node& with : overrides) {
-    if (with.Has("replicas"))
+    if (with.Has("replicas")) {
       with.Fail("replicas", "cannot be changed by an expectation");
+    }
     int only = kAnyone;
-    for (const std::string& name : with.Strings("name"))
+    for (const std::string& name : with.Strings("name")) {
       only = FindCandidate(written, name, with, "name");
+    }
     for (int i = 0;
          i < static_cast<int>(written.candidates.size()) && with.ok(); ++i) {
-      if (only == kAnyone || only == i)
+      if (only == kAnyone || only == i) {
         ReadCandidateFields(with, play.scenario, play.scenario.candidates[i]);
+      }
     }
   }
   return play;
@@ -176,8 +196,9 @@ absl::StatusOr<std::vector<Play>> ScenarioFile::Plays(
     const std::string& elector) const {
   std::vector<Play> plays;
   for (const Play& play : expected) {
-    if (elector.empty() || FleetName(play.scenario) == elector)
+    if (elector.empty() || SameElector(FleetName(play.scenario), elector)) {
       plays.push_back(play);
+    }
   }
   if (plays.empty()) {
     TENURE_ASSIGN_OR_RETURN(plays.emplace_back().scenario, With(elector));
@@ -187,8 +208,9 @@ absl::StatusOr<std::vector<Play>> ScenarioFile::Plays(
 
 absl::StatusOr<ScenarioFile> ParseScenario(std::string text,
                                            const std::string& path) {
-  if (text.size() > kMostFileBytes)
+  if (text.size() > kMostFileBytes) {
     return ErrorAt(path, 1, "the file is larger than the limit of 1 MiB");
+  }
   schema::Scenario message;
   Node::Document document{.path = path};
   TENURE_ASSIGN_OR_RETURN(const Node root,
@@ -223,8 +245,9 @@ absl::StatusOr<ScenarioFile> LoadScenario(const std::string& path) {
   std::ifstream in(path, std::ios::binary);
   std::string text(kMostFileBytes + 1, '\0');
   in.read(text.data(), static_cast<std::streamsize>(text.size()));
-  if (!in.is_open() || in.bad())
+  if (!in.is_open() || in.bad()) {
     return absl::NotFoundError(absl::StrCat(path, ": ", std::strerror(errno)));
+  }
   text.resize(in.gcount());
   return ParseScenario(std::move(text), path);
 }

@@ -79,8 +79,9 @@ void AddSettings(const ElectorSettings& settings, Fields& fields) {
 Fields CandidateFields(const Scenario& scenario, const Candidate& candidate) {
   Fields fields;
   fields.Unless("identity", IdentityText(scenario, candidate.identity));
-  if (candidate.lease != 0)
+  if (candidate.lease != 0) {
     fields.Add("lease_name", scenario.lease_names[candidate.lease]);
+  }
   fields.Unless("start", candidate.start);
   fields.Add("elector", candidate.elector);
   AddSettings(candidate.settings, fields);
@@ -107,8 +108,9 @@ Fields CandidateFields(const Scenario& scenario, const Candidate& candidate) {
     fields.Nest("rate_limit", limit);
   }
   Fields program;
-  for (const std::string& word : candidate.program.command)
+  for (const std::string& word : candidate.program.command) {
     program.Add("command", word);
+  }
   program.Unless("acts_from", candidate.program.acts_from);
   program.Unless("acts_until", candidate.program.acts_until);
   fields.NestIfAny("program", program);
@@ -119,8 +121,9 @@ Fields CandidateFields(const Scenario& scenario, const Candidate& candidate) {
 std::string WriteFleet(const Scenario& scenario) {
   std::vector<Fields> fleet;
   fleet.reserve(scenario.candidates.size());
-  for (const Candidate& candidate : scenario.candidates)
+  for (const Candidate& candidate : scenario.candidates) {
     fleet.push_back(CandidateFields(scenario, candidate));
+  }
   std::string defaults;
   for (const std::string& item :
        std::vector<std::string>(fleet.front().items)) {
@@ -143,8 +146,9 @@ std::string WriteFleet(const Scenario& scenario) {
 Fields TriggerFields(const Scenario& scenario, const Trigger& trigger) {
   Fields fields{{"event: " + schema::Event_Name(
                                  static_cast<schema::Event>(trigger.event))}};
-  if (trigger.by != kAnyone)
+  if (trigger.by != kAnyone) {
     fields.Add("by", scenario.candidates[trigger.by].name);
+  }
   fields.Unless("nth", trigger.nth, 1);
   fields.Unless("plus", trigger.plus);
   return fields;
@@ -156,14 +160,16 @@ std::string WriteFault(const Scenario& scenario, const Fault& fault) {
   if (fault.after) fields.Nest("after", TriggerFields(scenario, *fault.after));
   if (fault.on_leader) fields.Add("on", std::string("leader"));
   if (fault.on_followers) fields.Add("on", std::string("followers"));
-  for (const int index : fault.on)
+  for (const int index : fault.on) {
     fields.Add("on", scenario.candidates[index].name);
+  }
   fields.IfSet("for", fault.length);
   if (fault.until) fields.Nest("until", TriggerFields(scenario, *fault.until));
   fields.Unless("every", fault.every);
-  if (fault.only != Only::kAll)
+  if (fault.only != Only::kAll) {
     fields.items.emplace_back(fault.only == Only::kRead ? "only: READ"
                                                         : "only: WRITE");
+  }
   fields.Unless("count", fault.count);
   fields.Unless("optional", fault.optional);
   fields.items.push_back(WriteFaultKind(scenario, fault));
@@ -172,8 +178,9 @@ std::string WriteFault(const Scenario& scenario, const Fault& fault) {
 
 Fields ExpectationFields(const Expectation& expectation) {
   Fields fields;
-  for (const ViolationKind kind : expectation.violations)
+  for (const ViolationKind kind : expectation.violations) {
     fields.items.push_back(absl::StrCat("violation: ", Name(kind)));
+  }
   fields.IfSet("ongoing", expectation.ongoing);
   fields.IfSet("max_overlap", expectation.max_overlap);
   fields.IfSet("max_leaderless", expectation.max_leaderless);
@@ -200,8 +207,9 @@ std::string WriteFaultKind(const Scenario& scenario, const Fault& fault) {
   fields.Unless("silent", fault.silent);
   fields.Unless("requests", fault.requests);
   if (fault.holder) fields.Add("holder", IdentityText(scenario, *fault.holder));
-  if (fault.duration_seconds)
+  if (fault.duration_seconds) {
     fields.Add("duration", absl::StrCat(*fault.duration_seconds, "s"));
+  }
   return fields.As(Info(fault.kind).name);
 }
 
@@ -214,8 +222,9 @@ std::string WriteScenario(const Scenario& scenario,
   head.Unless("symptom", scenario.symptom);
   head.Add("duration", scenario.duration);
   head.IfSet("heal", scenario.heal);
-  if (scenario.seed != 1)
+  if (scenario.seed != 1) {
     head.items.push_back(absl::StrCat("seed: ", scenario.seed));
+  }
   Fields network;
   network.Add("latency", scenario.latency.range);
   network.Unless("latency_p99", scenario.latency.p99);
@@ -234,8 +243,9 @@ std::string WriteScenario(const Scenario& scenario,
 
   std::string text = absl::StrCat(absl::StrJoin(head.items, "\n"), "\n\n",
                                   WriteFleet(scenario), "\n");
-  for (const Fault& fault : scenario.faults)
+  for (const Fault& fault : scenario.faults) {
     absl::StrAppend(&text, WriteFault(scenario, fault), "\n");
+  }
   return absl::StrCat(text, scenario.faults.empty() ? "" : "\n",
                       ExpectationFields(expectation).As("expect"), "\n");
 }

@@ -38,8 +38,9 @@ absl::Status CheckEncoding(const std::string& path, const std::string& text) {
   int number = 0;
   for (const absl::string_view line : absl::StrSplit(text, '\n')) {
     ++number;
-    if (absl::StrContains(line, '\0'))
+    if (absl::StrContains(line, '\0')) {
       return ErrorAt(path, number, "the file is not text: it has a NUL byte");
+    }
     if (!google::protobuf::internal::IsStructurallyValidUTF8(
             line.data(), static_cast<int>(line.size()))) {
       return ErrorAt(path, number,
@@ -57,9 +58,10 @@ absl::Status CheckFormat(const std::string& path, const std::string& text) {
     ++number;
     line = absl::StripAsciiWhitespace(line);
     if (line.empty() || line[0] == '#') continue;
-    if (!has_content && line[0] == '{')
+    if (!has_content && line[0] == '{') {
       return ErrorAt(path, number,
                      absl::StrCat("this looks like JSON", kFormat));
+    }
     const bool nested = opens_block && absl::ascii_isalpha(line[0]) &&
                         absl::StrContains(line, ": ");
     const bool yaml_name =
@@ -83,8 +85,9 @@ absl::Status CheckFormat(const std::string& path, const std::string& text) {
 // line at most.
 size_t QuotedLength(absl::string_view text) {
   size_t at = 1;
-  while (at < text.size() && text[at] != text[0] && text[at] != '\n')
+  while (at < text.size() && text[at] != text[0] && text[at] != '\n') {
     at += text[at] == '\\' ? 2 : 1;
+  }
   return std::min(at + 1, text.size());
 }
 

@@ -56,8 +56,9 @@ std::vector<std::string> ValuesOf(const pb::FileDescriptor& schema,
     const pb::FieldDescriptor* field =
         schema.message_type(type)->FindFieldByName(field_name);
     if (field == nullptr || field->enum_type() == nullptr) continue;
-    for (int i = 0; i < field->enum_type()->value_count(); ++i)
+    for (int i = 0; i < field->enum_type()->value_count(); ++i) {
       names.push_back(field->enum_type()->value(i)->name());
+    }
   }
   return names;
 }
@@ -82,8 +83,9 @@ absl::Status Explain(const FirstError& error, const std::string& path,
     std::vector<std::string> names;
     const pb::Descriptor* type =
         schema.pool()->FindMessageTypeByName(quoted[1]);
-    for (int i = 0; type != nullptr && i < type->field_count(); ++i)
+    for (int i = 0; type != nullptr && i < type->field_count(); ++i) {
       names.push_back(type->field(i)->name());
+    }
     return ErrorAt(path, line_of(quoted[3]),
                    absl::StrCat("unknown field \"", quoted[3], "\"",
                                 Choices(quoted[3], names)));
@@ -109,9 +111,10 @@ absl::Status Explain(const FirstError& error, const std::string& path,
   absl::string_view message = error.message;
   if (absl::ConsumePrefix(&message, "Expected string, got: ") &&
       !message.empty()) {
-    if (!absl::ascii_isdigit(message[0]))
+    if (!absl::ascii_isdigit(message[0])) {
       return ErrorAt(path, reported,
                      absl::StrCat("put quotes round ", message));
+    }
     return ErrorAt(
         path, reported,
         absl::StrCat(message,
@@ -182,7 +185,9 @@ std::optional<Node> Node::Child(const char* field) const {
 std::vector<Node> Node::Children(const char* field) const {
   std::vector<Node> children;
   const pb::Reflection& reflection = *message_->GetReflection();
-  for (int i = 0; i < reflection.FieldSize(*message_, Field(field)); ++i) {
+  const int count = reflection.FieldSize(*message_, Field(field));
+  children.reserve(count);
+  for (int i = 0; i < count; ++i) {
     children.push_back(
         Node(&reflection.GetRepeatedMessage(*message_, Field(field), i),
              lines_ ? lines_->GetTreeForNested(Field(field), i) : nullptr,
@@ -204,8 +209,9 @@ std::vector<std::string> Node::Strings(const char* field) const {
   }
   for (std::string& text : strings) {
     if (pb::internal::IsStructurallyValidUTF8(text) &&
-        !absl::StrContains(text, '\0'))
+        !absl::StrContains(text, '\0')) {
       continue;
+    }
     Fail(field, "has an escape that is not text");
     text.clear();
   }
@@ -215,8 +221,9 @@ std::vector<std::string> Node::Strings(const char* field) const {
 std::vector<int> Node::Enums(const char* field) const {
   if (!Has(field)) return {};
   const pb::Reflection& reflection = *message_->GetReflection();
-  if (!Field(field)->is_repeated())
+  if (!Field(field)->is_repeated()) {
     return {reflection.GetEnumValue(*message_, Field(field))};
+  }
   const auto values =
       reflection.GetRepeatedFieldRef<int32_t>(*message_, Field(field));
   return {values.begin(), values.end()};
@@ -227,13 +234,15 @@ void Node::Read(const char* field, std::string& value) const {
 }
 
 void Node::Read(const char* field, bool& value) const {
-  if (Has(field))
+  if (Has(field)) {
     value = message_->GetReflection()->GetBool(*message_, Field(field));
+  }
 }
 
 void Node::Read(const char* field, uint64_t& value) const {
-  if (Has(field))
+  if (Has(field)) {
     value = message_->GetReflection()->GetUInt64(*message_, Field(field));
+  }
 }
 
 template <typename T>
@@ -241,8 +250,9 @@ void Node::ReadParsed(const char* field, T& value,
                       absl::StatusOr<T> (*parse)(std::string_view)) const {
   for (const std::string& text : Strings(field)) {
     const absl::StatusOr<T> parsed = parse(text);
-    if (!parsed.ok())
+    if (!parsed.ok()) {
       return Fail(field, std::string(parsed.status().message()));
+    }
     value = *parsed;
   }
 }
@@ -262,9 +272,10 @@ void Node::ReadSigned(const char* field, sim::Duration& value) const {
 void Node::Read(const char* field, int& value, int least, int most) const {
   if (!Has(field)) return;
   const int read = message_->GetReflection()->GetInt32(*message_, Field(field));
-  if (read < least || read > most)
+  if (read < least || read > most) {
     return Fail(field, absl::StrCat("must be from ", least, " to ", most,
                                     ", not ", read));
+  }
   value = read;
 }
 
@@ -273,9 +284,10 @@ void Node::Read(const char* field, double& value, double least,
   if (!Has(field)) return;
   const double read =
       message_->GetReflection()->GetDouble(*message_, Field(field));
-  if (!(read >= least && read <= most))
+  if (!(read >= least && read <= most)) {
     return Fail(field, absl::StrCat("must be from ", least, " to ", most,
                                     ", not ", read));
+  }
   value = read;
 }
 

@@ -33,9 +33,10 @@ struct alignas(64) Tally {
         [&](int fault) { return !scenario.faults[fault].optional; });
     if (const std::optional<size_t> next = SuccessorTerm(history)) {
       failover.push_back(history.terms[*next].from - *history.first_fault);
-      if (*next > 0)
+      if (*next > 0) {
         since_last_renewal.push_back(history.terms[*next].from -
                                      history.predecessor_renewed[*next]);
+      }
       return;
     }
     ++counts.runs_without_successor;
@@ -59,8 +60,9 @@ uint64_t NeedlessLosses(const History& history) {
       history.losses.begin(), history.losses.end(), [&](const Span& loss) {
         bool rival_able = false;
         for (const Span& able : history.available) {
-          if (able.to < loss.from || able.from > std::max(loss.from, loss.to))
+          if (able.to < loss.from || able.from > std::max(loss.from, loss.to)) {
             continue;
+          }
           if (able.candidate == loss.candidate) return true;
           rival_able = true;
         }

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -20,6 +21,7 @@ using std::chrono::milliseconds;
 using std::chrono::seconds;
 
 constexpr int kPhases = 16;
+constexpr int kSeedsPerPhase = 4;
 constexpr Duration kResolution = milliseconds(10);
 // fabric8 retries a black-holed call for 129 s, and then again to release.
 constexpr Duration kSlowestGiveUp = std::chrono::minutes(5);
@@ -44,9 +46,10 @@ absl::StatusOr<Scenario> Fleet(const Deployment& deployment, int candidates) {
       .lease = InitialLease{.duration_seconds = 1}};
   for (int i = 0; i < candidates; ++i) {
     candidate.name = i == 0 ? "first" : absl::StrCat("standby-", i);
-    if (i > 0)
+    if (i > 0) {
       candidate.start = {4 * deployment.latency.High() + milliseconds(1),
                          4 * deployment.latency.High() + settings.retry_period};
+    }
     scenario.candidates.push_back(candidate);
   }
   return scenario;
@@ -62,9 +65,10 @@ std::vector<Trigger> Phases(const Deployment& deployment) {
   std::vector<Duration> offsets = {period + latency,
                                    std::max(period - latency, Duration(0))};
   for (int i = 0; i < kPhases; ++i) offsets.push_back(period * i / kPhases);
-  for (const Duration offset : offsets)
+  for (const Duration offset : offsets) {
     phases.push_back(
         {.event = Happening::kRenewed, .plus = Range::Exactly(offset)});
+  }
   return phases;
 }
 
@@ -77,11 +81,24 @@ bool Survives(const Deployment& deployment, Scenario scenario, FaultKind kind,
                         .at = Range::Exactly(Settled(deployment)),
                         .after = phase,
                         .length = Range::Exactly(outage)}};
-    const History history = Simulate(scenario, ++seed).history;
-    if (history.terms.size() != 1 || history.terms[0].to != history.end)
-      return false;
+    for (int i = 0; i < kSeedsPerPhase; ++i) {
+      const History history = Simulate(scenario, ++seed).history;
+      if (history.terms.size() != 1 || history.terms[0].to != history.end) {
+        return false;
+      }
+    }
   }
   return true;
+}
+
+// client-go compares renew times in whole seconds, so a rival may be counting
+// from an earlier renewal of the same second.
+Duration Blindness(const Deployment& deployment) {
+  const std::string& elector = deployment.candidate.elector;
+  const bool rounds = elector.starts_with("client-go") ||
+                      elector.starts_with("controller-runtime");
+  const Duration period = deployment.candidate.settings.retry_period;
+  return rounds ? (seconds(1) - Duration(1)) / period * period : Duration(0);
 }
 
 struct Margin {
@@ -114,11 +131,12 @@ absl::StatusOr<Margin> MeasureMargin(const Deployment& deployment) {
         return absl::InvalidArgumentError(
             "with these timings and this latency nobody ever becomes leader");
       }
-      if (history.terms.back().to == history.end)
+      if (history.terms.back().to == history.end) {
         return Margin{std::nullopt, scenario.faults[0]};
+      }
       const Duration left = last->at +
                             seconds(last->lease.spec.duration_seconds) -
-                            history.terms.back().to;
+                            Blindness(deployment) - history.terms.back().to;
       if (left < *margin.least) margin = {left, scenario.faults[0]};
     }
   }
@@ -151,6 +169,9 @@ absl::StatusOr<Scenario> LeaderSuffers(const Deployment& deployment,
 }
 
 bool RidesOut(const Deployment& deployment, Duration outage) {
+  // With some to spare, for the jitter that these few seeds do not show.
+  outage += deployment.candidate.settings.retry_period / 16 +
+            4 * deployment.latency.High();
   const absl::StatusOr<Scenario> fleet = Fleet(deployment, 2);
   return fleet.ok() &&
          Survives(deployment, *fleet, FaultKind::kRefuse, outage) &&
@@ -169,9 +190,9 @@ bool FitTimings(Deployment& deployment, Duration outage) {
     return RidesOut(deployment, outage);
   };
   seconds fails(0);
-  auto enough =
-      std::chrono::ceil<seconds>(2 * outage + 4 * settings.retry_period +
-                                 20 * deployment.latency.High() + seconds(1));
+  auto enough = std::chrono::ceil<seconds>(
+      2 * outage + 4 * settings.retry_period + 20 * deployment.latency.High() +
+      settings.request_timeout.value_or(Duration(0)) + seconds(1));
   if (!works(enough)) return false;
   while (enough - fails > seconds(1)) {
     const seconds middle = (fails + enough) / 2;
@@ -227,7 +248,7 @@ absl::StatusOr<Assessment> Assess(const Deployment& deployment) {
   TENURE_ASSIGN_OR_RETURN(
       assessment.graceful,
       MeasureFailover(stop, 1, deployment.runs, deployment.jobs));
-  if (!margin.least || *margin.least < Duration(0)) {
+  if (!margin.least || *margin.least < seconds(1)) {
     crash.faults = {margin.worst_fault};
     assessment.overlap =
         FindOverlap(crash, 20 * deployment.runs, deployment.jobs);
@@ -241,11 +262,21 @@ absl::StatusOr<Assessment> Assess(const Deployment& deployment) {
 absl::StatusOr<std::optional<Recommendation>> Recommend(
     Deployment deployment, const Demands& demands) {
   std::optional<Recommendation> nearest;
+  // What the elector refuses at any timings is an error, not a demand unmet.
+  deployment.candidate.settings.lease_duration = std::chrono::hours(12);
+  deployment.candidate.settings.renew_deadline = std::chrono::hours(6);
+  TENURE_RETURN_IF_ERROR(Fleet(deployment, 1).status());
   // Longer periods mean fewer requests; shorter ones, a faster failover.
   for (const int period_ms : {60'000, 30'000, 20'000, 15'000, 10'000, 5000,
                               3000, 2000, 1000, 500, 250}) {
     const milliseconds period(period_ms);
     if (period > std::max<Duration>(seconds(2), demands.outage / 4)) continue;
+    // No lease both outlasts the outage and ends sooner, so only the nearest
+    // matters.
+    if (demands.failover && *demands.failover <= demands.outage &&
+        period != seconds(1)) {
+      continue;
+    }
     deployment.candidate.settings.retry_period = period;
     if (!FitTimings(deployment, demands.outage)) continue;
     TENURE_ASSIGN_OR_RETURN(const Assessment evidence, Assess(deployment));

@@ -81,8 +81,9 @@ std::vector<Fault> Menu(const Scenario& fleet, const SearchOptions& options) {
       options.kinds.empty() ? SafeFaultKinds(fleet) : options.kinds;
   std::vector<Fault> menu;
   for (const Fault& fault : all) {
-    if (std::count(kinds.begin(), kinds.end(), fault.kind) > 0)
+    if (std::count(kinds.begin(), kinds.end(), fault.kind) > 0) {
       menu.push_back(fault);
+    }
   }
   return menu;
 }
@@ -92,8 +93,9 @@ std::vector<Fault> Menu(const Scenario& fleet, const SearchOptions& options) {
 Scenario ExhaustiveStage(const Scenario& fleet, const SearchOptions& options) {
   Scenario stage = fleet;
   Duration longest{0};
-  for (const Fault& fault : Menu(fleet, options))
+  for (const Fault& fault : Menu(fleet, options)) {
     longest = std::max(longest, fault.length.value_or(Range{}).high);
+  }
   stage.heal = fleet.duration + longest;
   stage.seed = options.first_seed;
   return SearchStage(stage);
@@ -103,8 +105,9 @@ std::set<Place> PlacesIn(const Trace& trace, sim::Time from, sim::Time to) {
   std::set<Place> places;
   for (const TraceEntry& entry : trace.entries) {
     if (entry.at < from || entry.at >= to) continue;
-    if (entry.kind == TraceKind::kTimer)
+    if (entry.kind == TraceKind::kTimer) {
       places.emplace(entry.at, entry.candidate, Only::kAll);
+    }
     if (entry.kind == TraceKind::kSent && entry.verb != Verb::kPing) {
       places.emplace(entry.at, entry.candidate,
                      IsRead(entry.verb) ? Only::kRead : Only::kWrite);
@@ -123,8 +126,9 @@ std::vector<Fault> PlaceAll(const std::vector<Fault>& menu,
       Duration at = time.time_since_epoch();
       if (fault.count > 0) {
         if (what == Only::kAll ||
-            (fault.only != Only::kAll && fault.only != what))
+            (fault.only != Only::kAll && fault.only != what)) {
           continue;
+        }
         fault.only = what;
       } else if (what != Only::kAll) {
         at += std::chrono::microseconds(1);
@@ -158,8 +162,10 @@ class Enumerator {
     ++tally.runs;
     tally.coverage += outcome.coverage;
     tally.cut_short += outcome.too_big;
-    if (const auto kind = options_.hunt.Catch(scenario, scenario.seed, outcome))
+    if (const auto kind =
+            options_.hunt.Catch(scenario, scenario.seed, outcome)) {
       tally.finding = {*kind, scenario};
+    }
     return PlaceAll(menu_, PlacesIn(trace, from, window_));
   }
 
@@ -195,7 +201,9 @@ Placements DescribePlacements(const Scenario& fleet,
   Simulate(ExhaustiveStage(fleet, options), options.first_seed, &trace);
   const std::set<Place> places = PlacesIn(trace, {}, sim::Time(fleet.duration));
   const std::vector<Fault> menu = Menu(fleet, options);
-  return {fleet.duration, places.size(), PlaceAll(menu, places).size(), menu};
+  return {fleet.duration, places.size(),
+          places.size() > kMostMoments ? 0 : PlaceAll(menu, places).size(),
+          menu};
 }
 
 SearchResult SearchExhaustively(const Scenario& fleet,

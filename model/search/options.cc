@@ -63,8 +63,9 @@ std::optional<ViolationKind> Hunt::Catch(const Scenario& scenario,
   for (const Violation& violation : outcome.verdict.violations) {
     if (kind.value_or(violation.kind) != violation.kind) continue;
     if (!endless || (violation.ongoing &&
-                     NeverEnds(scenario, seed, violation, outcome.history)))
+                     NeverEnds(scenario, seed, violation, outcome.history))) {
       return violation.kind;
+    }
   }
   return std::nullopt;
 }
@@ -76,8 +77,9 @@ absl::StatusOr<Hunt> ParseHunt(const std::string& text) {
   std::vector<std::string> names(kViolationNames.begin(),
                                  kViolationNames.end());
   const auto found = std::find(names.begin(), names.end(), name);
-  if (found != names.end())
+  if (found != names.end()) {
     return Hunt{static_cast<ViolationKind>(found - names.begin())};
+  }
   names.emplace_back("ENDLESS_OVERLAP");
   return absl::InvalidArgumentError(
       absl::StrCat("cannot hunt \"", text, "\"", sim::DidYouMean(name, names),
@@ -96,8 +98,9 @@ absl::StatusOr<std::vector<FaultKind>> ParseFaultKinds(
       const auto kind = static_cast<FaultKind>(i);
       names.emplace_back(Info(kind).name);
       if (name == Info(kind).name ||
-          (GroupOf(kind) != nullptr && name == GroupOf(kind)))
+          (GroupOf(kind) != nullptr && name == GroupOf(kind))) {
         kinds.push_back(kind);
+      }
     }
     if (kinds.size() > before) continue;
     return absl::InvalidArgumentError(absl::StrCat(
@@ -111,22 +114,26 @@ absl::StatusOr<std::vector<FaultKind>> ParseFaultKinds(
 
 std::vector<FaultKind> SafeFaultKinds(const Scenario& fleet) {
   Duration longest_lease{0};
-  for (const Candidate& candidate : fleet.candidates)
+  for (const Candidate& candidate : fleet.candidates) {
     longest_lease = std::max(longest_lease, candidate.settings.lease_duration);
-  std::vector<FaultKind> kinds;
-  for (size_t i = 0; i < kFaultKinds.size(); ++i)
-    kinds.push_back(static_cast<FaultKind>(i));
+  }
+  std::vector<FaultKind> kinds(kFaultKinds.size());
+  for (size_t i = 0; i < kinds.size(); ++i) {
+    kinds[i] = static_cast<FaultKind>(i);
+  }
   std::erase(kinds, FaultKind::kRollBack);
   std::erase(kinds, FaultKind::kForkStore);
   bool limited = false;
   for (const Candidate& candidate : fleet.candidates) {
     const ElectorSettings& settings = candidate.settings;
     if (!candidate.work.checks_term) std::erase(kinds, FaultKind::kPause);
-    if (!candidate.reloads_token)
+    if (!candidate.reloads_token) {
       std::erase(kinds, FaultKind::kExpireCredentials);
+    }
     if (settings.missing_lease_wait.value_or(settings.lease_duration) <
-        longest_lease)
+        longest_lease) {
       std::erase(kinds, FaultKind::kDeleteLease);
+    }
     limited |= candidate.rate_limit.has_value();
   }
   if (!limited) std::erase(kinds, FaultKind::kTraffic);

@@ -79,8 +79,9 @@ const Scenario& ScheduleDrawer::Draw(uint64_t seed) {
   // A few kinds at a time reach further than all at once, which crowd each
   // other out.
   enabled_.clear();
-  for (uint64_t n = 1 + draws.Below(5); n > 0; --n)
+  for (uint64_t n = 1 + draws.Below(5); n > 0; --n) {
     enabled_.push_back(draws.Among(kinds_));
+  }
   drawn_.faults.resize(stage_.faults.size());
   for (uint64_t n = 1 + draws.Below(max_faults_); n > 0; --n) {
     const bool follows =
@@ -147,9 +148,10 @@ Fault ScheduleDrawer::DrawFault(sim::Stream& draws, FaultKind kind,
   // Faults that come close together are the ones that interact.
   Duration at = std::chrono::floor<milliseconds>(
       draws.Within({Duration(0), *stage_.heal}));
-  if (previous != nullptr)
+  if (previous != nullptr) {
     at = previous->at.low +
          (draws.OneIn(3) ? Duration(0) : Telling(draws, timings));
+  }
   fault.at = Range::Exactly(at);
   DrawTiming(draws, timings, fault);
   DrawParameters(draws, timings, fault);
@@ -168,8 +170,9 @@ void ScheduleDrawer::DrawTiming(sim::Stream& draws,
   };
   if (draws.OneIn(2)) {
     fault.after = {.event = draws.Among(kTriggers), .plus = soon()};
-    if (fault.on.size() == 1 && draws.OneIn(2))
+    if (fault.on.size() == 1 && draws.OneIn(2)) {
       fault.after->by = fault.on.front();
+    }
   }
   const Extent extent = Info(fault.kind).extent;
   const bool ends_process =
@@ -189,8 +192,9 @@ void ScheduleDrawer::DrawTiming(sim::Stream& draws,
   if (extent == Extent::kRequests) {
     const bool one_sided = fault.kind == FaultKind::kConflict ||
                            fault.kind == FaultKind::kStaleReads;
-    if (!one_sided && draws.OneIn(2))
+    if (!one_sided && draws.OneIn(2)) {
       fault.only = draws.OneIn(3) ? Only::kRead : Only::kWrite;
+    }
     if (draws.OneIn(3)) fault.count = 1 + static_cast<int>(draws.Below(3));
   }
   if (!fault.until && fault.kind != FaultKind::kClock && draws.OneIn(12)) {
@@ -206,15 +210,17 @@ void ScheduleDrawer::DrawParameters(sim::Stream& draws,
   switch (fault.kind) {
     case FaultKind::kDelay: {
       const uint64_t legs = 1 + draws.Below(3);
-      if (legs & 1)
+      if (legs & 1) {
         fault.request_delay = Range::Exactly(Telling(draws, timings));
+      }
       if (legs & 2) fault.reply_delay = Range::Exactly(Telling(draws, timings));
       break;
     }
     case FaultKind::kReject:
       fault.status = draws.Among(kStatuses);
-      if (fault.status >= http::kTooManyRequests && draws.OneIn(2))
+      if (fault.status >= http::kTooManyRequests && draws.OneIn(2)) {
         fault.retry_after = std::chrono::seconds(1 + draws.Below(8));
+      }
       fault.after_commit =
           fault.status >= http::kInternalError && draws.OneIn(2);
       break;

@@ -49,6 +49,9 @@ struct Placements {
   std::vector<Fault> menu;
 };
 
+// SearchExhaustively must not be given a run with more moments than this.
+inline constexpr uint64_t kMostMoments = 5000;
+
 Placements DescribePlacements(const Scenario& fleet,
                               const SearchOptions& options);
 

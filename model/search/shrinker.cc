@@ -19,7 +19,7 @@ namespace tenure::model {
 namespace {
 
 using sim::Range;
-using Offer = std::function<bool(Scenario)>;
+using Offer = std::function<bool(const Scenario&)>;
 
 // A simpler schedule often needs other jitter to show the same thing.
 constexpr uint64_t kSeedsTried = 24;
@@ -80,10 +80,11 @@ Scenario WithoutCandidate(Scenario scenario, int gone) {
     std::erase(fault.on, gone);
     for (int& target : fault.on) target -= target > gone;
     for (std::optional<Trigger>* trigger : {&fault.after, &fault.until}) {
-      if (*trigger)
+      if (*trigger) {
         (*trigger)->by = (*trigger)->by == gone
                              ? kAnyone
                              : (*trigger)->by - ((*trigger)->by > gone);
+      }
     }
   }
   return scenario;
@@ -97,8 +98,9 @@ class Simplifier {
 
   void OfferAll() {
     const size_t faults = scenario_.faults.size();
-    for (size_t i = 0; i < faults; ++i)
+    for (size_t i = 0; i < faults; ++i) {
       Try([i](Scenario& s) { s.faults.erase(s.faults.begin() + i); });
+    }
     for (size_t i = scenario_.candidates.size();
          i-- > 0 && scenario_.candidates.size() > 1;) {
       Try([i](Scenario& s) { s = WithoutCandidate(s, static_cast<int>(i)); });
@@ -108,8 +110,9 @@ class Simplifier {
     Try([](Scenario& s) {
       s.latency = {Range::Exactly(s.latency.range.high)};
     });
-    for (size_t i = 0; i < scenario_.candidates.size(); ++i)
+    for (size_t i = 0; i < scenario_.candidates.size(); ++i) {
       PlainerCandidate(i);
+    }
     for (size_t i = 0; i < faults; ++i) PlainerFault(i);
     MoveEarlier();
     for (size_t i = 0; i < faults; ++i) RounderTimes(i);
@@ -124,7 +127,7 @@ class Simplifier {
     if (taken_) return;
     Scenario variant = scenario_;
     change(variant);
-    taken_ = offer_(std::move(variant));
+    taken_ = offer_(variant);
   }
 
   void PlainerCandidate(size_t index) {
@@ -182,12 +185,14 @@ class Simplifier {
   // All together, which keeps the gaps between them.
   void MoveEarlier() {
     Duration first = scenario_.duration;
-    for (const Fault& fault : scenario_.faults)
+    for (const Fault& fault : scenario_.faults) {
       first = std::min(first, fault.at.low);
+    }
     for (const Duration earlier : sim::SimplerDurations(first)) {
       Try([shift = first - earlier](Scenario& s) {
-        for (Fault& fault : s.faults)
+        for (Fault& fault : s.faults) {
           fault.at = {fault.at.low - shift, fault.at.high - shift};
+        }
       });
     }
   }
@@ -224,8 +229,9 @@ class Simplifier {
 // Those that sat the seed out could not be written to a file.
 Scenario WithoutAbsentees(Scenario scenario) {
   for (int i = static_cast<int>(scenario.candidates.size()); i-- > 0;) {
-    if (scenario.candidates[i].start.low >= scenario.duration)
+    if (scenario.candidates[i].start.low >= scenario.duration) {
       scenario = WithoutCandidate(std::move(scenario), i);
+    }
   }
   return scenario;
 }
@@ -256,8 +262,9 @@ Shrunk ShrinkFinding(const Finding& finding, bool endless,
   const Hunt hunt{finding.kind, endless};
   const Duration least_shown = StuckBound(finding.scenario, {});
   Scenario start = WithoutAbsentees(finding.scenario);
-  if (!ShowsItWhole(hunt, Simulate(start, start.seed), least_shown))
+  if (!ShowsItWhole(hunt, Simulate(start, start.seed), least_shown)) {
     start.duration += least_shown;
+  }
   for (Fault& fault : start.faults) fault.optional = true;
 
   const auto confirm = [&](const Scenario& variant) -> std::optional<Scenario> {
@@ -267,8 +274,9 @@ Shrunk ShrinkFinding(const Finding& finding, bool endless,
       if (attempt > 0) loaded->seed = attempt;
       const Outcome outcome = Simulate(*loaded, loaded->seed);
       if (ShowsItWhole(hunt, outcome, least_shown) &&
-          hunt.Catch(*loaded, loaded->seed, outcome))
+          hunt.Catch(*loaded, loaded->seed, outcome)) {
         return loaded;
+      }
     }
     return std::nullopt;
   };
@@ -291,14 +299,17 @@ Shrunk ShrinkFinding(const Finding& finding, bool endless,
         draws ||
         std::count(traced.unstruck.begin(), traced.unstruck.end(), i) > 0;
   }
-  if (finding.kind <= ViolationKind::kForeignRelease)
+  if (finding.kind <= ViolationKind::kForeignRelease) {
     scenario.checks.promises = false;
-  if (std::optional<Scenario> loaded = ThroughFile(scenario))
+  }
+  if (std::optional<Scenario> loaded = ThroughFile(scenario)) {
     scenario = *std::move(loaded);
+  }
   const Verdict verdict = Simulate(scenario, scenario.seed).verdict;
   for (size_t i = 0; i < kViolationNames.size(); ++i) {
-    if (verdict.Has(static_cast<ViolationKind>(i)))
+    if (verdict.Has(static_cast<ViolationKind>(i))) {
       shrunk.expectation.violations.push_back(static_cast<ViolationKind>(i));
+    }
   }
   if (endless) shrunk.expectation.ongoing = true;
   return shrunk;

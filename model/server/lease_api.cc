@@ -59,8 +59,9 @@ std::optional<Target> ParseTarget(const HttpRequest& request) {
       absl::StrSplit(request.target, absl::MaxSplits('?', 1)));
   if (!absl::ConsumePrefix(&path, kPrefix)) return std::nullopt;
   const std::vector<std::string> parts = absl::StrSplit(path, '/');
-  if (parts.size() < 2 || parts.size() > 3 || parts[1] != "leases")
+  if (parts.size() < 2 || parts.size() > 3 || parts[1] != "leases") {
     return std::nullopt;
+  }
   Target target{.space = parts[0],
                 .name = parts.size() == 3 ? parts[2] : "",
                 .collection = parts.size() == 2};
@@ -74,8 +75,9 @@ std::optional<Target> ParseTarget(const HttpRequest& request) {
   if (!target.collection || request.method == "POST") return target;
   absl::string_view selector = target.query["fieldSelector"];
   if (request.method != "GET" ||
-      !absl::ConsumePrefix(&selector, "metadata.name="))
+      !absl::ConsumePrefix(&selector, "metadata.name=")) {
     return std::nullopt;
+  }
   target.name = std::string(selector);
   return target;
 }
@@ -159,8 +161,9 @@ bool LeaseApi::Handles(const HttpRequest& request) {
 
 HttpResponse LeaseApi::Serve(const HttpRequest& request, sim::Time now) {
   const std::variant<Call, HttpResponse> decoded = Decode(request);
-  if (const auto* refusal = std::get_if<HttpResponse>(&decoded))
+  if (const auto* refusal = std::get_if<HttpResponse>(&decoded)) {
     return *refusal;
+  }
   const Call& call = std::get<Call>(decoded);
   if (call.request.verb == Verb::kWatch) return {http::kOk, PastEvents(call)};
   Reply reply;
@@ -183,9 +186,10 @@ HttpResponse LeaseApi::Serve(const HttpRequest& request, sim::Time now) {
 std::variant<LeaseApi::Call, HttpResponse> LeaseApi::Decode(
     const HttpRequest& request, std::optional<LeaseKey> key) {
   std::optional<Target> target = ParseTarget(request);
-  if (!target)
+  if (!target) {
     return Failure(http::kNotFound,
                    "the server could not find the requested resource");
+  }
   if (target->query.contains("timeout") &&
       !sim::ParseDuration(target->query["timeout"]).ok()) {
     return Failure(http::kBadRequest, "the timeout is not a duration");
@@ -229,8 +233,9 @@ std::variant<LeaseApi::Call, HttpResponse> LeaseApi::Decode(
 HttpResponse LeaseApi::RefuseUnreadableVersion(const Call& call) const {
   const Revision& current = store_.Latest(call.key);
   const Uid uid = call.request.lease.uid;
-  if (uid != Uid::kNone && (current.deleted || uid != current.lease.uid))
+  if (uid != Uid::kNone && (current.deleted || uid != current.lease.uid)) {
     return Encode(call, {.status = http::kConflict});
+  }
   return Failure(http::kInternalError, "the resourceVersion is not a number");
 }
 
@@ -292,9 +297,10 @@ std::optional<HttpResponse> LeaseApi::DecodeObject(const HttpRequest& request,
     return Failure(http::kNotFound,
                    absl::StrCat("namespaces \"", call.space, "\" not found"));
   }
-  if (!IsDnsSubdomain(call.name))
+  if (!IsDnsSubdomain(call.name)) {
     return Failure(http::kInvalid,
                    "metadata.name must be a lowercase RFC 1123 subdomain");
+  }
   call.request = {.verb = creates ? Verb::kCreate : Verb::kUpdate,
                   .lease = *lease};
   return std::nullopt;
@@ -307,14 +313,16 @@ std::optional<HttpResponse> LeaseApi::DecodePatch(const HttpRequest& request,
   const std::string type = MediaType(request);
   const bool merges = type == "application/merge-patch+json" ||
                       type == "application/strategic-merge-patch+json";
-  if (!merges && type != "application/json-patch+json")
+  if (!merges && type != "application/json-patch+json") {
     return Failure(kUnsupportedMediaType, "unsupported kind of patch");
+  }
   call.request.verb = Verb::kPatch;
   const Revision& current = store_.Latest(call.key);
   if (current.deleted) return Encode(call, {.status = http::kNotFound});
   const json patch = Parse(request.body);
-  if (merges ? !patch.is_object() : !patch.is_array())
+  if (merges ? !patch.is_object() : !patch.is_array()) {
     return Failure(http::kBadRequest, "cannot read the patch");
+  }
 
   const json before = codec_.Encode(current.lease, call.space, call.name);
   std::optional<json> after = merges ? before : ApplyJsonPatch(before, patch);
@@ -322,8 +330,9 @@ std::optional<HttpResponse> LeaseApi::DecodePatch(const HttpRequest& request,
   if (merges) after->merge_patch(patch);
   const absl::StatusOr<Lease> lease = codec_.Decode(*after);
   if (!lease.ok()) return Undecodable(lease.status(), http::kInvalid);
-  if (Metadata(*after, "name") != call.name)
+  if (Metadata(*after, "name") != call.name) {
     return Failure(http::kBadRequest, "a patch cannot rename the object");
+  }
   if (lease->uid != Uid::kNone && lease->uid != current.lease.uid &&
       lease->version == current.lease.version) {
     return Failure(http::kInvalid, "metadata.uid cannot change");
@@ -333,24 +342,29 @@ std::optional<HttpResponse> LeaseApi::DecodePatch(const HttpRequest& request,
     call.request.verb = Verb::kUpdate;
     return std::nullopt;
   }
-  if (Metadata(patch, "resourceVersion").empty())
+  if (Metadata(patch, "resourceVersion").empty()) {
     call.request.lease.version = Version::kNone;
+  }
   call.request.lease.uid = Uid::kNone;
-  if (lease->foreign != current.lease.foreign)
+  if (lease->foreign != current.lease.foreign) {
     call.request.patched |= kPatchForeign;
+  }
   // Any patch drops a time that is shown as null.
-  if (lease->spec.acquire_time != current.lease.spec.acquire_time)
+  if (lease->spec.acquire_time != current.lease.spec.acquire_time) {
     call.request.patched |= kPatchAcquireTime;
-  if (lease->spec.renew_time != current.lease.spec.renew_time)
+  }
+  if (lease->spec.renew_time != current.lease.spec.renew_time) {
     call.request.patched |= kPatchRenewTime;
+  }
   for (const auto& [field, bit] : {std::pair("holderIdentity", kPatchHolder),
                                    {"leaseDurationSeconds", kPatchDuration},
                                    {"acquireTime", kPatchAcquireTime},
                                    {"renewTime", kPatchRenewTime},
                                    {"leaseTransitions", kPatchTransitions}}) {
     if (patch.contains("spec") &&
-        (patch["spec"].is_null() || patch["spec"].contains(field)))
+        (patch["spec"].is_null() || patch["spec"].contains(field))) {
       call.request.patched |= bit;
+    }
   }
   return std::nullopt;
 }
@@ -359,12 +373,14 @@ std::optional<HttpResponse> LeaseApi::DecodeDelete(const HttpRequest& request,
                                                    Call& call) {
   const json options =
       request.body.empty() ? json::object() : Parse(request.body);
-  if (!options.is_object())
+  if (!options.is_object()) {
     return Failure(http::kBadRequest, "cannot read the delete options");
+  }
   const absl::StatusOr<Lease> preconditions =
       codec_.Decode({{"metadata", options.value("preconditions", json())}});
-  if (!preconditions.ok())
+  if (!preconditions.ok()) {
     return Undecodable(preconditions.status(), http::kBadRequest);
+  }
   call.request = {.verb = Verb::kDelete, .lease = *preconditions};
   return std::nullopt;
 }
@@ -374,8 +390,9 @@ void LeaseApi::ApplyFinalizers(Call& call) {
   const Revision& current = store_.Latest(call.key);
   Request& request = call.request;
   if (current.deleted || !IsWrite(request.verb) ||
-      request.verb == Verb::kCreate)
+      request.verb == Verb::kCreate) {
     return;
+  }
   json object = codec_.Encode(current.lease, call.space, call.name);
   if (request.verb == Verb::kDelete &&
       object["metadata"].contains("finalizers")) {
@@ -395,8 +412,9 @@ void LeaseApi::ApplyFinalizers(Call& call) {
 HttpResponse LeaseApi::Encode(const Call& call, const Reply& reply) const {
   if (call.list && (reply.ok() || reply.status == http::kNotFound)) {
     json items = json::array();
-    if (reply.ok())
+    if (reply.ok()) {
       items.push_back(codec_.Encode(reply.lease, call.space, call.name));
+    }
     return {http::kOk,
             Dump({{"kind", "LeaseList"},
                   {"apiVersion", "coordination.k8s.io/v1"},
@@ -412,18 +430,20 @@ HttpResponse LeaseApi::Encode(const Call& call, const Reply& reply) const {
                              {"metadata", json::object()},
                              {"status", "Success"}})};
   }
-  if (reply.ok())
+  if (reply.ok()) {
     return {reply.status,
             Dump(codec_.Encode(reply.lease, call.space, call.name))};
+  }
   const std::string subject =
       absl::StrCat("leases.coordination.k8s.io \"", call.name, "\" ");
   switch (reply.status) {
     case http::kNotFound:
       return Failure(reply.status, subject + "not found");
     case http::kConflict:
-      if (call.request.verb == Verb::kCreate)
+      if (call.request.verb == Verb::kCreate) {
         return Failure(reply.status, subject + "already exists",
                        "AlreadyExists");
+      }
       return Failure(reply.status,
                      subject + "has been modified since it was read");
     case http::kInvalid:
@@ -447,12 +467,14 @@ std::string LeaseApi::EncodeErrorEvent(int status) {
 
 std::string LeaseApi::PastEvents(const Call& call) const {
   const std::span<const Revision> revisions = store_.revisions(call.key);
-  if (call.after == Version::kNone)
+  if (call.after == Version::kNone) {
     return revisions.back().deleted
                ? ""
                : EncodeEvent(call, "ADDED", revisions.back().lease);
-  if (call.after < revisions.front().lease.version)
+  }
+  if (call.after < revisions.front().lease.version) {
     return EncodeErrorEvent(http::kGone);
+  }
   std::string events;
   for (size_t i = 1; i < revisions.size(); ++i) {
     if (revisions[i].lease.version <= call.after) continue;

@@ -79,16 +79,18 @@ absl::StatusOr<json> ForeignPart(const json& metadata, const json& spec) {
   json foreign = json::object();
   for (const char* key : {"labels", "annotations"}) {
     const json& map = Member(metadata, key);
-    if (!map.is_null() && !map.is_object())
+    if (!map.is_null() && !map.is_object()) {
       return Malformed(key, "a map of strings");
+    }
     for (const json& value : map) {
       if (!value.is_string()) return Malformed(key, "a map of strings");
     }
   }
   for (const char* key : {"labels", "annotations", "ownerReferences",
                           "finalizers", "deletionTimestamp"}) {
-    if (!Member(metadata, key).empty())
+    if (!Member(metadata, key).empty()) {
       foreign["metadata"][key] = metadata[key];
+    }
   }
   for (const char* key : {"holderIdentity", "leaseTransitions"}) {
     if (Member(spec, key).is_null()) foreign["absent"][key] = true;
@@ -121,8 +123,9 @@ absl::StatusOr<Lease> LeaseCodec::Decode(const json& object) {
   TENURE_ASSIGN_OR_RETURN(const std::string api_version,
                           String(object, "apiVersion"));
   if (!kind.empty() && kind != "Lease") return Malformed("kind", "Lease");
-  if (!api_version.empty() && api_version != kApiVersion)
+  if (!api_version.empty() && api_version != kApiVersion) {
     return Malformed("apiVersion", kApiVersion);
+  }
   TENURE_RETURN_IF_ERROR(String(metadata, "name").status());
   TENURE_RETURN_IF_ERROR(String(metadata, "namespace").status());
 
@@ -132,26 +135,29 @@ absl::StatusOr<Lease> LeaseCodec::Decode(const json& object) {
   lease.spec.holder.identity = static_cast<Identity>(identities_.Add(holder));
   TENURE_ASSIGN_OR_RETURN(lease.spec.duration_seconds,
                           Integer(spec, "leaseDurationSeconds"));
-  if (Member(spec, "leaseDurationSeconds") == 0)
+  if (Member(spec, "leaseDurationSeconds") == 0) {
     lease.spec.duration_seconds = kZeroDuration;
+  }
   TENURE_ASSIGN_OR_RETURN(lease.spec.transitions,
                           Integer(spec, "leaseTransitions"));
   TENURE_ASSIGN_OR_RETURN(lease.spec.acquire_time,
                           MicroTime(spec, "acquireTime"));
   TENURE_ASSIGN_OR_RETURN(lease.spec.renew_time, MicroTime(spec, "renewTime"));
   TENURE_ASSIGN_OR_RETURN(const json foreign, ForeignPart(metadata, spec));
-  if (!foreign.empty())
+  if (!foreign.empty()) {
     lease.foreign = static_cast<ForeignFields>(foreign_.Add(
         foreign.dump(-1, ' ', false, json::error_handler_t::replace)));
+  }
 
   TENURE_ASSIGN_OR_RETURN(const std::string uid, String(metadata, "uid"));
   uint32_t uid_number = 0;
   const bool ours =
       absl::StartsWith(uid, kUidPrefix) &&
       absl::SimpleAtoi(uid.substr(sizeof(kUidPrefix) - 1), &uid_number);
-  if (!uid.empty())
+  if (!uid.empty()) {
     lease.uid =
         ours && uid_number != 0 ? static_cast<Uid>(uid_number) : kForeignUid;
+  }
   TENURE_ASSIGN_OR_RETURN(const std::string version,
                           String(metadata, "resourceVersion"));
   uint64_t version_number = 0;
@@ -167,17 +173,19 @@ json LeaseCodec::Encode(const Lease& lease, const std::string& space,
   const auto handle = static_cast<uint32_t>(lease.foreign);
   json foreign = json::parse(foreign_.Text(handle), nullptr, false);
   // A handle from elsewhere is a simulated bystander's label.
-  if (foreign.is_discarded() && handle != 0)
+  if (foreign.is_discarded() && handle != 0) {
     foreign = {
         {"metadata", {{"labels", {{"bystander", absl::StrCat(~handle)}}}}}};
+  }
   json metadata = Member(foreign, "metadata");
   metadata["name"] = name;
   metadata["namespace"] = space;
   metadata["uid"] =
       absl::StrFormat("%s%012d", kUidPrefix, static_cast<uint32_t>(lease.uid));
-  if (lease.version != Version::kNone)
+  if (lease.version != Version::kNone) {
     metadata["resourceVersion"] =
         absl::StrCat(static_cast<uint64_t>(lease.version));
+  }
 
   json spec = json::object();
   const json& absent = Member(foreign, "absent");
@@ -185,10 +193,12 @@ json LeaseCodec::Encode(const Lease& lease, const std::string& space,
     spec["holderIdentity"] =
         identities_.Text(static_cast<uint32_t>(lease.spec.holder.identity));
   }
-  if (lease.spec.duration_seconds != 0)
+  if (lease.spec.duration_seconds != 0) {
     spec["leaseDurationSeconds"] = lease.spec.duration_seconds;
-  if (lease.spec.transitions != 0 || !absent.contains("leaseTransitions"))
+  }
+  if (lease.spec.transitions != 0 || !absent.contains("leaseTransitions")) {
     spec["leaseTransitions"] = lease.spec.transitions;
+  }
   for (const auto& [key, time] :
        {std::pair("acquireTime", lease.spec.acquire_time),
         {"renewTime", lease.spec.renew_time}}) {
@@ -219,27 +229,34 @@ absl::StatusOr<json> LeaseCodec::FromProtobuf(const std::string& body) {
                    {"namespace", meta.namespace_()},
                    {"uid", meta.uid()},
                    {"resourceVersion", meta.resource_version()}};
-  for (const kubernetes::Pair& pair : meta.labels())
+  for (const kubernetes::Pair& pair : meta.labels()) {
     metadata["labels"][pair.key()] = pair.value();
-  for (const kubernetes::Pair& pair : meta.annotations())
+  }
+  for (const kubernetes::Pair& pair : meta.annotations()) {
     metadata["annotations"][pair.key()] = pair.value();
-  for (const std::string& finalizer : meta.finalizers())
+  }
+  for (const std::string& finalizer : meta.finalizers()) {
     metadata["finalizers"].push_back(finalizer);
+  }
 
   const kubernetes::LeaseSpec& from = lease.spec();
   json spec = json::object();
-  if (from.has_holder_identity())
+  if (from.has_holder_identity()) {
     spec["holderIdentity"] = from.holder_identity();
-  if (from.has_lease_duration_seconds())
+  }
+  if (from.has_lease_duration_seconds()) {
     spec["leaseDurationSeconds"] = from.lease_duration_seconds();
-  if (from.has_lease_transitions())
+  }
+  if (from.has_lease_transitions()) {
     spec["leaseTransitions"] = from.lease_transitions();
+  }
   for (const auto& [key, time] :
        {std::pair("acquireTime", &from.acquire_time()),
         {"renewTime", &from.renew_time()}}) {
-    if (time->has_seconds())
+    if (time->has_seconds()) {
       spec[key] = TimeText(absl::FromUnixSeconds(time->seconds()) +
                            absl::Nanoseconds(time->nanos()));
+    }
   }
   return json{{"kind", envelope.type_meta().kind()},
               {"apiVersion", envelope.type_meta().api_version()},

@@ -108,8 +108,9 @@ LeaseStore::Result LeaseStore::Update(LeaseKey key, const Lease& lease,
   reply = lease;
   reply.uid = current.lease.uid;
   if (lease.spec == current.lease.spec &&
-      lease.foreign == current.lease.foreign)
+      lease.foreign == current.lease.foreign) {
     return {};
+  }
   Commit(key, now, false, reply);
   return {http::kOk, true};
 }
@@ -123,13 +124,16 @@ LeaseStore::Result LeaseStore::Patch(LeaseKey key, const Request& request,
   if (patch.version != Version::kNone) merged.version = patch.version;
   if (patch.uid != Uid::kNone) merged.uid = patch.uid;
   if (fields & kPatchHolder) merged.spec.holder = patch.spec.holder;
-  if (fields & kPatchDuration)
+  if (fields & kPatchDuration) {
     merged.spec.duration_seconds = patch.spec.duration_seconds;
-  if (fields & kPatchAcquireTime)
+  }
+  if (fields & kPatchAcquireTime) {
     merged.spec.acquire_time = patch.spec.acquire_time;
+  }
   if (fields & kPatchRenewTime) merged.spec.renew_time = patch.spec.renew_time;
-  if (fields & kPatchTransitions)
+  if (fields & kPatchTransitions) {
     merged.spec.transitions = patch.spec.transitions;
+  }
   if (fields & kPatchForeign) merged.foreign = patch.foreign;
   return Update(key, merged, now, reply);
 }
@@ -154,8 +158,9 @@ void LeaseStore::Commit(LeaseKey key, sim::Time now, bool deleted,
   if (slot.size() == slot.capacity() && slot.size() >= 2 * kLeastKept) {
     const size_t unneeded =
         std::min(IndexAt(slot, now - retention_), slot.size() - kLeastKept);
-    if (unneeded >= slot.size() / 2)
+    if (unneeded >= slot.size() / 2) {
       slot.erase(slot.begin(), slot.begin() + unneeded);
+    }
   }
   lease.version = version_ = Successor(version_);
   slot.push_back({now, deleted, lease});

@@ -14,10 +14,12 @@ bool OnRequests(const Fault& fault) {
 
 bool Selects(const Fault& fault, Verb verb) {
   if (fault.CutsLink()) return false;
-  if (fault.kind == FaultKind::kConflict || fault.only == Only::kWrite)
+  if (fault.kind == FaultKind::kConflict || fault.only == Only::kWrite) {
     return IsWrite(verb);
-  if (fault.kind == FaultKind::kStaleReads || fault.only == Only::kRead)
+  }
+  if (fault.kind == FaultKind::kStaleReads || fault.only == Only::kRead) {
     return IsRead(verb);
+  }
   return true;
 }
 
@@ -44,8 +46,9 @@ FaultEngine::FaultEngine(Stage& stage, FaultTarget& target)
         State{sim::Stream(&stage.chooser, "fault", fault.stream)});
     if (fault.after) awaited_ |= Bit(fault.after->event);
     if (fault.until) awaited_ |= Bit(fault.until->event);
-    if (fault.on_leader || fault.on_followers)
+    if (fault.on_leader || fault.on_followers) {
       awaited_ |= Bit(Happening::kWorkStarted);
+    }
     Schedule(fault.after ? EventKind::kFaultDue : EventKind::kFaultStart,
              states_.size() - 1, sim::Time(state.draws.Within(fault.at)));
   }
@@ -117,9 +120,10 @@ bool FaultEngine::ChooseTargets(const Fault& fault,
     someone_acts |= acts;
     const bool chosen =
         !by_role || (acts ? fault.on_leader : fault.on_followers);
-    if (chosen &&
-        std::find(fault.on.begin(), fault.on.end(), process) == fault.on.end())
+    if (chosen && std::find(fault.on.begin(), fault.on.end(), process) ==
+                      fault.on.end()) {
       targets.push_back(process);
+    }
   }
   return !by_role || someone_acts;
 }
@@ -149,13 +153,16 @@ void FaultEngine::Start(int fault) {
     target_.OnServiceChanged(process, {});
   }
   state.struck |= target_.Strike(fault, state.targets);
-  if (spec.length)
+  if (spec.length) {
     Schedule(EventKind::kFaultEnd, fault,
              stage_.now() + state.draws.Within(*spec.length));
-  if (heal && state.phase == Phase::kActive)
+  }
+  if (heal && state.phase == Phase::kActive) {
     Schedule(EventKind::kFaultEnd, fault, sim::Time(*heal));
-  if (spec.every > Duration(0))
+  }
+  if (spec.every > Duration(0)) {
     Schedule(EventKind::kFaultStart, fault, stage_.now() + spec.every);
+  }
 }
 
 void FaultEngine::End(int fault) {
@@ -210,7 +217,8 @@ Fate FaultEngine::Apply(int process, Verb verb, bool counts) {
         decided = true;
         fate.held_by = static_cast<int16_t>(index);
     }
-    if (entry->remaining < 0 || --entry->remaining > 0) {
+    if (entry->remaining > 0) --entry->remaining;
+    if (entry->remaining != 0) {
       ++entry;
       continue;
     }
@@ -226,8 +234,10 @@ bool FaultEngine::Impairs(int process) const {
     const Fault& fault = faults_[active.fault];
     if (fault.kind != FaultKind::kDelay) return true;
     delay += fault.request_delay.high + fault.reply_delay.high;
-    if (delay > stage_.scenario.candidates[process].settings.retry_period / 10)
+    if (delay >
+        stage_.scenario.candidates[process].settings.retry_period / 10) {
       return true;
+    }
   }
   return false;
 }

@@ -50,20 +50,23 @@ class FaultEngine {
   void OnEvent(EventKind kind, int fault, uint32_t round);
 
   void Announce(Happening happening, int process) {
-    if (awaited_ >> static_cast<int>(happening) & 1) [[unlikely]]
+    if (awaited_ >> static_cast<int>(happening) & 1) [[unlikely]] {
       Trigger(happening, process);
+    }
   }
 
   Fate Judge(int process, Verb verb) {
-    if (active_[process].empty()) [[likely]]
+    if (active_[process].empty()) [[likely]] {
       return {};
+    }
     return Apply(process, verb, true);
   }
 
   // Faults with a `count` pass over the events of a watch.
   Fate JudgeWatchEvent(int process) {
-    if (active_[process].empty()) [[likely]]
+    if (active_[process].empty()) [[likely]] {
       return {};
+    }
     return Apply(process, Verb::kWatch, false);
   }
 

@@ -36,8 +36,9 @@ GuardedWork::GuardedWork(Stage& stage, Observer& observer,
       draws_(&stage.chooser, candidate_.name, "work") {}
 
 void GuardedWork::Start(Version token, TermLimits limits, bool restarted) {
-  if (exists() && !told_to_stop_)
+  if (exists() && !told_to_stop_) {
     stage_.history.grants[*grant_].notice_overdue = true;
+  }
   Kill();
   grant_ = stage_.history.grants.size();
   stage_.history.grants.push_back({process_, stage_.now(), token});
@@ -47,8 +48,9 @@ void GuardedWork::Start(Version token, TermLimits limits, bool restarted) {
   token_ = token;
   limits_ = limits;
   told_to_stop_ = false;
-  if (candidate_.settings.progress_timeout)
+  if (candidate_.settings.progress_timeout) {
     next_progress_ = stage_.now() + *candidate_.settings.progress_timeout / 3;
+  }
   const bool recovers =
       restarted && candidate_.restart && candidate_.restart->start_time;
   phase_ = Phase::kStartingUp;
@@ -116,8 +118,9 @@ void GuardedWork::Freeze() {
 }
 
 void GuardedWork::Thaw() {
-  if (phase_ends_ != sim::kEndOfTime)
+  if (phase_ends_ != sim::kEndOfTime) {
     phase_ends_ += stage_.now() - frozen_since_.value_or(stage_.now());
+  }
   frozen_since_.reset();
   thawed_at_ = stage_.now();
   if (!exists()) return;

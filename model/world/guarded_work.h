@@ -48,8 +48,9 @@ class GuardedWork {
 
   void Start(Version token, TermLimits limits, bool restarted);
   void Extend(TermLimits limits) {
-    if (Lapsed()) [[unlikely]]
+    if (Lapsed()) [[unlikely]] {
       NoteMissingNotice();
+    }
     limits_ = limits;
   }
   // `by_elector` is false when the process stops the work on its way out.

@@ -15,8 +15,9 @@ constexpr ConnectionId kFirstConnection = Successor(ConnectionId::kNone);
 
 Duration Retention(const Scenario& scenario) {
   Duration longest{0};
-  for (const Fault& fault : scenario.faults)
+  for (const Fault& fault : scenario.faults) {
     longest = std::max(longest, fault.lag);
+  }
   return longest;
 }
 
@@ -58,8 +59,9 @@ void Network::BeginSession(int process, Holder holder) {
 void Network::EndSession(int process) {
   Endpoint& endpoint = endpoints_[process];
   Forget(process, [](const Open&) { return true; });
-  for (const uint32_t message : std::exchange(endpoint.outbox, {}))
+  for (const uint32_t message : std::exchange(endpoint.outbox, {})) {
     Free(message);
+  }
   endpoint.newest = endpoint.dead_through = endpoint.dead_for_good =
       ConnectionId::kNone;
   ++endpoint.session;
@@ -86,8 +88,9 @@ uint32_t Network::Allocate() {
 
 Duration Network::Latency(int process) {
   sim::Stream& draws = endpoints_[process].latency;
-  if (latency_.p99 > Duration(0)) [[unlikely]]
+  if (latency_.p99 > Duration(0)) [[unlikely]] {
     return draws.LongTailed(latency_.range.low, latency_.p99);
+  }
   return draws.Within(latency_.range);
 }
 
@@ -139,10 +142,12 @@ void Network::Send(int process, const Request& request) {
   endpoint.open.push_back(
       {request.id, connection, message.number, request.verb});
   NoteConnection(process, connection);
-  if (stage_.trace) [[unlikely]]
+  if (stage_.trace) [[unlikely]] {
     Record(TraceKind::kSent, process, endpoint.open.back(), 0, request.lease);
-  if (request.verb == Verb::kPing) [[unlikely]]
+  }
+  if (request.verb == Verb::kPing) [[unlikely]] {
     return Transmit(index);
+  }
 
   ++stage_.history.requests;
   if (endpoint.token_expired && request.reload_credentials &&
@@ -167,15 +172,18 @@ void Network::OnThrottled(uint32_t message) {
 void Network::Transmit(uint32_t message) {
   const int process = pool_[message].process;
   const Request& request = pool_[message].request;
-  if (IsDead(process, request.connection)) [[unlikely]]
+  if (IsDead(process, request.connection)) [[unlikely]] {
     return Free(message);
-  if (IsCutOff(process)) [[unlikely]]
+  }
+  if (IsCutOff(process)) [[unlikely]] {
     return endpoints_[process].outbox.push_back(message);
+  }
   const Fate& fate = pool_[message].fate =
       request.verb == Verb::kPing ? Fate{}
                                   : faults_.Judge(process, request.verb);
-  if (fate.held_by != kNoFault) [[unlikely]]
+  if (fate.held_by != kNoFault) [[unlikely]] {
     return held_.push_back(message);
+  }
   Schedule(EventKind::kAtServer, message,
            Latency(process) + fate.request_delay);
 }
@@ -205,8 +213,9 @@ void Network::AtServer(uint32_t message) {
            {.number = served.number, .verb = served.request.verb},
            served.reply.status);
   }
-  if (!answers || served.fate.drop_reply) [[unlikely]]
+  if (!answers || served.fate.drop_reply) [[unlikely]] {
     return Free(message);
+  }
   Schedule(EventKind::kAtClient, message,
            Latency(served.process) + served.fate.reply_delay);
 }
@@ -239,8 +248,9 @@ bool Network::Serve(uint32_t message) {
     if (served.fate.lag > Duration(0)) [[unlikely]] {
       const Revision* past =
           &store_.AsOf(endpoint.key, stage_.now() - served.fate.lag);
-      if (std::exchange(revision, past) != past)
+      if (std::exchange(revision, past) != past) {
         ++stage_.coverage[WorldProbe::kStaleReadServed];
+      }
     }
     if (revision->deleted) {
       served.reply.status = http::kNotFound;
@@ -261,8 +271,9 @@ bool Network::Serve(uint32_t message) {
 
 void Network::ServeWrite(uint32_t message) {
   const Endpoint& endpoint = endpoints_[pool_[message].process];
-  if (pool_[message].fate.conflict && Touch(endpoint.key))
+  if (pool_[message].fate.conflict && Touch(endpoint.key)) {
     ++stage_.coverage[WorldProbe::kBystanderWrote];
+  }
   Message& served = pool_[message];
   const LeaseStore::Result result = store_.Apply(
       endpoint.key, served.request, stage_.now(), served.reply.lease);
@@ -270,9 +281,10 @@ void Network::ServeWrite(uint32_t message) {
   if (!result.changed) return;
   const bool dead = served.session != endpoint.session;
   const bool abandoned = FindOpen(served) == nullptr;
-  if (abandoned)
+  if (abandoned) {
     ++stage_.coverage[dead ? WorldProbe::kDeadProcessWriteApplied
                            : WorldProbe::kAbandonedWriteApplied];
+  }
   Publish(endpoint.key,
           {served.process, served.sender, dead,
            served.fate.touched ||
@@ -335,8 +347,9 @@ void Network::SendEvent(int process, size_t watch, const Revision& revision,
     message.fate = fate;
     if (fate.held_by != kNoFault) return held_.push_back(index);
     // A stream cannot skip an event: it ends, or it stays silent.
-    if (fate.drop_reply || fate.rejected_by != kNoFault)
+    if (fate.drop_reply || fate.rejected_by != kNoFault) {
       endpoint.watches.erase(endpoint.watches.begin() + watch);
+    }
     if (fate.drop_reply) return Free(index);
     if (fate.rejected_by != kNoFault) {
       message.is_event = false;
@@ -363,11 +376,12 @@ const Message* Network::AtClient(uint32_t message) {
   const Message& arrived = pool_[message];
   Endpoint& endpoint = endpoints_[arrived.process];
   const Open* open = FindOpen(arrived);
-  if (open == nullptr || IsDead(arrived.process, open->connection))
-      [[unlikely]] {
-    if (open != nullptr) ++stage_.coverage[WorldProbe::kReplySwallowed];
-    Free(message);
-    return nullptr;
+  if (open == nullptr || IsDead(arrived.process, open->connection)) {
+    [[unlikely]] {
+      if (open != nullptr) ++stage_.coverage[WorldProbe::kReplySwallowed];
+      Free(message);
+      return nullptr;
+    }
   }
   if (endpoint.partitions > 0 || endpoint.frozen) [[unlikely]] {
     endpoint.inbox.push_back(message);
@@ -379,8 +393,9 @@ const Message* Network::AtClient(uint32_t message) {
            arrived.is_event ? arrived.deleted : arrived.reply.status,
            arrived.reply.lease);
   }
-  if (!arrived.is_event)
+  if (!arrived.is_event) {
     endpoint.open.erase(endpoint.open.begin() + (open - endpoint.open.data()));
+  }
   delivered_.reply = arrived.reply;
   delivered_.is_event = arrived.is_event;
   delivered_.deleted = arrived.deleted;
@@ -391,16 +406,18 @@ const Message* Network::AtClient(uint32_t message) {
 void Network::SetFrozen(int process, bool frozen) {
   endpoints_[process].frozen = frozen;
   if (frozen) return;
-  if (!endpoints_[process].inbox.empty())
+  if (!endpoints_[process].inbox.empty()) {
     ++stage_.coverage[WorldProbe::kDeliveredAfterThaw];
+  }
   Flush(process);
 }
 
 // Whatever is still in the way puts a message back.
 void Network::Flush(int process) {
   Endpoint& endpoint = endpoints_[process];
-  for (const uint32_t message : std::exchange(endpoint.inbox, {}))
+  for (const uint32_t message : std::exchange(endpoint.inbox, {})) {
     Schedule(EventKind::kAtClient, message, {});
+  }
   for (const uint32_t message : std::exchange(endpoint.outbox, {})) {
     Transmit(message);
     pool_[message].fate.touched = true;

@@ -20,8 +20,9 @@ bool Network::Strike(int fault, std::span<const int> processes) {
     case FaultKind::kDeleteLease:
     case FaultKind::kEditLease:
     case FaultKind::kForkStore:
-      for (const int process : processes)
+      for (const int process : processes) {
         keys.push_back(endpoints_[process].key);
+      }
       std::sort(keys.begin(), keys.end());
       keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
       break;
@@ -31,8 +32,9 @@ bool Network::Strike(int fault, std::span<const int> processes) {
       for (const int process : watchers_) EndWatches(process);
       return true;
     default:
-      for (const int process : processes)
+      for (const int process : processes) {
         struck |= StrikeConnection(spec, process);
+      }
   }
   for (const LeaseKey key : keys) {
     if (spec.kind != FaultKind::kForkStore) {
@@ -56,8 +58,9 @@ bool Network::StrikeConnection(const Fault& fault, int process) {
       return fault.CutsLink();
     case FaultKind::kDeadConnection:
       endpoint.dead_through = endpoint.newest;
-      if (!fault.length && !fault.until)
+      if (!fault.length && !fault.until) {
         endpoint.dead_for_good = endpoint.newest;
+      }
       endpoint.watches.clear();
       observer_.OnCutOff(process);
       return endpoint.newest != ConnectionId::kNone;
@@ -89,8 +92,9 @@ bool Network::StrikeLease(const Fault& fault, LeaseKey key) {
   }
   if (!WriteAsOutsider(key, request)) return false;
   observer_.OnDisruption();
-  if (request.verb == Verb::kDelete && observer_.AnyoneActs())
+  if (request.verb == Verb::kDelete && observer_.AnyoneActs()) {
     ++stage_.coverage[WorldProbe::kDeletedUnderLeader];
+  }
   return true;
 }
 
@@ -116,8 +120,9 @@ void Network::Lift(int fault, std::span<const int> processes) {
     Endpoint& endpoint = endpoints_[process];
     if (spec.CutsLink()) {
       if (--endpoint.partitions > 0) continue;
-      if (!endpoint.outbox.empty())
+      if (!endpoint.outbox.empty()) {
         ++stage_.coverage[WorldProbe::kDeliveredAfterPartition];
+      }
       Flush(process);
     } else if (spec.kind == FaultKind::kDeadConnection) {
       endpoint.dead_through = endpoint.dead_for_good;

@@ -25,8 +25,9 @@ class NodeClock {
   }
 
   MonoTime Monotonic(sim::Time time) const {
-    if (rate_ppm_ == kTrueRatePpm) [[likely]]
+    if (rate_ppm_ == kTrueRatePpm) [[likely]] {
       return mono_base_ + (time - true_base_);
+    }
     return mono_base_ + Scale(time - true_base_, rate_ppm_, kTrueRatePpm, 0);
   }
 
@@ -34,8 +35,9 @@ class NodeClock {
   sim::Time When(MonoTime time) const {
     if (time == kNever) return sim::kEndOfTime;
     const Duration ahead = std::max(time - mono_base_, Duration(0));
-    if (rate_ppm_ == kTrueRatePpm) [[likely]]
+    if (rate_ppm_ == kTrueRatePpm) [[likely]] {
       return true_base_ + ahead;
+    }
     return true_base_ + Scale(ahead, kTrueRatePpm, rate_ppm_, rate_ppm_ - 1);
   }
 

@@ -50,8 +50,9 @@ void Observer::UpdateAvailability(int process) {
     return;
   }
   const sim::Time from = std::max(*facts.available_since, facts.served_from);
-  if (from < stage_.now())
+  if (from < stage_.now()) {
     history_.available.push_back({process, from, stage_.now()});
+  }
   facts.available_since.reset();
 }
 
@@ -133,8 +134,9 @@ void Observer::NoteOverstay(int process) {
 void Observer::OnLeaseChanged(LeaseKey key, const Revision& before,
                               const Revision& after, const Author& author) {
   const auto index = static_cast<uint32_t>(key);
-  if (index >= leases_.size()) [[unlikely]]
+  if (index >= leases_.size()) [[unlikely]] {
     leases_.resize(index + 1);
+  }
   LeaseFacts& lease = leases_[index];
   if (stage_.trace) [[unlikely]] {
     stage_.Record({.kind = after.deleted ? TraceKind::kLeaseDeleted
@@ -152,8 +154,9 @@ void Observer::OnLeaseChanged(LeaseKey key, const Revision& before,
                                      after.lease, lease.spec_since,
                                      Names(was, author.holder)});
   }
-  if (before.deleted || before.lease.spec != after.lease.spec)
+  if (before.deleted || before.lease.spec != after.lease.spec) {
     lease.spec_since = stage_.now();
+  }
   history_.longest_record_seconds = std::max(history_.longest_record_seconds,
                                              after.lease.spec.duration_seconds);
   if (is != was) {

@@ -89,8 +89,9 @@ void Process::StopWork(StopReason reason) {
 
 void Process::Reach(Probe probe) {
   ++stage_.coverage[probe];
-  if (stage_.trace)
+  if (stage_.trace) {
     stage_.Record({TraceKind::kProbe, index_, static_cast<int>(probe)});
+  }
 }
 
 // The elector is still on the stack, so the rest waits for the process timer.
@@ -114,10 +115,12 @@ void Process::SetTimers() {
 void Process::OnProcessTimer() {
   const GuardedWork::News news = work_.OnTimer();
   if (electing()) {
-    if (news == GuardedWork::News::kStopped)
+    if (news == GuardedWork::News::kStopped) {
       elector_->OnWorkStopped(ReadClocks());
-    if (news == GuardedWork::News::kProgress)
+    }
+    if (news == GuardedWork::News::kProgress) {
       elector_->OnWorkProgress(ReadClocks());
+    }
   }
   if (!electing()) Conclude();
   SetTimers();
@@ -191,8 +194,9 @@ void Process::Thaw() {
   observer_.SetFrozen(index_, false);
   network_.SetFrozen(index_, false);
   // An overdue timer races the replies that were waiting in the socket.
-  if (electing() && clock_.When(wake_at_) <= stage_.now() && draws_.OneIn(2))
+  if (electing() && clock_.When(wake_at_) <= stage_.now() && draws_.OneIn(2)) {
     OnElectorTimer();
+  }
   if (stop_pending_) BeginStopping();
   SetTimers();
 }
@@ -242,15 +246,16 @@ bool Process::Strike(const Fault& fault) {
       if (!electing() || frozen_) return false;
       observer_.OnInterrupted(index_);
       elector_->Resign(ReadClocks());
-      break;
+      return work_.exists() && work_.told_to_stop();
     default:
       clock_.Step(fault.step);
-      if (fault.rate_ppm != kTrueRatePpm)
+      if (fault.rate_ppm != kTrueRatePpm) {
         clock_.SetRate(stage_.now(), fault.rate_ppm);
+      }
       stage_.history.fastest_clock_ppm =
           std::max(stage_.history.fastest_clock_ppm, fault.rate_ppm);
       SetTimers();
-      return true;
+      return WillRun();
   }
   return was_up;
 }
@@ -259,8 +264,9 @@ void Process::Lift(const Fault& fault) {
   switch (fault.kind) {
     case FaultKind::kCrash:
     case FaultKind::kStop:
-      if (Ends(fault) && --kept_down_ == 0 && owed_start_)
+      if (Ends(fault) && --kept_down_ == 0 && owed_start_) {
         ScheduleStart(stage_.now());
+      }
       break;
     case FaultKind::kPause:
       if (--pauses_ == 0) Thaw();
@@ -268,8 +274,9 @@ void Process::Lift(const Fault& fault) {
     default:
       // A repeating step with no end adds up.
       if (Ends(fault)) clock_.Step(-fault.step);
-      if (fault.rate_ppm != kTrueRatePpm)
+      if (fault.rate_ppm != kTrueRatePpm) {
         clock_.SetRate(stage_.now(), kTrueRatePpm);
+      }
       SetTimers();
   }
 }

@@ -25,8 +25,9 @@ class Process final : public Sink {
 
   void OnStartDue(uint32_t ticket);
   void OnElectorTimer() {
-    if (stage_.trace) [[unlikely]]
+    if (stage_.trace) [[unlikely]] {
       stage_.Record({TraceKind::kTimer, index_});
+    }
     wake_at_ = kNever;
     elector_->OnTimer(ReadClocks());
   }
@@ -45,6 +46,10 @@ class Process final : public Sink {
   void Lift(const Fault& fault);
 
   void OnRunEnded() { work_.Finish(); }
+  // It is up, or is yet to start or restart.
+  bool WillRun() const {
+    return up_ || life_ == 0 || owed_start_ || spec_.restart;
+  }
   bool frozen() const { return frozen_; }
 
   void Send(const Request& request) override { network_.Send(index_, request); }

@@ -1,5 +1,6 @@
 #include "model/world/world.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -55,8 +56,9 @@ void World::RunUntil(sim::Time limit) {
       default:
         HandleRareEvent(event);
     }
-    if (++stage_.history.events % 1024 == 0) [[unlikely]]
+    if (++stage_.history.events % 1024 == 0) [[unlikely]] {
       too_big_ = IsTooBig();
+    }
   }
 }
 
@@ -91,10 +93,18 @@ bool World::IsTooBig() const {
 
 bool World::Strike(int fault, std::span<const int> processes) {
   const Fault& spec = stage_.scenario.faults[fault];
-  if (!IsOnProcess(spec)) return network_.Strike(fault, processes);
+  if (!IsOnProcess(spec)) {
+    const auto will_run = [this](int process) {
+      return processes_[process]->WillRun();
+    };
+    return network_.Strike(fault, processes) &&
+           (!spec.CutsLink() ||
+            std::any_of(processes.begin(), processes.end(), will_run));
+  }
   bool struck = false;
-  for (const int process : processes)
+  for (const int process : processes) {
     struck |= processes_[process]->Strike(spec);
+  }
   return struck;
 }
 
@@ -109,11 +119,13 @@ void World::OnServiceChanged(int process, Duration wait) {
 }
 
 Outcome World::Finish() && {
-  for (const std::unique_ptr<Process>& process : processes_)
+  for (const std::unique_ptr<Process>& process : processes_) {
     process->OnRunEnded();
+  }
   observer_.Finish();
-  for (const Span& term : stage_.history.terms)
+  for (const Span& term : stage_.history.terms) {
     stage_.Digest(term.to.time_since_epoch().count());
+  }
   stage_.history.digest = sim::Mix(stage_.history.digest);
   Outcome outcome{.history = std::move(stage_.history),
                   .coverage = stage_.coverage,

@@ -68,8 +68,9 @@ void Time(double& seconds, Work work) {
 // Returns the requests made.
 double RunMany(const Scenario& scenario, int runs, uint64_t& seed) {
   uint64_t requests = 0;
-  for (int i = 0; i < runs; ++i)
+  for (int i = 0; i < runs; ++i) {
     requests += Simulate(scenario, ++seed).history.requests;
+  }
   return static_cast<double>(requests);
 }
 
@@ -121,8 +122,9 @@ void TenTimesTheCandidates(benchmark::State& state, const char* elector) {
   const auto fleet = [&](int64_t size) {
     Scenario scenario = Workload("crash", elector);
     scenario.candidates.resize(size, scenario.candidates[0]);
-    for (int64_t i = 0; i < size; ++i)
+    for (int64_t i = 0; i < size; ++i) {
       scenario.candidates[i].name = std::to_string(i);
+    }
     return scenario;
   };
   CostRatio(state, fleet(state.range(0)), fleet(10 * state.range(0)));

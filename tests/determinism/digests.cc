@@ -11,8 +11,9 @@ int main(int argc, char** argv) {
     const auto plays = tenure::model::LoadScenario(argv[i]).value().Plays();
     for (const tenure::model::Play& play : plays.value()) {
       std::cout << argv[i] << " " << play.number;
-      for (uint64_t seed = 1; seed <= 10; ++seed)
+      for (uint64_t seed = 1; seed <= 10; ++seed) {
         std::cout << " " << Simulate(play.scenario, seed).history.digest;
+      }
       std::cout << "\n";
     }
   }

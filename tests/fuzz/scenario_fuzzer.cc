@@ -27,7 +27,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   std::move(world).Finish();
   if (!model::ParseScenario(WriteScenario(scenario, plays->front().expectation),
                             "f")
-           .ok())
+           .ok()) {
     std::abort();
+  }
   return 0;
 }

@@ -174,8 +174,9 @@ TEST(LiveTest, ServesOneLeaseInAnEmptyCluster) {
       "404",
       "200.* ok"};
   ASSERT_EQ(lines.size(), expected.size() + 2) << run.Read("out");
-  for (size_t i = 0; i < expected.size(); ++i)
+  for (size_t i = 0; i < expected.size(); ++i) {
     EXPECT_THAT(lines[i + 1], ContainsRegex(expected[i]));
+  }
 }
 
 TEST(LiveTest, RejectsWithRetryAfterAndUntilTheTokenIsReadAgain) {

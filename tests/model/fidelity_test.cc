@@ -30,8 +30,9 @@ std::vector<Row> ReadCsv(const std::string& name) {
   while (std::getline(file, line)) {
     const std::vector<std::string> cells = absl::StrSplit(line, ',');
     rows.emplace_back();
-    for (size_t i = 0; i < header.size(); ++i)
+    for (size_t i = 0; i < header.size(); ++i) {
       rows.back()[header[i]] = cells.at(i);
+    }
   }
   return rows;
 }
@@ -73,25 +74,30 @@ Samples Measure(const Scenario& scenario, uint64_t runs) {
     const sim::Time fault = *history.first_fault;
     const Duration failover = history.terms.at(1).from - fault;
     samples["successor_started"].push_back(failover);
-    if (failover > scenario.candidates[0].settings.lease_duration / 2)
+    if (failover > scenario.candidates[0].settings.lease_duration / 2) {
       samples["release_missed"].emplace_back();
-    if (outcome.verdict.max_overlap > Duration(0))
+    }
+    if (outcome.verdict.max_overlap > Duration(0)) {
       samples["overlap"].emplace_back();
+    }
     if (old.to == history.end) return true;
     samples["old_leader_context_cancelled"].push_back(old.to - fault);
-    if (outcome.verdict.max_overlap > Duration(0))
+    if (outcome.verdict.max_overlap > Duration(0)) {
       samples["overlap_duration"].push_back(outcome.verdict.max_overlap);
+    }
     // The stop callback comes just before the process exits.
     sim::Time exit = old.to;
-    if (scenario.faults[0].kind == FaultKind::kStop)
+    if (scenario.faults[0].kind == FaultKind::kStop) {
       exit = history.disruptions.size() > 1 ? history.disruptions.back() : exit;
+    }
     samples["old_leader_on_stopped_leading"].push_back(exit - fault);
     return true;
   });
   Samples all;
   for (const Samples& part : parts) {
-    for (const auto& [metric, values] : part)
+    for (const auto& [metric, values] : part) {
       all[metric].insert(all[metric].end(), values.begin(), values.end());
+    }
   }
   return all;
 }
@@ -133,8 +139,9 @@ TEST(Fidelity, MatchesRealClientGoInVirtualTime) {
     // missed releases give a graceful stop a steep tail, which needs more.
     const uint64_t runs =
         row.at("scenario") == "graceful_cancel" ? 100'000 : 20'000;
-    if (row.at("metric") == "successor_started")
+    if (row.at("metric") == "successor_started") {
       samples = Measure(VirtualTimeScenario(row), runs);
+    }
     const sim::Distribution model(samples[row.at("metric")]);
     if (!row.at("fraction").empty()) {
       const double share = static_cast<double>(model.size()) / runs;
@@ -189,7 +196,7 @@ TEST(Fidelity, RealKubeSchedulerMediansLieWithinTheModelsP10ToP90) {
   for (const auto& [key, real] : experiments) {
     const auto& [version, name] = key;
     if (!RealFaults().contains(name)) continue;
-    SCOPED_TRACE(version + " " + name);
+    SCOPED_TRACE(absl::StrFormat("%s %s", version, name));
     // The recorded sigterm trials show a release from 1.22 on.
     Scenario scenario = Inline(absl::StrFormat(
         R"(duration: "2m" network { latency: "2ms" } defaults { elector: "client-go@0.%s" request_timeout: "5s" release: %s }
@@ -207,12 +214,14 @@ TEST(Fidelity, RealKubeSchedulerMediansLieWithinTheModelsP10ToP90) {
       const History history = Simulate(scenario, seed).history;
       model["last_renew_to_acquire"].push_back(
           history.terms.at(1).from - history.predecessor_renewed.at(1));
-      if (name != "follower_conn_blackhole_seen")
+      if (name != "follower_conn_blackhole_seen") {
         model["fault_to_acquire"].push_back(history.terms[1].from -
                                             *history.first_fault);
-      if (name.starts_with("leader_"))
+      }
+      if (name.starts_with("leader_")) {
         model["last_renew_to_leader_exit"].push_back(
             history.terms[0].to - history.predecessor_renewed[1]);
+      }
     }
     for (const auto& [measure, values] : model) {
       std::vector<Duration> trials = real.at(measure);
@@ -245,9 +254,10 @@ TEST(Fidelity, MatchesThePollingArithmeticAtOtherTimingsAndSizes) {
     sim::Stream draws(&chooser, "test", "polls");
     const Duration pause = std::chrono::seconds(period);
     const auto next_look = [&](Duration look, Duration not_before) {
-      while (look < not_before)
+      while (look < not_before) {
         look += draws.Within({pause, pause * 22 / 10}) +
                 std::chrono::milliseconds(10);
+      }
       return look;
     };
     std::vector<Duration> expected(20'000, Duration::max());

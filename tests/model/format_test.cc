@@ -85,8 +85,9 @@ TEST(Loader, NamesWhatAFileIsInstead) {
   EXPECT_THAT(Refusal(std::string(kMostFileBytes + 1, ' ')),
               HasSubstr("1 MiB"));
   std::string faults = kHead;
-  for (int i = 0; i <= kMostFaults; ++i)
+  for (int i = 0; i <= kMostFaults; ++i) {
     faults += "fault { at: \"1s\" crash {} }\n";
+  }
   EXPECT_THAT(Refusal(faults),
               StartsWith("f:1003: a scenario has at most 1000 faults"));
 }
@@ -120,16 +121,18 @@ TEST(Loader, TenureDropsOptionsThatDescribeAnotherLibrary) {
 
 TEST(Writer, WhatItWritesPlaysTheSameRun) {
   SearchOptions options;
-  for (size_t i = 0; i < kFaultKinds.size(); ++i)
+  for (size_t i = 0; i < kFaultKinds.size(); ++i) {
     options.kinds.push_back(static_cast<FaultKind>(i));
+  }
   ScheduleDrawer drawer(Bundled("fleets/tenure"), options);
   int compared = 0;
   for (uint64_t seed = 1; seed <= 600; ++seed) {
     const Scenario& drawn = drawer.Draw(seed);
     if (std::ranges::any_of(drawn.candidates, [&](const Candidate& c) {
           return c.start.low > drawn.duration;
-        }))
+        })) {
       continue;
+    }
     const std::string text = WriteScenario(drawn, {});
     ASSERT_EQ(Simulate(Inline(text), seed).history.digest,
               Simulate(drawn, seed).history.digest)
@@ -150,8 +153,9 @@ TEST(Reference, MentionsEveryFieldOfTheSchema) {
     const std::vector<std::string> words =
         absl::StrSplit(line, ' ', absl::SkipEmpty());
     if (words.size() < 3 || words[words.size() - 2] != "=" ||
-        words[0] == "syntax")
+        words[0] == "syntax") {
       continue;
+    }
     ++fields;
     EXPECT_NE(reference.str().find(words[words.size() - 3]), std::string::npos)
         << line;

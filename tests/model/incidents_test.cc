@@ -59,8 +59,9 @@ TEST_P(Incident, OvnKubernetes3070) {
 
 TEST_P(Incident, OvnKubernetes3070WithAFreshIdentityTheHolderChanges) {
   Scenario scenario = Bundled("incidents/ovn-kubernetes-3070");
-  for (Candidate& candidate : scenario.candidates)
+  for (Candidate& candidate : scenario.candidates) {
     candidate.identity = Identity::kNone;
+  }
   const Replay run(scenario, GetParam());
   EXPECT_EQ(run.outcome.history.holder_changes, 1);
   EXPECT_THAT(sim::Seconds(run.outcome.history.grants.at(1).at) -
@@ -98,12 +99,14 @@ TEST_P(Incident, Kubernetes125530) {
   const Replay run(Bundled("incidents/kubernetes-125530"), GetParam());
   double last_good = 0;
   for (const TraceEntry& entry : run.All(kAnswered, 1)) {
-    if (entry.at < *run.outcome.history.first_fault)
+    if (entry.at < *run.outcome.history.first_fault) {
       last_good = sim::Seconds(entry.at);
+    }
   }
   int timeouts = 0;
-  for (const TraceEntry& entry : run.All(kCancelled, 1))
+  for (const TraceEntry& entry : run.All(kCancelled, 1)) {
     timeouts += sim::Seconds(entry.at) < last_good + 44.999;
+  }
   EXPECT_EQ(timeouts, 3);
   EXPECT_NEAR(run.Logged("http2: client connection lost"), last_good + 45,
               1e-6);

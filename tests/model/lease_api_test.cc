@@ -70,8 +70,9 @@ HttpRequest RequestOf(const json& row, const Pairing& pairing,
                         : "resourceVersion=" + pairing.Translate(path.second)),
       row.value("content_type", ""), row.value("accept", ""),
       row.value("request_text", "")};
-  if (row.contains("request_body"))
+  if (row.contains("request_body")) {
     request.body = pairing.Translate(row["request_body"]).dump();
+  }
   if (row.contains("request_hex")) {
     // The protobuf body names a real version, so it goes by way of JSON.
     json object = pairing.Translate(*LeaseCodec::FromProtobuf(
@@ -94,8 +95,9 @@ TEST(LeaseApi, AnswersAsTheRealServerDid) {
     json row = json::parse(line);
     SCOPED_TRACE(row["name"]);
     // This watch was opened before the writes that it saw.
-    if (row["name"] == "watch_live")
+    if (row["name"] == "watch_live") {
       row["path"] = row["path"].get<std::string>() + "&resourceVersion=1";
+    }
     const HttpResponse response = api.Serve(
         RequestOf(row, pairing,
                   exchanges == 0 ? Lease{} : store.Latest(LeaseKey{0}).lease),
@@ -104,10 +106,12 @@ TEST(LeaseApi, AnswersAsTheRealServerDid) {
     json& real = row["response_body"];
     // The real server gives the last state of a Lease that has just gone the
     // old version.
-    if (row["name"] == "finalizer_remove")
+    if (row["name"] == "finalizer_remove") {
       real["metadata"].erase("resourceVersion");
-    if (row["name"] == "finalizer_remove")
+    }
+    if (row["name"] == "finalizer_remove") {
       real["metadata"]["finalizers"] = {"example.com/x"};
+    }
     // The recorder took this reply for a stream, but it is the plain object.
     if (row["name"] == "get_single_with_watch_param") real = json(real[0]);
     if (!real.is_array()) {

@@ -81,10 +81,12 @@ TEST(Search, ReachesEveryProbeAndDoesNotBreakTenure) {
       Search(Bundled("fleets/tenure"), Hunting("", "", 20'000));
   EXPECT_FALSE(result.finding);
   EXPECT_EQ(result.cut_short, 0);
-  for (size_t i = 0; i < kProbeNames.size(); ++i)
+  for (size_t i = 0; i < kProbeNames.size(); ++i) {
     EXPECT_GT(result.coverage.core[i], 0) << kProbeNames[i];
-  for (size_t i = 0; i < kWorldProbeNames.size(); ++i)
+  }
+  for (size_t i = 0; i < kWorldProbeNames.size(); ++i) {
     EXPECT_GT(result.coverage.world[i], 0) << kWorldProbeNames[i];
+  }
 }
 
 TEST(Search, StopsWhenToldTo) {

@@ -80,6 +80,15 @@ TEST(Tune, OpenShiftsTimingsLeaveFourSecondsOrTwoLeaders) {
   }
 }
 
+TEST(Tune, AllowsForRenewalsThatClientGoCannotTellApart) {
+  Deployment deployment = Using("client-go@0.34", 5);
+  deployment.candidate.settings.renew_deadline = milliseconds(4200);
+  deployment.candidate.settings.retry_period = milliseconds(250);
+  const Assessment found = OrDie(Assess(deployment));
+  EXPECT_LT(*found.margin, Duration(0));
+  EXPECT_TRUE(found.overlap);
+}
+
 TEST(Tune, AdviceHoldsInAnIndependentScenario) {
   for (const char* elector : {"tenure", "client-go@0.34"}) {
     const Recommendation advice =

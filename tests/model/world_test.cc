@@ -89,6 +89,13 @@ TEST(Faults, OnlyPicksVerbsAndAFaultThatNeverStruckIsReported) {
       IsEmpty());
 }
 
+TEST(Faults, NothingStrikesAProcessThatIsGoneForGood) {
+  EXPECT_THAT(Lone(R"(fault { at: "5s" resign {} } fault { at: "9s" crash {} }
+                      fault { at: "10s" partition {} } fault { at: "10s" clock { step: "1s" } })")
+                  .outcome.unstruck,
+              ElementsAre(0, 2, 3));
+}
+
 TEST(Faults, ARateChangesTimersAndAStepOnlyTheDates) {
   EXPECT_EQ(
       Lone(R"(fault { at: "8s" clock { rate: 0.5 } })").First(kSent, 0, 9), 12);
@@ -112,8 +119,9 @@ TEST(Faults, RestartsBackOffAndFaultsRepeat) {
   const Replay run = Lone(R"(fault { at: "10s" every: "30s" crash {} })",
                           R"(restart { after: "5s" max_backoff: "15s" })");
   std::vector<double> starts;
-  for (const TraceEntry& entry : run.All(kStarted, 0))
+  for (const TraceEntry& entry : run.All(kStarted, 0)) {
     starts.push_back(sim::Seconds(entry.at));
+  }
   EXPECT_THAT(starts, ElementsAre(0, 15, 50, 85, 115, 145, 175));
 }
 

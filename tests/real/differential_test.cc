@@ -113,8 +113,9 @@ class Generator {
     Json metadata = {{"name", Chance(2) ? "Other_Name" : name}};
     if (Chance(50)) metadata["namespace"] = Chance(3) ? "other" : "default";
     AddPreconditions(metadata, creates ? 8 : 90);
-    if (!creates && Chance(4))
+    if (!creates && Chance(4)) {
       metadata["resourceVersion"] = Pick({"", "0", "abc"});
+    }
     AddForeignFields(metadata);
     Json object = {{"metadata", metadata}};
     if (Chance(97)) object["spec"] = Spec(90);
@@ -201,8 +202,9 @@ class Side {
     } else if (body["kind"] == "Lease") {
       result["object"] = Comparable(body, dry_run);
     } else {
-      for (Json& item : body["items"])
+      for (Json& item : body["items"]) {
         result["items"] += Comparable(item, false);
+      }
     }
     return result;
   }

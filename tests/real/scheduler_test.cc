@@ -129,8 +129,9 @@ TEST(SchedulerTest, HandsOverBothWaysAndKeepsWhatOthersWrote) {
   EXPECT_THAT(fleet.log().Violations(), ::testing::IsEmpty());
   const Answer stored =
       Cluster::Shared().Call("GET", absl::StrCat(kLeases, "/shared"));
-  for (const std::string& field : foreign)
+  for (const std::string& field : foreign) {
     EXPECT_THAT(stored.body, HasSubstr(field));
+  }
 }
 
 }  // namespace

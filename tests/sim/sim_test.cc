@@ -25,8 +25,9 @@ TEST(EventQueue, AgreesWithAPlainModel) {
     Stream draws(&chooser, "test", "queue");
     EventQueue queue;
     std::map<uint32_t, Time> pending;
-    for (uint32_t id = 0; id < timers; ++id)
+    for (uint32_t id = 0; id < timers; ++id) {
       queue.AddTimer(TieBreak::Salted(draws.Bits()), Event(0, 0, id));
+    }
     uint32_t next_id = timers;
     for (int step = 0; step < 4000; ++step) {
       for (uint64_t n = draws.Below(4); n > 0; --n) {
@@ -65,8 +66,9 @@ std::vector<uint32_t> OrderOfOneInstant(uint64_t seed, uint32_t actors) {
   }
   queue.Push(Time(milliseconds(7)), TieBreak::Fixed(1), Event(0, 0, 9999));
   std::vector<uint32_t> order;
-  for (Event event; queue.Pop(Time(seconds(1)), event);)
+  for (Event event; queue.Pop(Time(seconds(1)), event);) {
     order.push_back(event.index());
+  }
   return order;
 }
 
@@ -77,8 +79,9 @@ TEST(EventQueue, TiesVaryWithTheSeedButKeepEachActorsOrder) {
       const std::vector<uint32_t> order = OrderOfOneInstant(seed, actors);
       ASSERT_EQ(order.size(), 2 * actors + 1);
       EXPECT_EQ(order[0], 9999);
-      for (size_t i = 1; i < order.size(); i += 2)
+      for (size_t i = 1; i < order.size(); i += 2) {
         ASSERT_EQ(order[i] + actors, order[i + 1]);
+      }
       orders.insert(order);
     }
     EXPECT_EQ(orders.size(), actors == 3 ? 6 : 100);
@@ -100,8 +103,9 @@ TEST(Stream, LongTailHasTheGivenMedianAndP99) {
   SeededChooser chooser(1);
   Stream draws(&chooser, "a", "x");
   std::vector<Duration> sample(100'000);
-  for (Duration& value : sample)
+  for (Duration& value : sample) {
     value = draws.LongTailed(milliseconds(10), milliseconds(500));
+  }
   const Distribution distribution(sample);
   EXPECT_NEAR(Seconds(distribution.Percentile(50)), 0.010, 0.0003);
   EXPECT_NEAR(Seconds(distribution.Percentile(99)), 0.500, 0.04);
@@ -112,8 +116,10 @@ TEST(Durations, ReadAsInGoAndSurviveTheRoundTrip) {
   EXPECT_EQ(*ParseDuration("1.5s"), milliseconds(1500));
   EXPECT_EQ(*ParseDuration("500µs"), std::chrono::microseconds(500));
   EXPECT_EQ(*ParseRange("1s .. 2s"), (Range{seconds(1), seconds(2)}));
-  for (const char* bad : {"15", "15 sec", "", "-1s", "inf", "9999h", "1s..2s"})
+  for (const char* bad :
+       {"15", "15 sec", "", "-1s", "inf", "9999h", "1s..2s"}) {
     EXPECT_FALSE(ParseDuration(bad).ok()) << bad;
+  }
   EXPECT_FALSE(ParseRange("2s..1s").ok());
   EXPECT_EQ(FormatDuration(seconds(137)), "137s");
   SeededChooser chooser(1);

@@ -44,8 +44,9 @@ class Replay {
     std::vector<TraceEntry> found;
     for (const TraceEntry& entry : trace.entries) {
       if (entry.kind == kind && entry.candidate == candidate &&
-          sim::Seconds(entry.at) >= from)
+          sim::Seconds(entry.at) >= from) {
         found.push_back(entry);
+      }
     }
     return found;
   }
@@ -58,8 +59,9 @@ class Replay {
 
   double Logged(const std::string& text) const {
     for (const TraceEntry& entry : trace.entries) {
-      if (entry.text != nullptr && entry.text == text)
+      if (entry.text != nullptr && entry.text == text) {
         return sim::Seconds(entry.at);
+      }
     }
     return -1;
   }
@@ -69,8 +71,9 @@ class Replay {
     double last = -1;
     for (const TraceEntry& entry : All(TraceKind::kAnswered, candidate)) {
       if (IsWrite(entry.verb) && entry.value == http::kOk &&
-          sim::Seconds(entry.at) < time)
+          sim::Seconds(entry.at) < time) {
         last = sim::Seconds(entry.at);
+      }
     }
     return last;
   }

@@ -85,6 +85,10 @@ JOB_COMPLETION_INDEX=1 JOB_COMPLETIONS=4 exits 0 "$tenure" search fleets/tenure 
 shows '3 runs of shard 1/4'
 JOB_COMPLETION_INDEX=1 exits 2 "$tenure" search fleets/tenure
 exits 2 "$tenure" search fleets/tenure --shard=4/4
+exits 2 "$tenure" search fleets/client-go --hunt=STALE_WRITE
+echo 'duration: "240h" candidate {}' >long.txtpb
+exits 2 "$tenure" search long.txtpb --exhaustive
+exits 0 "$tenure" run incidents/kubernetes-125530 --elector=client-go@v0.28.0
 exits 130 timeout --preserve-status --signal=INT 3 "$tenure" search fleets/tenure --runs=1000000000 --jobs=1
 shows interrupted
 

@@ -28,7 +28,7 @@ RC
 
 exits 0 "${bazel[@]}" test //:service //:naive_survives_a_crash
 exits 3 "${bazel[@]}" test //:naive_survives_the_search
-results=bazel-testlogs/naive_survives_the_search/shard_2_of_2
+results="bazel-testlogs/naive_survives_the_search/shard_2_of_2"
 exits 0 grep '<failure message=' "$results/test.xml"
 exits 0 grep 'Tenure timeline' "$results/test.outputs/timeline.html"
 exits 0 bazel-bin/naive_tenure run "$results/test.outputs/shrunk.txtpb"

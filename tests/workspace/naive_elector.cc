@@ -29,8 +29,9 @@ class NaiveElector : public tenure::Elector {
       if (reply.lease.spec != seen_) seen_at_ = now.mono;
       seen_ = reply.lease.spec;
       if (seen_.holder == me_ ||
-          now.mono >= seen_at_ + settings_.lease_duration)
+          now.mono >= seen_at_ + settings_.lease_duration) {
         return Take(now, Verb::kUpdate, reply.lease);
+      }
       SetLeading(false);
     }
     sink_->WakeAt(now.mono + settings_.retry_period);

@@ -74,8 +74,9 @@ Json AsJson(const std::string& scenario, const FailoverReport& report) {
 // Quoted, and never a formula to a spreadsheet.
 std::string CsvText(const std::string& text) {
   const bool formula = text.find_first_of("=+-@\t\r") == 0;
-  if (!formula && text.find_first_of(",\"\r\n") == std::string::npos)
+  if (!formula && text.find_first_of(",\"\r\n") == std::string::npos) {
     return text;
+  }
   return absl::StrCat("\"", formula ? "'" : "",
                       absl::StrReplaceAll(text, {{"\"", "\"\""}}), "\"");
 }
@@ -86,8 +87,9 @@ std::string AsCsv(const std::string& scenario,
       "scenario,elector,runs,runs_with_overlap,runs_without_successor,losses,"
       "needless_losses,requests_per_minute";
   for (const char* measure : {"failover", "since_last_renewal"}) {
-    for (const char* name : kStatistics)
+    for (const char* name : kStatistics) {
       absl::StrAppend(&csv, ",", measure, "_", name, "_s");
+    }
   }
   for (const FailoverReport& report : reports) {
     absl::StrAppendFormat(&csv, "\n%s,%s,%d,%d,%d,%d,%d,%.3f",
@@ -112,8 +114,9 @@ std::string AsTable(const std::vector<FailoverReport>& reports) {
   std::vector<std::vector<std::string>> rows;
   const auto row = [&](const std::string& label, const auto& cell) {
     rows.push_back({label});
-    for (const FailoverReport& report : reports)
+    for (const FailoverReport& report : reports) {
       rows.back().push_back(cell(report));
+    }
   };
   const auto share = [&](const char* label, uint64_t FailoverReport::* count) {
     row(label, [count](const FailoverReport& r) {
@@ -134,10 +137,12 @@ std::string AsTable(const std::vector<FailoverReport>& reports) {
   };
   row("", [](const FailoverReport& r) { return r.elector; });
   row("runs", [](const FailoverReport& r) { return absl::StrCat(r.runs); });
-  for (const char* name : kStatistics)
+  for (const char* name : kStatistics) {
     statistic("failover ", &FailoverReport::failover, name);
-  for (const char* name : {"p50", "max"})
+  }
+  for (const char* name : {"p50", "max"}) {
     statistic("since last renewal ", &FailoverReport::since_last_renewal, name);
+  }
   share("runs with no successor", &FailoverReport::runs_without_successor);
   share("  the leader stayed on", &FailoverReport::runs_leader_stayed);
   share("runs with two leaders", &FailoverReport::runs_with_overlap);
@@ -163,23 +168,30 @@ std::vector<std::string> ElectorsFor(const model::ScenarioFile& file) {
   if (!electors.empty()) return electors;
   for (const model::Play& play : file.expected) {
     const std::string& elector = play.scenario.candidates.front().elector;
-    if (!named && std::count(electors.begin(), electors.end(), elector) == 0)
+    if (!named && std::count(electors.begin(), electors.end(), elector) == 0) {
       electors.push_back(elector);
+    }
   }
   return electors.empty() ? std::vector<std::string>{""} : electors;
 }
 
 absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
-  if (arguments.size() != 1)
+  if (arguments.size() != 1) {
     return absl::InvalidArgumentError(
         "bench needs one scenario file; try `tenure bench benchmarks/crash`");
-  if (FLAGS_json && FLAGS_csv)
+  }
+  if (FLAGS_json && FLAGS_csv) {
     return absl::InvalidArgumentError("choose --json or --csv, not both");
+  }
   TENURE_ASSIGN_OR_RETURN(const uint64_t runs, Runs(kDefaultRuns, kMostRuns));
   TENURE_ASSIGN_OR_RETURN(const int jobs, Jobs());
   TENURE_ASSIGN_OR_RETURN(const model::ScenarioFile file,
                           model::LoadScenario(Locate(arguments[0])));
   TENURE_RETURN_IF_ERROR(CheckWritable(FLAGS_svg, {file.path}));
+  if (file.written.faults.empty()) {
+    std::cerr << file.path
+              << " has no fault, so there is no failover to measure\n";
+  }
   std::vector<model::Scenario> scenarios;
   for (const std::string& elector : ElectorsFor(file)) {
     TENURE_ASSIGN_OR_RETURN(scenarios.emplace_back(), file.With(elector));
@@ -191,8 +203,9 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
         reports.emplace_back(),
         MeasureFailover(scenario, WasGiven("seed") ? FLAGS_seed : scenario.seed,
                         runs, jobs));
-    if (FLAGS_json)
+    if (FLAGS_json) {
       std::cout << AsJson(scenario.name, reports.back()).Dump() << "\n";
+    }
     if (reports.back().runs_with_unstruck_fault == 0) continue;
     std::cerr << file.path << ": under " << reports.back().elector
               << " a fault never struck in "

@@ -62,14 +62,16 @@ std::string Bar(double share) {
 std::string TerminalHistogram(const std::vector<FailoverReport>& reports) {
   const Bins bins = ChooseBins(reports, 16);
   std::vector<std::vector<std::string>> rows = {{"FAILOVER"}};
-  for (const FailoverReport& report : reports)
+  for (const FailoverReport& report : reports) {
     rows[0].push_back(report.elector);
+  }
   for (int64_t bin = 0; bin < bins.count; ++bin) {
     const Duration from = bins.low + bin * bins.width;
     rows.push_back({absl::StrCat(report::Secs(from), " to ",
                                  report::Secs(from + bins.width))});
-    for (const FailoverReport& report : reports)
+    for (const FailoverReport& report : reports) {
       rows.back().push_back(Bar(bins.Share(report, bin)));
+    }
   }
   rows.push_back({"no successor"});
   for (const FailoverReport& report : reports) {
@@ -95,8 +97,9 @@ std::string SvgHistogram(const std::string& title,
       kPlotWidth / static_cast<double>(std::max<int64_t>(bins.count, 1));
   double tallest = 1e-9;
   for (const FailoverReport& report : reports) {
-    for (int64_t bin = 0; bin < bins.count; ++bin)
+    for (int64_t bin = 0; bin < bins.count; ++bin) {
       tallest = std::max(tallest, bins.Share(report, bin));
+    }
   }
   std::string svg = absl::StrFormat(
       "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 760 %.0f\" "

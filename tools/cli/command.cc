@@ -88,8 +88,9 @@ absl::StatusOr<std::vector<std::string>> SetFlags(
     if (equals != std::string::npos) {
       value = word->substr(equals + 1);
     } else if (type != "bool") {
-      if (++word == words.end())
+      if (++word == words.end()) {
         return absl::InvalidArgumentError("--" + name + " needs a value");
+      }
       value = *word;
     }
     if (gflags::SetCommandLineOption(name.c_str(), value.c_str()).empty()) {
@@ -150,14 +151,16 @@ int Dispatch(const std::vector<Command>& commands, int argc, char** argv) {
   MutableProgramName() = ShellWord(argv[0]);
   // `bazel run` starts us in the runfiles tree, but paths are the user's.
   if (const char* directory = std::getenv("BUILD_WORKING_DIRECTORY")) {
-    if (chdir(directory) != 0)
+    if (chdir(directory) != 0) {
       std::cerr << "tenure: cannot enter " << directory << "\n";
+    }
     if (absl::EndsWith(argv[0], "/tools/tenure")) {
       MutableProgramName() = "tools/bazel run //tools:tenure --";
     }
   }
-  if (const char* name = std::getenv("TENURE_PROGRAM"))
+  if (const char* name = std::getenv("TENURE_PROGRAM")) {
     MutableProgramName() = name;
+  }
   const absl::StatusOr<int> result = Run(commands, {argv + 1, argv + argc});
   if (!result.ok()) {
     std::cerr << "tenure: " << result.status().message() << "\n";
@@ -176,8 +179,9 @@ std::string ShellWord(const std::string& word) {
   const auto plain = [](char c) {
     return absl::ascii_isalnum(c) || absl::StrContains("@%_+=:,./-", c);
   };
-  if (!word.empty() && std::all_of(word.begin(), word.end(), plain))
+  if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) {
     return word;
+  }
   return "'" + absl::StrReplaceAll(word, {{"'", "'\\''"}}) + "'";
 }
 

@@ -85,12 +85,14 @@ absl::StatusOr<std::vector<std::string>> ScenarioFilesAt(
       files.push_back(entry->path());
     }
   }
-  if (error)
+  if (error) {
     return absl::InvalidArgumentError(
         absl::StrCat(path, ": ", error.message()));
-  if (files.empty())
+  }
+  if (files.empty()) {
     return absl::InvalidArgumentError(
         absl::StrCat(path, ": this folder has no .txtpb file"));
+  }
   std::sort(files.begin(), files.end());
   return files;
 }
@@ -101,11 +103,13 @@ absl::Status CheckWritable(const std::string& path,
   if (path.empty() || IsStream(path)) return absl::OkStatus();
   if (fs::is_directory(path, error)) return CannotWrite(path, "it is a folder");
   for (const std::string& input : inputs) {
-    if (fs::equivalent(path, input, error))
+    if (fs::equivalent(path, input, error)) {
       return CannotWrite(path, "it is one of the input files");
+    }
   }
-  if (access(fs::absolute(path, error).parent_path().c_str(), W_OK) != 0)
+  if (access(fs::absolute(path, error).parent_path().c_str(), W_OK) != 0) {
     return CannotWrite(path, std::strerror(errno));
+  }
   return absl::OkStatus();
 }
 
@@ -122,8 +126,9 @@ absl::Status WriteWhole(const std::string& path, const std::string& content) {
       open(draft.c_str(),
            O_WRONLY | O_CLOEXEC | (stream ? 0 : O_CREAT | O_EXCL), 0666);
   if (file < 0) return CannotWrite(path, std::strerror(errno));
-  if (struct stat old{}; !stream && stat(target.c_str(), &old) == 0)
+  if (struct stat old{}; !stream && stat(target.c_str(), &old) == 0) {
     fchmod(file, old.st_mode & 0777);
+  }
   const bool written =
       WriteAll(file, content) &&
       (stream ||

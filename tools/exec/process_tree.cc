@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <iostream>
+#include <map>
 #include <sstream>
 #include <string>
 #include <system_error>
@@ -27,8 +28,8 @@ constexpr int kCannotRun = 126;
 constexpr int kNotFound = 127;
 constexpr int kSignalBase = 128;
 
-std::vector<pid_t> Children() {
-  std::vector<pid_t> children;
+std::vector<pid_t> Descendants() {
+  std::multimap<pid_t, pid_t> by_parent;
   std::error_code error;
   for (std::filesystem::directory_iterator entry("/proc", error), end;
        !error && entry != end; entry.increment(error)) {
@@ -40,10 +41,16 @@ std::vector<pid_t> Children() {
     std::istringstream fields(stat.substr(stat.rfind(')') + 1));
     char state = 0;
     pid_t parent = 0;
-    if (fields >> state >> parent && parent == getpid())
-      children.push_back(pid);
+    if (fields >> state >> parent) by_parent.emplace(parent, pid);
   }
-  return children;
+  std::vector<pid_t> found = {getpid()};
+  for (size_t next = 0; next < found.size(); ++next) {
+    while (const auto child = by_parent.extract(found[next])) {
+      found.push_back(child.mapped());
+    }
+  }
+  found.erase(found.begin());
+  return found;
 }
 
 // If the guard and `tenure` are killed together, nobody is left to act, so the
@@ -105,7 +112,7 @@ void ProcessTree::SignalFirst(int signal) const {
 
 void ProcessTree::SignalAll(int signal) const {
   if (group_ != 0) kill(-group_, signal);
-  for (const pid_t child : Children()) {
+  for (const pid_t child : Descendants()) {
     if (getpgid(child) != group_) kill(child, signal);
   }
 }
@@ -124,7 +131,7 @@ bool ProcessTree::Reap() {
 
 void KillAllChildren() {
   do {
-    for (const pid_t child : Children()) kill(child, SIGKILL);
+    for (const pid_t child : Descendants()) kill(child, SIGKILL);
   } while (waitpid(-1, nullptr, 0) > 0 || errno == EINTR);
 }
 

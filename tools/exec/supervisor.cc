@@ -83,16 +83,29 @@ class Supervisor {
       (*elector)->Wait();
       finished.Ring();
     });
+    bool unguarded = false;
     while (true) {
-      std::array<pollfd, 2> fds = {
-          {{finished.fd(), POLLIN}, {signals.get(), POLLIN}}};
+      // Of the guard's socket, only a hang-up is of interest here.
+      std::array<pollfd, 3> fds = {{{finished.fd(), POLLIN},
+                                    {signals.get(), POLLIN},
+                                    {unguarded ? -1 : guard_.fd(), 0}}};
       poll(fds.data(), fds.size(), -1);
       if (fds[0].revents != 0) break;
+      if (fds[2].revents != 0) {
+        unguarded = true;
+        // During a term, RunCommand deals with it.
+        if (!(*elector)->leading()) {
+          std::cerr
+              << "tenure: the guard process died, so no command can be run\n";
+          (*elector)->Shutdown();
+        }
+      }
       signalfd_siginfo info;
       if (fds[1].revents != 0 && read(signals.get(), &info, sizeof info) > 0) {
         OnSignal(static_cast<int>(info.ssi_signo), **elector);
       }
     }
+    waiter.wait();
     if (done_ || stop_signal_ != 0) return status_.load();
     return kExitLost;
   }

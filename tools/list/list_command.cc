@@ -21,9 +21,10 @@ using Rows = std::vector<std::vector<std::string>>;
 
 absl::StatusOr<std::vector<model::ScenarioFile>> LoadBundled() {
   const std::string folder = BundledScenarios();
-  if (folder.empty())
+  if (folder.empty()) {
     return absl::NotFoundError(
         "the bundled scenarios are not beside this program");
+  }
   TENURE_ASSIGN_OR_RETURN(const std::vector<std::string> paths,
                           ScenarioFilesAt(folder));
   std::vector<model::ScenarioFile> files;
@@ -47,8 +48,9 @@ absl::StatusOr<std::string> Electors() {
 
 absl::StatusOr<std::string> Faults() {
   Rows rows = {{"FAULT", ""}};
-  for (const model::FaultKindInfo& kind : model::kFaultKinds)
+  for (const model::FaultKindInfo& kind : model::kFaultKinds) {
     rows.push_back({kind.name, kind.summary});
+  }
   return report::Table(rows);
 }
 
@@ -56,8 +58,9 @@ absl::StatusOr<std::string> Scenarios() {
   TENURE_ASSIGN_OR_RETURN(const std::vector<model::ScenarioFile> files,
                           LoadBundled());
   Rows rows = {{"SCENARIO", ""}};
-  for (const model::ScenarioFile& file : files)
+  for (const model::ScenarioFile& file : files) {
     rows.push_back({file.path, file.written.symptom});
+  }
   return report::Table(rows);
 }
 
@@ -67,11 +70,13 @@ std::string Cell(const model::Play& play) {
   const model::Outcome& outcome = played.outcome;
   std::string text = report::VerdictSummary(outcome);
   if (outcome.verdict.violations.empty()) {
-    if (!outcome.history.losses.empty())
+    if (!outcome.history.losses.empty()) {
       absl::StrAppend(&text, "; terms lost: ", outcome.history.losses.size());
-    if (outcome.verdict.max_leaderless > Duration(0))
+    }
+    if (outcome.verdict.max_leaderless > Duration(0)) {
       absl::StrAppend(&text, "; ", report::Secs(outcome.verdict.max_leaderless),
                       " with no leader");
+    }
   }
   const std::string name = report::PlayName(played);
   return name == "tenure" ? text : absl::StrCat(name, ": ", text);
@@ -88,9 +93,10 @@ absl::StatusOr<std::string> Verdicts() {
     TENURE_ASSIGN_OR_RETURN(const std::vector<model::Play> plays, file.Plays());
     std::vector<std::string> others;
     std::vector<std::string> ours;
-    for (const model::Play& play : plays)
+    for (const model::Play& play : plays) {
       (FleetName(play.scenario) == "tenure" ? ours : others)
           .push_back(Cell(play));
+    }
     if (const auto fallback = file.Plays("tenure"); ours.empty()) {
       ours.push_back(fallback.ok() ? Cell(fallback->front())
                                    : "refuses the timings");

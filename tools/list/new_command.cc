@@ -41,8 +41,9 @@ expect { elector: "tenure" max_leaderless: "0s..5s" }
 )";
 
 absl::StatusOr<int> New(const std::vector<std::string>& arguments) {
-  if (arguments.size() > 1)
+  if (arguments.size() > 1) {
     return absl::InvalidArgumentError("new takes one file name, or none");
+  }
   if (arguments.empty()) {
     std::cout << kStarter;
     return kExitOk;

@@ -55,8 +55,9 @@ std::vector<pid_t> Descendants() {
   }
   std::vector<pid_t> found = {getpid()};
   for (size_t i = 0; i < found.size(); ++i) {
-    while (const auto child = children.extract(found[i]))
+    while (const auto child = children.extract(found[i])) {
       found.push_back(child.mapped());
+    }
   }
   found.erase(found.begin());
   return found;
@@ -83,8 +84,9 @@ void SignalDescendants(int signal) {
   // In a pod, these would lead a client to the real cluster.
   unsetenv("KUBERNETES_SERVICE_HOST");
   unsetenv("KUBERNETES_SERVICE_PORT");
-  for (const auto& [name, value] : variables)
+  for (const auto& [name, value] : variables) {
     setenv(name.c_str(), value.c_str(), 1);
+  }
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);

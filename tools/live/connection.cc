@@ -57,8 +57,9 @@ void Connection::Read() {
   std::string text(buffer.data(), size);
   if (tls_) text = tls_->Decrypt(text);
   if (text.empty()) return;
-  if (!http_)
+  if (!http_) {
     http_ = tls_ && tls_->ChoseHttp2() ? NewHttp2Codec() : NewHttp1Codec();
+  }
   http_->Receive(text);
 }
 

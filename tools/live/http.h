@@ -38,8 +38,9 @@ struct Incoming {
   }
 
   void AddToBody(std::string_view bytes) {
-    if (request.body.size() + bytes.size() > kMostBodyBytes)
+    if (request.body.size() + bytes.size() > kMostBodyBytes) {
       kind = Kind::kTooLarge;
+    }
     if (kind == Kind::kRequest) request.body += bytes;
   }
 };

@@ -75,8 +75,9 @@ class Http2Codec final : public HttpCodec {
     std::vector<nghttp2_nv> headers = {
         Header(":status", status),
         Header("content-type", response.content_type)};
-    if (response.retry_after.count() > 0)
+    if (response.retry_after.count() > 0) {
       headers.push_back(Header("retry-after", wait));
+    }
     const nghttp2_data_provider body = {.read_callback = ReadBody};
     nghttp2_submit_response(session_, stream, headers.data(), headers.size(),
                             &body);
@@ -158,8 +159,9 @@ class Http2Codec final : public HttpCodec {
   static int OnClose(nghttp2_session* /*session*/, StreamId stream,
                      uint32_t /*error*/, void* self) {
     const auto closed = Of(self).streams_.extract(stream);
-    if (closed && !closed.mapped().ended)
+    if (closed && !closed.mapped().ended) {
       Of(self).arrived_.push_back({Incoming::Kind::kCancellation, stream});
+    }
     return 0;
   }
 

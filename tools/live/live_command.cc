@@ -161,10 +161,12 @@ absl::StatusOr<int> Live(const std::vector<std::string>& arguments) {
     cases.push_back(AsTestCase(job));
     if (!job.run->played.ok()) exit_status = kExitCheckFailed;
   }
-  if (!FLAGS_junit.empty())
+  if (!FLAGS_junit.empty()) {
     TENURE_RETURN_IF_ERROR(WriteWhole(FLAGS_junit, report::JunitXml(cases)));
-  if (!FLAGS_html.empty())
+  }
+  if (!FLAGS_html.empty()) {
     TENURE_RETURN_IF_ERROR(WriteWhole(FLAGS_html, Timeline(jobs)));
+  }
   return exit_status;
 }
 

@@ -56,15 +56,17 @@ absl::StatusOr<model::Program> TenureExec(const model::Candidate& candidate) {
   const auto add = [&](const char* flag, Duration value) {
     command.push_back(flag + sim::FormatDuration(value));
   };
-  if (settings.missing_lease_wait)
+  if (settings.missing_lease_wait) {
     add("--missing_lease_wait=", *settings.missing_lease_wait);
+  }
   const Duration stop_time =
       settings.stop_allowance.value_or(settings.unchecked_stop_time);
   if (stop_time > Duration(0)) add("--stop_time=", stop_time);
   add("--drain_time=", candidate.work.stop_time.high + std::chrono::seconds(1));
   if (!settings.release.value_or(true)) command.emplace_back("--release=false");
-  if (candidate.on_loss == model::OnLoss::kExit)
+  if (candidate.on_loss == model::OnLoss::kExit) {
     command.emplace_back("--exit_on_loss");
+  }
   command.insert(command.end(), {"--", "sh", "-c", kWorker});
   // Work that was killed cannot say so itself.
   return model::Program{command, "^work started$",
@@ -140,8 +142,9 @@ absl::StatusOr<Launch> MakeLaunch(const std::string& path,
           {"RENEW_DEADLINE", sim::FormatDuration(settings.renew_deadline)},
           {"RETRY_PERIOD", sim::FormatDuration(settings.retry_period)}}};
   for (const std::string& word : launch.command) {
-    if (absl::StrContains(word, '\0'))
+    if (absl::StrContains(word, '\0')) {
       return absl::InvalidArgumentError("its command has a zero byte");
+    }
   }
   TENURE_ASSIGN_OR_RETURN(
       launch.command[0],
@@ -196,8 +199,9 @@ const model::Candidate* FirstWithNoProgram(const model::ScenarioFile& file,
   for (size_t i = 0; i < scenario.candidates.size(); ++i) {
     const model::Candidate& candidate = scenario.candidates[i];
     if (candidate.elector != kOwnElector &&
-        !HasOwnProgram(candidate, file.written.candidates[i]))
+        !HasOwnProgram(candidate, file.written.candidates[i])) {
       return &candidate;
+    }
   }
   return nullptr;
 }
@@ -236,8 +240,9 @@ absl::StatusOr<std::vector<Plan>> MakePlans(
       const model::Candidate& written = file.written.candidates[i];
       const bool own = HasOwnProgram(candidate, written);
       absl::StatusOr<Launch> launch = MakeLaunch(file.path, candidate, own);
-      if (!launch.ok())
+      if (!launch.ok()) {
         return AboutCandidate(file.path, candidate, launch.status().message());
+      }
       plan.launches.push_back(*std::move(launch));
       plan.has_model &= !own || candidate.elector_written ||
                         candidate.elector != written.elector;
@@ -255,8 +260,9 @@ absl::StatusOr<std::vector<Plan>> MakePlans(
 
 std::string Expand(const std::string& word, const Variables& variables) {
   std::vector<std::pair<std::string, std::string>> replacements;
-  for (const auto& [name, value] : variables)
+  for (const auto& [name, value] : variables) {
     replacements.emplace_back("$(" + name + ")", value);
+  }
   return absl::StrReplaceAll(word, replacements);
 }
 

@@ -55,8 +55,9 @@ absl::StatusOr<Prediction> Predict(const Plan& plan, uint64_t first_seed,
     const model::History& history = played.outcome.history;
     prediction.runs_as_expected += played.ok() ? 1 : 0;
     for (size_t kind = 0; kind < prediction.runs_with.size(); ++kind) {
-      if (verdict.Has(static_cast<model::ViolationKind>(kind)))
+      if (verdict.Has(static_cast<model::ViolationKind>(kind))) {
         ++prediction.runs_with[kind];
+      }
     }
     overlaps.push_back(verdict.max_overlap);
     gaps.push_back(verdict.max_leaderless);
@@ -85,8 +86,9 @@ std::string SideBySide(const report::Played& live, const Prediction& model) {
   };
   for (size_t kind = 0; kind < model.runs_with.size(); ++kind) {
     const bool real = verdict.Has(static_cast<model::ViolationKind>(kind));
-    if (real || model.runs_with[kind] > 0)
+    if (real || model.runs_with[kind] > 0) {
       add_share(model::kViolationNames[kind], real, model.runs_with[kind]);
+    }
   }
   rows.insert(
       rows.end(),
@@ -105,8 +107,9 @@ std::string SideBySide(const report::Played& live, const Prediction& model) {
 Json PredictionJson(const Prediction& prediction) {
   Json runs_with = Json::Object();
   for (size_t kind = 0; kind < prediction.runs_with.size(); ++kind) {
-    if (prediction.runs_with[kind] > 0)
+    if (prediction.runs_with[kind] > 0) {
       runs_with.Set(model::kViolationNames[kind], prediction.runs_with[kind]);
+    }
   }
   return Json()
       .Set("elector", prediction.elector)

@@ -104,8 +104,9 @@ absl::Status Program::Spawn() {
       Replace(variables["KUBECONFIG"], Kubeconfig(variables)));
   server_.emplace(cluster_, seat_.index, sink_, std::move(listener));
   std::vector<std::string> command = seat_.launch->command;
-  for (size_t i = 1; i < command.size(); ++i)
+  for (size_t i = 1; i < command.size(); ++i) {
     command[i] = Expand(command[i], variables);
+  }
   TENURE_ASSIGN_OR_RETURN(child_, Child::Start(command, variables));
   return absl::OkStatus();
 }
@@ -147,8 +148,9 @@ void Program::Read(sim::Time now) {
 void Program::Write(sim::Time now, bool frozen) {
   if (std::exchange(frozen_, frozen) != frozen) child_->SetFrozen(frozen);
   const bool expired = !cluster_.network.HasValidToken(seat_.index);
-  if (!std::exchange(token_expired_, expired) && expired)
+  if (!std::exchange(token_expired_, expired) && expired) {
     seat_.failure.Update(IssueToken());
+  }
   server_->Write(now);
 }
 
@@ -181,8 +183,9 @@ void Program::OnExit(int status) {
       !server_->was_reached()) {
     std::string text = absl::StrCat("its program ended with status ", status,
                                     " before it connected to the API server");
-    for (const std::string& line : last_lines_)
+    for (const std::string& line : last_lines_) {
       absl::StrAppend(&text, "\n  | ", report::Printable(line));
+    }
     seat_.failure.Update(absl::FailedPreconditionError(text));
   }
   if (status != 0) {

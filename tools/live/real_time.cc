@@ -108,8 +108,9 @@ class Loop {
     world_.emplace(scenario_, chooser_, &run.played.trace);
     cluster_.emplace(Cluster{scenario_, world_->network(), tls, run.notes});
     // The codec and the scenario then agree on their handles.
-    for (const std::string& identity : scenario_.identities)
+    for (const std::string& identity : scenario_.identities) {
       cluster_->api.codec().identities().Add(identity);
+    }
   }
 
   absl::Status Run(const DeferredSignals& signals) {
@@ -190,8 +191,9 @@ class Loop {
       std::string& text =
           scenario_.identities[static_cast<size_t>(identity) - 1];
       const std::string& name = scenario_.candidates[index].name;
-      if (text != name)
+      if (text != name) {
         text = absl::StrCat(name, " (", text.substr(0, 253), ")");
+      }
     }
   }
 

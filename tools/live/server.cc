@@ -47,19 +47,23 @@ Response ServeEmptyCluster(const model::HttpRequest& request) {
   const auto asks = [pairs = "&" + query + "&"](const char* pair) {
     return absl::StrContains(pairs, absl::StrCat("&", pair, "&"));
   };
-  if (path == "/healthz" || path == "/livez" || path == "/readyz")
+  if (path == "/healthz" || path == "/livez" || path == "/readyz") {
     return {.body = "ok", .content_type = "text/plain"};
-  if (path == "/version")
+  }
+  if (path == "/version") {
     return {.body = R"({"major":"1","minor":"34","gitVersion":"v1.34.0"})"};
-  if (request.method != "GET" || !IsCollection(path))
+  }
+  if (request.method != "GET" || !IsCollection(path)) {
     return Refusal(http::kNotFound, "tenure live serves only a Lease");
+  }
   if (absl::EndsWith(path, "/leases")) {
     return Refusal(http::kForbidden,
                    "name the Lease, with fieldSelector=metadata.name=NAME");
   }
   // A client that is refused this lists instead.
-  if (asks("sendInitialEvents=true"))
+  if (asks("sendInitialEvents=true")) {
     return Refusal(http::kInvalid, "sendInitialEvents is not supported");
+  }
   if (asks("watch=true") || asks("watch=1")) return {.streams = true};
   return {.body = R"({"metadata":{"resourceVersion":"1"},"items":[]})"};
 }
@@ -68,15 +72,18 @@ Response ServeEmptyCluster(const model::HttpRequest& request) {
 
 void Cluster::Note(Sink& sink, const std::string& text) {
   constexpr size_t kMostNotes = 100'000;
-  if (notes.size() < kMostNotes)
+  if (notes.size() < kMostNotes) {
     sink.Log(notes.emplace_back(report::Printable(text)).c_str());
+  }
 }
 
 void Server::AddToPoll(std::vector<pollfd>& fds) const {
-  if (connections_.size() < kMostConnections)
+  if (connections_.size() < kMostConnections) {
     fds.push_back({listener_.socket.get(), POLLIN});
-  for (const auto& [id, connection] : connections_)
+  }
+  for (const auto& [id, connection] : connections_) {
     fds.push_back(connection.ToPoll());
+  }
 }
 
 absl::Status Server::Read(const std::string& token, sim::Time now) {
@@ -93,8 +100,9 @@ absl::Status Server::Read(const std::string& token, sim::Time now) {
   // lost or held, and the story can tell what the process tried.
   for (auto& [id, connection] : connections_) {
     connection.Read();
-    while (const std::optional<Incoming> incoming = connection.Next())
+    while (const std::optional<Incoming> incoming = connection.Next()) {
       OnRequest(id, *incoming, token, now);
+    }
   }
   return absl::OkStatus();
 }
@@ -135,17 +143,21 @@ void Server::OnRequest(ConnectionId connection, const Incoming& incoming,
 }
 
 std::variant<Call, Response> Server::Admit(const Incoming& incoming) {
-  if (incoming.kind == Incoming::Kind::kTooLarge)
+  if (incoming.kind == Incoming::Kind::kTooLarge) {
     return Refusal(kTooLarge, "the body is larger than the limit of 1 MiB");
-  if (!model::LeaseApi::Handles(incoming.request))
+  }
+  if (!model::LeaseApi::Handles(incoming.request)) {
     return ServeEmptyCluster(incoming.request);
+  }
   auto decoded =
       cluster_.api.Decode(incoming.request, cluster_.network.key(process_));
-  if (auto* refusal = std::get_if<model::HttpResponse>(&decoded))
+  if (auto* refusal = std::get_if<model::HttpResponse>(&decoded)) {
     return Plain(std::move(*refusal));
+  }
   Call& call = std::get<Call>(decoded);
-  if (call.dry_run)
+  if (call.dry_run) {
     return Refusal(http::kBadRequest, "dryRun is not supported");
+  }
   const std::string asked = absl::StrCat(call.space, "/", call.name);
   const std::string& elected =
       cluster_.lease_names
@@ -182,8 +194,9 @@ void Server::NoteIdentity(const Call& call) {
 
 void Server::BeginWatch(Exchange& exchange) {
   exchange.begin_at = sim::kEndOfTime;
-  if (!std::exchange(exchange.begun, true))
+  if (!std::exchange(exchange.begun, true)) {
     HttpOf(exchange).Respond(exchange.stream, {.streams = true});
+  }
 }
 
 void Server::OnWatchEvent(const WatchEvent& event) {
@@ -238,8 +251,9 @@ void Server::Write(sim::Time now) {
 
 sim::Time Server::NextTime() const {
   sim::Time next = answered_since_read_ ? read_at_ : sim::kEndOfTime;
-  for (const auto& [id, exchange] : exchanges_)
+  for (const auto& [id, exchange] : exchanges_) {
     next = std::min(next, exchange.begin_at);
+  }
   return next;
 }
 

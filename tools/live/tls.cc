@@ -103,8 +103,9 @@ std::string TlsStream::Decrypt(std::string_view bytes) {
   ERR_clear_error();
   std::array<char, SSL3_RT_MAX_PLAIN_LENGTH> record;
   int size = 0;
-  while ((size = SSL_read(ssl_.get(), record.data(), record.size())) > 0)
+  while ((size = SSL_read(ssl_.get(), record.data(), record.size())) > 0) {
     text.append(record.data(), size);
+  }
   finished_ = SSL_get_error(ssl_.get(), size) != SSL_ERROR_WANT_READ;
   return text;
 }

@@ -19,7 +19,7 @@ done
 depends=$(
   objdump -p "$program" | awk '$1 == "NEEDED" { print "*/" $2 }' | xargs dpkg-query --search |
     cut -d' ' -f1 | grep ":$(dpkg --print-architecture):$" | sed 's/:$//' | sort -u |
-    xargs dpkg-query --show --showformat '${Package} (>= ${Version})\n' |
+    xargs dpkg-query --show --showformat "\${Package} (>= \${Version})\n" |
     sed -E 's/-[^- ]*\)$/)/' | paste -sd, | sed 's/,/, /g'
 )
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -60,10 +61,12 @@ std::string HoldersView(const Played& played, const TraceEntry& renewal,
   const std::string text = absl::StrCat(
       "The last successful renewal by ", name, " was at ", Secs(renewal.at),
       ", good until ", Secs(renewal.at + DurationOf(renewal)), ". ");
-  if (told == nullptr)
+  if (told == nullptr) {
     return absl::StrCat(text, name, " was never told to stop. ");
-  if (told->kind != TraceKind::kStopNotice)
+  }
+  if (told->kind != TraceKind::kStopNotice) {
     return absl::StrCat(text, name, " went down at ", Secs(told->at), ". ");
+  }
   return absl::StrCat(text, name, " took its lease to be over at ",
                       Secs(told->at), ". ");
 }
@@ -79,6 +82,20 @@ std::string WatchersView(const Played& played, const TraceEntry& renewal,
                 entry.kind == TraceKind::kWatchEvent);
       });
   if (seen == nullptr) return absl::StrCat(name, " never saw that renewal. ");
+  const TraceEntry* took =
+      FirstFrom(played, seen->at, [](const TraceEntry& entry) {
+        return entry.kind == TraceKind::kLeaseChanged &&
+               entry.candidate != model::kNobody;
+      });
+  if (took != nullptr && took->candidate == watcher &&
+      !took->lease.spec.holder.empty() &&
+      took->lease.spec.holder != renewal.lease.spec.holder &&
+      took->at < seen->at + DurationOf(renewal)) {
+    return absl::StrCat(name, " first saw that renewal at ", Secs(seen->at),
+                        ", but did not count a whole lease from there: it went "
+                        "by a wall clock, by a duration of its own, "
+                        "or by an earlier renewal that looked the same. ");
+  }
   return absl::StrCat(name, " first saw that renewal at ", Secs(seen->at),
                       "; counted from there, it ran out at ",
                       Secs(seen->at + DurationOf(renewal)), ". ");
@@ -117,8 +134,9 @@ std::string FaultsInPlay(const Played& played, const Violation& violation) {
   std::map<int, std::vector<const TraceEntry*>> started;
   for (const TraceEntry& entry : played.trace.entries) {
     if (entry.at > violation.to) break;
-    if (entry.kind == TraceKind::kFaultEnded && entry.at < long_ago)
+    if (entry.kind == TraceKind::kFaultEnded && entry.at < long_ago) {
       started.erase(entry.value);
+    }
     if (entry.kind != TraceKind::kFaultStarted) continue;
     std::vector<const TraceEntry*>& targets = started[entry.value];
     if (!targets.empty() && targets.front()->at != entry.at) {
@@ -196,19 +214,33 @@ std::string Explain(const Played& played, const Violation& violation) {
   };
   std::string text;
   if (violation.kind == ViolationKind::kTwoLeaders) {
-    if (const TraceEntry* renewal =
-            LastUpTo(played, violation.from, holding(violation.candidate))) {
+    // A leader that thaws begins to act second, but its term is the older.
+    const auto term_start = [&](int candidate) {
+      return LastUpTo(played, violation.from,
+                      [candidate](const TraceEntry& entry) {
+                        return entry.kind == TraceKind::kWorkStarted &&
+                               entry.candidate == candidate;
+                      });
+    };
+    const bool in_order = std::less<>()(term_start(violation.candidate),
+                                        term_start(violation.rival));
+    const int older = in_order ? violation.candidate : violation.rival;
+    const int newer = in_order ? violation.rival : violation.candidate;
+    const sim::Time began =
+        term_start(newer) == nullptr ? violation.from : term_start(newer)->at;
+    if (const TraceEntry* renewal = LastUpTo(played, began, holding(older))) {
       text = HoldersView(played, *renewal, renewal->at) +
-             WatchersView(played, *renewal, violation.rival);
+             WatchersView(played, *renewal, newer);
     }
-    if (const TraceEntry* write =
-            LastUpTo(played, violation.from, holding(violation.rival)))
+    if (const TraceEntry* write = LastUpTo(played, began, holding(newer))) {
       text += Takeover(played, *write);
+    }
   } else if (const TraceEntry* renewal =
                  LastUpTo(played, violation.from, holding(model::kAnyone))) {
     text = HoldersView(played, *renewal, renewal->at);
-    if (renewal->candidate != violation.candidate)
+    if (renewal->candidate != violation.candidate) {
       text += WatchersView(played, *renewal, violation.candidate);
+    }
     const TraceEntry* later =
         LastUpTo(played, violation.to - std::chrono::seconds(1),
                  holding(model::kAnyone));

@@ -26,8 +26,9 @@ Json RunJson(const Played& played) {
                        .Set("ongoing", violation.ongoing));
   }
   Json mismatches = Json::Array();
-  for (const std::string& mismatch : played.mismatches)
+  for (const std::string& mismatch : played.mismatches) {
     mismatches.Add(mismatch);
+  }
   return Json()
       .Set("scenario", scenario.name)
       .Set("elector", FleetName(scenario))

@@ -65,8 +65,9 @@ class Narrator {
                         Headline(played_, violation)),
            ++told <= kViolationsExplained ? Explain(played_, violation) : ""});
     }
-    if (played_.trace.truncated)
+    if (played_.trace.truncated) {
       lines_.push_back({entries.back().at, "", "the rest is too long to tell"});
+    }
     std::stable_sort(lines_.begin(), lines_.end(),
                      [](const auto& a, const auto& b) { return a.at < b.at; });
     return std::move(lines_);
@@ -122,13 +123,16 @@ class Narrator {
     }
     const model::Fault& fault = scenario_.faults[start.value];
     std::string on = absl::StrCat(" on ", absl::StrJoin(targets, ", "));
-    if (targets.size() > 5)
+    if (targets.size() > 5) {
       on = absl::StrCat(" on ", targets.size(), " candidates");
-    if (targets.size() == scenario_.candidates.size() && targets.size() > 1)
+    }
+    if (targets.size() == scenario_.candidates.size() && targets.size() > 1) {
       on = " on everyone";
+    }
     if (fault.kind >= model::FaultKind::kDeleteLease &&
-        fault.kind != model::FaultKind::kForkStore)
+        fault.kind != model::FaultKind::kForkStore) {
       on = "";
+    }
     lines_.push_back({start.at, "fault", FaultName(scenario_, fault) + on});
     return at - 1;
   }
@@ -149,12 +153,13 @@ class Narrator {
       text = entry.candidate == model::kNobody ? "touched by an outsider"
                                                : "renewed by " + by;
     } else {
-      text = holder.empty() ? "emptied by " + by
+      text = holder.empty() ? (is_new ? "names nobody" : "emptied by " + by)
                             : "names " + HolderName(scenario_, holder);
     }
-    if (verbose_)
+    if (verbose_) {
       absl::StrAppend(&text, " (version ",
                       static_cast<uint64_t>(entry.lease.version), ")");
+    }
     const auto key = static_cast<size_t>(entry.value);
     const std::string which =
         key >= scenario_.lease_names.size() ? "(forked copy) "
@@ -268,9 +273,10 @@ class Narrator {
         return SayUnlessRepeated(
             entry, "close", absl::StrCat("drops connection ", entry.value));
       case TraceKind::kWatchEvent:
-        if (verbose_)
+        if (verbose_) {
           Say(entry, absl::StrCat("WATCH #", entry.request, " shows version ",
                                   static_cast<uint64_t>(entry.lease.version)));
+        }
         return;
       case TraceKind::kLeaseChanged:
       case TraceKind::kLeaseDeleted:
@@ -278,8 +284,9 @@ class Narrator {
       case TraceKind::kFaultEnded:
         // One that has no end of its own only gives way to its next round.
         if (const model::Fault& fault = scenario_.faults[entry.value];
-            fault.every > Duration(0) && !fault.length && !fault.until)
+            fault.every > Duration(0) && !fault.length && !fault.until) {
           return;
+        }
         return lines_.push_back(
             {entry.at, "fault",
              absl::StrCat(Info(scenario_.faults[entry.value].kind).name,
@@ -294,8 +301,9 @@ class Narrator {
             played_.live ? entry.text
                          : absl::StrCat("logs \"", entry.text, "\""));
       case TraceKind::kProbe:
-        if (const char* text = Remark(static_cast<Probe>(entry.value)))
+        if (const char* text = Remark(static_cast<Probe>(entry.value))) {
           SayUnlessRepeated(entry, text, text);
+        }
         return;
       case TraceKind::kFaultStarted:
       case TraceKind::kTimer:
@@ -348,8 +356,9 @@ std::string Story(const Played& played, bool verbose) {
                             Secs(played.outcome.verdict.max_leaderless),
                   "; losses ", history.losses.size(), ", restarts ",
                   history.restarts, ", requests ", history.requests, "\n");
-  for (const std::string& mismatch : played.mismatches)
+  for (const std::string& mismatch : played.mismatches) {
     absl::StrAppend(&text, "  - ", mismatch, "\n");
+  }
   return text;
 }
 

@@ -34,8 +34,9 @@ class Spans {
   // An empty label leaves a gap.
   void Change(sim::Time at, const std::string& label) {
     if (label == label_) return;
-    if (!label_.empty() && at > since_)
+    if (!label_.empty() && at > since_) {
       json_.Add(Json().Add(since_).Add(at).Add(label_));
+    }
     since_ = at;
     label_ = label;
   }
@@ -67,9 +68,10 @@ Json ExchangeJson(const Exchange& exchange, Duration round_trip) {
   const int status = answered ? exchange.ended->value : 0;
   std::string text = absl::StrCat(VerbName(exchange.sent->verb), ": ",
                                   answered ? StatusName(status) : "no answer");
-  if (!answered && exchange.applied != nullptr)
+  if (!answered && exchange.applied != nullptr) {
     absl::StrAppend(&text, " (the server said ",
                     StatusName(exchange.applied->value), ")");
+  }
   // A watch event can bring the news a moment before the reply would.
   const bool overtaken = !answered && exchange.ended != nullptr &&
                          exchange.applied != nullptr &&
@@ -108,8 +110,9 @@ class Lane {
         working_ = entry.kind == TraceKind::kWorkStarted;
         break;
       case TraceKind::kSent:
-        if (with_requests && entry.verb != Verb::kWatch)
+        if (with_requests && entry.verb != Verb::kWatch) {
           exchanges_[entry.request].sent = &entry;
+        }
         return;
       case TraceKind::kApplied:
       case TraceKind::kAnswered:
@@ -131,8 +134,9 @@ class Lane {
 
   Json Close(const std::string& name, sim::Time end, Duration round_trip) {
     Json requests = Json::Array();
-    for (const auto& [number, exchange] : exchanges_)
+    for (const auto& [number, exchange] : exchanges_) {
       requests.Add(ExchangeJson(exchange, round_trip));
+    }
     return Json()
         .Set("name", name)
         .Set("states", states_.Close(end))
@@ -155,8 +159,9 @@ std::map<int, Lane> ChooseLanes(const Played& played) {
   }
   for (size_t i = 0;
        i < played.scenario().candidates.size() && lanes.size() < kMostLanes;
-       ++i)
+       ++i) {
     lanes[static_cast<int>(i)];
+  }
   return lanes;
 }
 
@@ -169,8 +174,9 @@ Json FaultsJson(const Played& played, const std::map<int, Lane>& lanes) {
   std::vector<Round> rounds;
   std::map<int, size_t> latest;
   for (const TraceEntry& entry : played.trace.entries) {
-    if (entry.kind == TraceKind::kFaultEnded && latest.contains(entry.value))
+    if (entry.kind == TraceKind::kFaultEnded && latest.contains(entry.value)) {
       rounds[latest[entry.value]].end = entry.at;
+    }
     if (entry.kind != TraceKind::kFaultStarted) continue;
     if (!latest.contains(entry.value) ||
         rounds[latest[entry.value]].start->at != entry.at) {
@@ -226,20 +232,23 @@ Json RunJson(const Played& played) {
   std::map<size_t, Spans> holders = {{0, {}}};
   size_t requests = 0;
   for (const TraceEntry& entry : played.trace.entries) {
-    if (entry.kind == TraceKind::kLeaseChanged)
+    if (entry.kind == TraceKind::kLeaseChanged) {
       holders[entry.value].Change(
           entry.at, HolderName(scenario, entry.lease.spec.holder));
-    if (entry.kind == TraceKind::kLeaseDeleted)
+    }
+    if (entry.kind == TraceKind::kLeaseDeleted) {
       holders[entry.value].Change(entry.at, "");
+    }
     const auto lane = lanes.find(entry.candidate);
     if (lane == lanes.end()) continue;
     requests += entry.kind == TraceKind::kSent;
     lane->second.Take(entry, requests <= kMostRequests);
   }
   Json candidates = Json::Array();
-  for (auto& [index, lane] : lanes)
+  for (auto& [index, lane] : lanes) {
     candidates.Add(lane.Close(scenario.candidates[index].name, end,
                               2 * scenario.latency.High()));
+  }
   Json leases = Json::Array();
   for (auto& [key, spans] : holders) {
     const std::string name = key == 0 ? "Lease"
@@ -249,22 +258,28 @@ Json RunJson(const Played& played) {
     leases.Add(Json().Set("name", name).Set("holders", spans.Close(end)));
   }
   Json notes = Json::Array();
-  for (const std::string& mismatch : played.mismatches)
+  for (const std::string& mismatch : played.mismatches) {
     notes.Add("Not as expected: " + mismatch + ".");
-  if (played.live)
+  }
+  if (played.live) {
     notes.Add(
         "Real programs ran in real time, so this run is not deterministic.");
-  if (lanes.size() < scenario.candidates.size())
+  }
+  if (lanes.size() < scenario.candidates.size()) {
     notes.Add(absl::StrCat(lanes.size(), " of ", scenario.candidates.size(),
                            " candidates are shown."));
-  if (requests > kMostRequests)
+  }
+  if (requests > kMostRequests) {
     notes.Add(
         absl::StrCat("The first ", kMostRequests, " requests are shown."));
-  if (played.trace.truncated)
+  }
+  if (played.trace.truncated) {
     notes.Add("The run is too long to show after " + Secs(end) + ".");
-  if (played.outcome.verdict.violations.size() > kMostViolations)
+  }
+  if (played.outcome.verdict.violations.size() > kMostViolations) {
     notes.Add(
         absl::StrCat("The first ", kMostViolations, " violations are shown."));
+  }
   return Json()
       .Set("scenario", scenario.name)
       .Set("source", scenario.source)

@@ -26,8 +26,9 @@ size_t Width(absl::string_view text) {
 }  // namespace
 
 std::string Secs(sim::Duration duration) {
-  if (duration > sim::Duration(0) && duration < std::chrono::milliseconds(1))
+  if (duration > sim::Duration(0) && duration < std::chrono::milliseconds(1)) {
     return sim::FormatDuration(duration);
+  }
   std::string text = absl::StrFormat("%.3f", sim::Seconds(duration));
   text.erase(text.find_last_not_of('0') + 1);
   return absl::StrCat(absl::StripSuffix(text, "."), "s");
@@ -104,8 +105,9 @@ std::string VerdictSummary(const model::Outcome& outcome) {
   std::vector<std::string> parts;
   for (const auto& [kind, violation] : longest) {
     parts.emplace_back(Name(kind));
-    if (violation.to > violation.from)
+    if (violation.to > violation.from) {
       absl::StrAppend(&parts.back(), " ", Secs(violation.to - violation.from));
+    }
     if (violation.ongoing) parts.back() += " and still going";
   }
   return parts.empty() ? "no violation" : absl::StrJoin(parts, ", ");
@@ -115,15 +117,17 @@ std::string Table(const std::vector<std::vector<std::string>>& rows) {
   std::vector<size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (size_t i = 0; i < row.size(); ++i)
+    for (size_t i = 0; i < row.size(); ++i) {
       widths[i] = std::max(widths[i], Width(row[i]));
+    }
   }
   std::string text;
   for (const auto& row : rows) {
     std::string line;
-    for (size_t i = 0; i < row.size(); ++i)
+    for (size_t i = 0; i < row.size(); ++i) {
       absl::StrAppend(&line, row[i],
                       std::string(widths[i] - Width(row[i]) + 2, ' '));
+    }
     absl::StrAppend(&text, absl::StripTrailingAsciiWhitespace(line), "\n");
   }
   return text;

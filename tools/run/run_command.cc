@@ -45,8 +45,9 @@ class Replayer {
       : runs_(runs), jobs_(jobs), tell_stories_(tell_stories) {}
 
   void RunFile(const std::string& path) {
-    if (const absl::Status status = TryFile(path); !status.ok())
+    if (const absl::Status status = TryFile(path); !status.ok()) {
       Refuse(path, status);
+    }
   }
 
   void Refuse(const std::string& path, const absl::Status& status) {
@@ -72,12 +73,14 @@ class Replayer {
       for (const Played& played : drawn_) runs.push_back(&played);
       TENURE_RETURN_IF_ERROR(
           WriteWhole(FLAGS_html, report::TimelineHtml(runs)));
-      if (cases_.size() > kMostTimelines)
+      if (cases_.size() > kMostTimelines) {
         std::cerr << FLAGS_html << " has only the first " << kMostTimelines
                   << " runs\n";
+      }
     }
-    if (!FLAGS_junit.empty())
+    if (!FLAGS_junit.empty()) {
       TENURE_RETURN_IF_ERROR(WriteWhole(FLAGS_junit, report::JunitXml(cases_)));
+    }
     return exit_status_;
   }
 
@@ -96,9 +99,10 @@ class Replayer {
         return play.name != FLAGS_expect &&
                absl::StrCat(play.number) != FLAGS_expect;
       });
-      if (plays.empty())
+      if (plays.empty()) {
         return absl::InvalidArgumentError(
             absl::StrCat(path, ": no expectation is \"", FLAGS_expect, "\""));
+      }
     }
     const uint64_t seed = WasGiven("seed") ? FLAGS_seed : file.written.seed;
     if (tell_stories_) std::cout << report::Introduction(file.written);
@@ -132,8 +136,9 @@ class Replayer {
       std::cerr << replay;
     } else if (tell_stories_) {
       std::cout << "\n" << report::Story(played, FLAGS_verbose) << replay;
-      if (played.ok() && runs_ > 1)
+      if (played.ok() && runs_ > 1) {
         std::cout << "So are the next " << runs_ - 1 << " seeds.\n";
+      }
     } else {
       const model::History& history = played.outcome.history;
       rows_.push_back(
@@ -166,12 +171,14 @@ class Replayer {
 };
 
 absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
-  if (arguments.empty())
+  if (arguments.empty()) {
     return absl::InvalidArgumentError(
         "run needs a scenario file or a folder; try `tenure run incidents`");
+  }
   for (const std::string& elector : Electors()) {
-    if (WasGiven("elector"))
+    if (WasGiven("elector")) {
       TENURE_RETURN_IF_ERROR(model::PrepareElector(elector, {}).status());
+    }
   }
   TENURE_ASSIGN_OR_RETURN(const uint64_t runs, Runs(1, kMostRuns));
   TENURE_ASSIGN_OR_RETURN(const int jobs, Jobs());
@@ -188,11 +195,15 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
   }
   TENURE_RETURN_IF_ERROR(CheckWritable(FLAGS_junit, files));
   TENURE_RETURN_IF_ERROR(CheckWritable(FLAGS_html, files));
+  if (!FLAGS_html.empty() && FLAGS_html == FLAGS_junit) {
+    return absl::InvalidArgumentError("--html and --junit name the same file");
+  }
   const bool one_file = arguments.size() == 1 && files.size() == 1 &&
                         files[0] == Locate(arguments[0]);
   Replayer replayer(runs, jobs, !FLAGS_json && (one_file || FLAGS_verbose));
-  for (const absl::Status& status : empty_folders)
+  for (const absl::Status& status : empty_folders) {
     replayer.Refuse("folder", status);
+  }
   for (const std::string& file : files) replayer.RunFile(file);
   return replayer.Finish();
 }

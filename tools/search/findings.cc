@@ -40,8 +40,9 @@ model::Play ShrunkPlay(const model::Finding& finding, bool endless,
   play.scenario.name = finding.scenario.name + "-shrunk";
   play.scenario.source = play.scenario.symptom = play.scenario.description = "";
   for (const model::Violation& violation : played.outcome.verdict.violations) {
-    if (violation.kind != finding.kind || !play.scenario.description.empty())
+    if (violation.kind != finding.kind || !play.scenario.description.empty()) {
       continue;
+    }
     play.scenario.description = absl::StrCat(
         "Found by tenure search: ", report::Headline(played, violation), ".");
   }

@@ -82,12 +82,14 @@ absl::StatusOr<model::SearchOptions> ReadOptions(const model::Scenario& fleet) {
   TENURE_ASSIGN_OR_RETURN(options.kinds, model::ParseFaultKinds(FLAGS_faults));
   if (FLAGS_exhaustive) options.max_faults = 2;
   if (WasGiven("max_faults")) options.max_faults = FLAGS_max_faults;
-  if (options.max_faults < 1 || options.max_faults > 100)
+  if (options.max_faults < 1 || options.max_faults > 100) {
     return absl::InvalidArgumentError("--max_faults must be from 1 to 100");
+  }
   if (WasGiven("max_length")) {
     TENURE_ASSIGN_OR_RETURN(options.max_length, DurationFlag("max_length"));
-    if (*options.max_length < std::chrono::milliseconds(1))
+    if (*options.max_length < std::chrono::milliseconds(1)) {
       return absl::InvalidArgumentError("--max_length must be at least 1ms");
+    }
   }
   if (FLAGS_exhaustive && WasGiven("runs")) {
     return absl::InvalidArgumentError(
@@ -103,6 +105,35 @@ absl::StatusOr<model::SearchOptions> ReadOptions(const model::Scenario& fleet) {
   return options;
 }
 
+// Refuses a search that would come back clean for want of a way to fail, or
+// never come back.
+absl::Status CheckFeasible(const std::string& path,
+                           const model::Scenario& fleet,
+                           const model::SearchOptions& options) {
+  const auto any = [&](auto has) {
+    return std::any_of(fleet.candidates.begin(), fleet.candidates.end(), has);
+  };
+  const std::optional<model::ViolationKind> kind = options.hunt.kind;
+  if (kind == model::ViolationKind::kStaleWrite &&
+      !any([](const auto& c) { return c.work.write_every > Duration(0); })) {
+    return absl::InvalidArgumentError(
+        path + ": STALE_WRITE cannot occur, because no work has write_every");
+  }
+  if (kind > model::ViolationKind::kForeignRelease &&
+      !any([](const auto& c) { return c.makes_promises; })) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        path, ": ", Name(*kind),
+        " is checked only for tenure, which is not in this fleet"));
+  }
+  if (FLAGS_exhaustive &&
+      DescribePlacements(fleet, options).moments > model::kMostMoments) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        path, ": --exhaustive takes a run of at most ", model::kMostMoments,
+        " requests and timers; shorten its duration"));
+  }
+  return absl::OkStatus();
+}
+
 std::string Summary(const model::SearchOptions& options,
                     const model::SearchResult& result) {
   std::string text = absl::StrCat(
@@ -111,11 +142,13 @@ std::string Summary(const model::SearchOptions& options,
           : absl::StrCat("No ", FLAGS_hunt.empty() ? "violation" : FLAGS_hunt,
                          " in "),
       result.runs, " runs");
-  if (result.finding && !FLAGS_exhaustive)
+  if (result.finding && !FLAGS_exhaustive) {
     absl::StrAppend(&text, ", at seed ", result.finding->scenario.seed);
-  if (options.shard.count > 1)
+  }
+  if (options.shard.count > 1) {
     absl::StrAppend(&text, " of shard ", options.shard.index, "/",
                     options.shard.count);
+  }
   if (result.stopped) {
     absl::StrAppend(
         &text, interrupts > 0 ? "; interrupted" : "; the time is up",
@@ -123,16 +156,18 @@ std::string Summary(const model::SearchOptions& options,
   } else if (FLAGS_exhaustive && !result.finding) {
     text += "; every placement was tried";
   }
-  if (result.cut_short > 0)
+  if (result.cut_short > 0) {
     absl::StrAppend(&text, "; ", result.cut_short,
                     " runs passed the simulator's limits and were cut short");
+  }
   return text + ".\n";
 }
 
 absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
-  if (arguments.size() != 1)
+  if (arguments.size() != 1) {
     return absl::InvalidArgumentError(
         "search needs one scenario file; try `tenure search fleets/tenure`");
+  }
   TENURE_ASSIGN_OR_RETURN(const model::ScenarioFile file,
                           model::LoadScenario(Locate(arguments[0])));
   TENURE_ASSIGN_OR_RETURN(const model::Scenario fleet,
@@ -140,14 +175,16 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
   TENURE_ASSIGN_OR_RETURN(const model::SearchOptions options,
                           ReadOptions(fleet));
   TENURE_RETURN_IF_ERROR(CheckWritable(FLAGS_out, {file.path}));
+  TENURE_RETURN_IF_ERROR(CheckFeasible(file.path, fleet, options));
   std::optional<Duration> budget;
   if (WasGiven("time")) {
     TENURE_ASSIGN_OR_RETURN(budget, DurationFlag("time"));
   }
   std::signal(SIGINT, OnInterrupt);
   std::signal(SIGTERM, OnInterrupt);
-  if (FLAGS_exhaustive && !FLAGS_json)
-    std::cout << PlacementsText(fleet, options) << std::endl;
+  if (FLAGS_exhaustive && !FLAGS_json) {
+    std::cout << PlacementsText(fleet, options) << "\n" << std::flush;
+  }
 
   model::SearchResult result;
   {
@@ -174,8 +211,9 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
         ShrunkPlay(*result.finding, options.hunt.endless,
                    [before](uint64_t) { return interrupts == before; });
     const std::string scenario = WriteScenario(play.scenario, play.expectation);
-    if (!FLAGS_out.empty())
+    if (!FLAGS_out.empty()) {
       TENURE_RETURN_IF_ERROR(WriteWhole(FLAGS_out, scenario));
+    }
     json.Set("kind", Name(result.finding->kind))
         .Set("seed", result.finding->scenario.seed);
     json.Set("faults", play.scenario.faults.size())
@@ -190,8 +228,9 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
                                 ShellWord(FLAGS_out) + "\n");
   }
   AddCoverage(result.coverage, with_core, json);
-  if (!result.finding || FLAGS_verbose)
+  if (!result.finding || FLAGS_verbose) {
     absl::StrAppend(&text, "\n", CoverageText(result.coverage, with_core));
+  }
   std::cout << (FLAGS_json ? json.Dump() + "\n" : text);
   if (result.finding) return kExitCheckFailed;
   return interrupts > 0 ? kExitInterrupted : kExitOk;

@@ -99,9 +99,10 @@ class Suite {
   }
 
   void Refuse(const std::string& path, const absl::Status& status) {
-    if (!status.ok())
+    if (!status.ok()) {
       cases_.push_back({path, "load", TestCase::Result::kError,
                         std::string(status.message())});
+    }
   }
 
   absl::StatusOr<int> Finish() {
@@ -113,18 +114,20 @@ class Suite {
                        test.name, passed ? "" : ": ", test.message))
                 << "\n"
                 << test.detail;
-      if (!passed)
+      if (!passed) {
         exit_status =
             std::max(exit_status, test.result == TestCase::Result::kError
                                       ? kExitBadInput
                                       : kExitCheckFailed);
+      }
     }
     std::vector<const Played*> runs;
     runs.reserve(shown_.size());
     for (const Played& played : shown_) runs.push_back(&played);
-    if (!runs.empty())
+    if (!runs.empty()) {
       TENURE_RETURN_IF_ERROR(
           WriteOutput("timeline.html", report::TimelineHtml(runs)));
+    }
     TENURE_RETURN_IF_ERROR(
         WriteIfAsked("XML_OUTPUT_FILE", "", report::JunitXml(cases_)));
     return exit_status;
@@ -142,8 +145,9 @@ class Suite {
 };
 
 absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
-  if (arguments.empty())
+  if (arguments.empty()) {
     return absl::InvalidArgumentError("test needs scenario files");
+  }
   TENURE_ASSIGN_OR_RETURN(const uint64_t runs, Runs(200, 1'000'000'000));
   TENURE_ASSIGN_OR_RETURN(const model::Shard shard, CurrentShard());
   TENURE_ASSIGN_OR_RETURN(const int jobs, Jobs());
@@ -153,8 +157,9 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
         model::LoadScenario(Locate(argument));
     suite.Refuse(argument,
                  file.ok() ? suite.Replay(*file, runs) : file.status());
-    if (file.ok() && FLAGS_search_runs > 0)
+    if (file.ok() && FLAGS_search_runs > 0) {
       suite.Refuse(argument, suite.Search(*file));
+    }
   }
   return suite.Finish();
 }

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <iostream>
 #include <optional>
 #include <string>
@@ -46,9 +47,10 @@ constexpr Duration kLongest = std::chrono::hours(1);
 absl::StatusOr<std::optional<Duration>> OptionalDuration(const char* flag) {
   if (!WasGiven(flag)) return std::nullopt;
   TENURE_ASSIGN_OR_RETURN(const Duration duration, DurationFlag(flag));
-  if (duration > kLongest)
+  if (duration > kLongest) {
     return absl::InvalidArgumentError(
         absl::StrCat("--", flag, " is above the limit of 1h"));
+  }
   return duration;
 }
 
@@ -61,9 +63,10 @@ absl::StatusOr<bool> ReadTimings(ElectorSettings& settings) {
                                &settings.retry_period};
   const std::vector<std::string> parts = absl::StrSplit(FLAGS_timings, '/');
   bool given = WasGiven("timings");
-  if (given && parts.size() != 3)
+  if (given && parts.size() != 3) {
     return absl::InvalidArgumentError(
         "--timings needs three parts, as in 15/10/2");
+  }
   for (size_t i = 0; i < 3; ++i) {
     if (WasGiven("timings") && !WasGiven(flags[i])) {
       double number = 0;
@@ -101,12 +104,17 @@ absl::StatusOr<model::Deployment> ReadDeployment() {
   TENURE_ASSIGN_OR_RETURN(const std::optional<Duration> latency,
                           OptionalDuration("latency"));
   if (latency) deployment.latency.range = sim::Range::Exactly(*latency);
-  if (FLAGS_candidates < 2 || FLAGS_candidates > 100)
+  if (FLAGS_candidates < 2 || FLAGS_candidates > 100) {
     return absl::InvalidArgumentError("--candidates must be from 2 to 100");
+  }
   deployment.candidates = FLAGS_candidates;
   TENURE_ASSIGN_OR_RETURN(deployment.runs, Runs(deployment.runs, 1'000'000));
   TENURE_ASSIGN_OR_RETURN(deployment.jobs, Jobs());
   return deployment;
+}
+
+int64_t Millis(Duration duration) {
+  return duration / std::chrono::milliseconds(1);
 }
 
 std::string ToPaste(const model::Candidate& candidate) {
@@ -115,25 +123,39 @@ std::string ToPaste(const model::Candidate& candidate) {
   const std::string deadline = sim::FormatDuration(settings.renew_deadline);
   const std::string period = sim::FormatDuration(settings.retry_period);
   if (absl::StartsWith(candidate.elector, "fabric8")) {
-    const auto ms = [](Duration d) { return d / std::chrono::milliseconds(1); };
     return absl::StrFormat(
         ".withLeaseDuration(Duration.ofMillis(%d)).withRenewDeadline(Duration."
         "ofMillis(%d)).withRetryPeriod(Duration.ofMillis(%d))",
-        ms(settings.lease_duration), ms(settings.renew_deadline),
-        ms(settings.retry_period));
+        Millis(settings.lease_duration), Millis(settings.renew_deadline),
+        Millis(settings.retry_period));
   }
-  if (candidate.elector != "tenure") {
+  if (absl::StartsWith(candidate.elector, "controller-runtime")) {
+    return absl::StrFormat(
+        "LeaseDuration: ptr.To(%d * time.Millisecond), RenewDeadline: "
+        "ptr.To(%d * time.Millisecond), RetryPeriod: ptr.To(%d * "
+        "time.Millisecond)",
+        Millis(settings.lease_duration), Millis(settings.renew_deadline),
+        Millis(settings.retry_period));
+  }
+  if (absl::StartsWith(candidate.elector, "client-go")) {
     return absl::StrFormat(
         "--leader-elect-lease-duration=%s --leader-elect-renew-deadline=%s "
         "--leader-elect-retry-period=%s",
         lease, deadline, period);
   }
+  if (candidate.elector != "tenure") {
+    return absl::StrFormat(
+        "lease duration %s, renew deadline %s, retry period %s", lease,
+        deadline, period);
+  }
   const Duration stop_time = candidate.work.stop_time.high;
   return absl::StrFormat(
-      "--lease_duration=%s --renew_deadline=%s --retry_period=%s%s", lease,
-      deadline, period,
-      stop_time > Duration(0) ? " --stop_time=" + sim::FormatDuration(stop_time)
-                              : "");
+             "--lease_duration=%s --renew_deadline=%s --retry_period=%s%s",
+             lease, deadline, period,
+             stop_time > Duration(0)
+                 ? " --stop_time=" + sim::FormatDuration(stop_time)
+                 : "") +
+         (settings.release.value_or(true) ? "" : " --release=false");
 }
 
 std::string Spread(const model::FailoverReport& report) {
@@ -149,9 +171,10 @@ std::string Spread(const model::FailoverReport& report) {
 
 std::string Evidence(const Assessment& found) {
   std::string safety = "no overlap found";
-  if (!found.safe())
+  if (!found.safe()) {
     safety = found.overlap ? "POSSIBLE: the scenario below shows it"
                            : "POSSIBLE by the margin, though no seed showed it";
+  }
   return report::Table({
       {"  outage survived",
        absl::StrCat(Secs(found.refused_outage), " refused, ",
@@ -159,10 +182,10 @@ std::string Evidence(const Assessment& found) {
       {"  failover after a crash",
        absl::StrCat(Spread(found.crash), " (", found.crash.runs, " runs)")},
       {"  after a graceful stop", Spread(found.graceful)},
-      {"  safety margin",
-       found.margin ? Secs(*found.margin) + " from a cut-off leader's last "
-                                            "step to a rival's earliest start"
-                    : "none: a cut-off leader never stops"},
+      {"  safety margin", found.margin ? Secs(*found.margin) +
+                                             " from a cut-off leader's last "
+                                             "step to a rival's earliest start"
+                                       : "none: a cut-off leader never stops"},
       {"  two leaders", safety},
   });
 }
@@ -209,9 +232,10 @@ absl::StatusOr<int> Judge(const model::Deployment& deployment,
                           const model::Demands& demands) {
   TENURE_ASSIGN_OR_RETURN(const Assessment found, Assess(deployment));
   std::string misses;
-  if (found.outage() < demands.outage)
+  if (found.outage() < demands.outage) {
     misses +=
         "They do not ride out an outage of " + Secs(demands.outage) + ".\n";
+  }
   if (demands.failover && (found.crash.runs_without_successor > 0 ||
                            found.crash.failover.max() > *demands.failover)) {
     misses += "They do not always fail over within " + Secs(*demands.failover) +
@@ -219,8 +243,9 @@ absl::StatusOr<int> Judge(const model::Deployment& deployment,
   }
   const bool ok = found.safe() && misses.empty();
   const std::string file = found.overlap ? OverlapFile(*found.overlap) : "";
-  if (!file.empty() && !FLAGS_out.empty())
+  if (!file.empty() && !FLAGS_out.empty()) {
     TENURE_RETURN_IF_ERROR(WriteWhole(FLAGS_out, file));
+  }
   if (FLAGS_json) {
     std::cout << AsJson(deployment.candidate, found, ok)
                      .Set("overlap_scenario",
@@ -249,17 +274,20 @@ absl::StatusOr<int> Advise(model::Deployment deployment,
                           Recommend(deployment, demands));
   model::Candidate& candidate = deployment.candidate;
   if (!advice) {
-    std::cout << (FLAGS_json
-                      ? Json().Set("elector", candidate.elector)
-                                .Set("ok", false)
-                                .Dump() +
-                            "\n"
-                      : absl::StrCat(
-                            "No timings can meet these demands: none keeps ",
-                            candidate.elector,
-                            " to one leader and rides out the outage.\nA "
-                            "release that comes before the work has stopped "
-                            "is the usual cause; try --release=false.\n"));
+    std::cout
+        << (FLAGS_json
+                ? Json().Set("elector", candidate.elector)
+                          .Set("ok", false)
+                          .Dump() +
+                      "\n"
+                : absl::StrCat(
+                      "No timings can meet these demands: none both rides out "
+                      "the outage and keeps ",
+                      candidate.elector, " to one leader.\n",
+                      FLAGS_release
+                          ? "A release that comes before the work has stopped "
+                            "may be the cause; try --release=false.\n"
+                          : ""));
     return kExitCheckFailed;
   }
   candidate.settings = advice->settings;
@@ -285,9 +313,10 @@ absl::StatusOr<int> Advise(model::Deployment deployment,
 }
 
 absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
-  if (!arguments.empty())
+  if (!arguments.empty()) {
     return absl::InvalidArgumentError(
         "tune takes only flags; see `tenure tune --help`");
+  }
   TENURE_ASSIGN_OR_RETURN(model::Deployment deployment, ReadDeployment());
   TENURE_ASSIGN_OR_RETURN(const bool has_timings,
                           ReadTimings(deployment.candidate.settings));
@@ -298,10 +327,11 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
   TENURE_RETURN_IF_ERROR(CheckWritable(FLAGS_out));
   const model::Demands demands{outage.value_or(Duration(0)), failover};
   if (has_timings) return Judge(deployment, demands);
-  if (!outage)
+  if (!outage) {
     return absl::InvalidArgumentError(
         "give --outage for advice, or --timings to have yours judged; see "
         "`tenure tune --help`");
+  }
   return Advise(deployment, demands);
 }
 

@@ -184,6 +184,25 @@ TEST_F(Core, P3ItRenewsWhileTheWorkDrainsAndReleasesAfterwards) {
   EXPECT_THAT(stops, ElementsAre(StopReason::kShutdown));
 }
 
+TEST_F(Core, P3DrainingWorkOwesNoProgressReports) {
+  Lead({.progress_timeout = seconds(3)});
+  core->Shutdown(now);
+  for (int i = 0; i < 10; ++i) {
+    Pass(seconds(2));
+    Accept();
+  }
+  EXPECT_GT(limits.valid_until, now.mono);
+}
+
+TEST_F(Core, P7AConnectionThatWasOnlySlowToOpenIsKept) {
+  Start();
+  const Request first = Last(Verb::kGet);
+  Pass(seconds(3));
+  core->OnReply(now,
+                {.id = first.id, .status = http::kOk, .lease = Record({})});
+  EXPECT_EQ(Last(Verb::kUpdate).connection, first.connection);
+}
+
 TEST_F(Core, P3ItNeverReleasesAnothersRecord) {
   Lead();
   core->Shutdown(now);
@@ -342,6 +361,11 @@ TEST_F(Core, P10WorkThatReportsNoProgressEndsTheTerm) {
   EXPECT_THAT(stops, IsEmpty());
   Pass(milliseconds(100));
   EXPECT_THAT(stops, ElementsAre(StopReason::kNoProgress));
+}
+
+TEST(Timings, TightOnesDoNotMakeEveryRequestOverdue) {
+  EXPECT_GE(CheckTimings({.retry_period = milliseconds(9990)})->patience,
+            milliseconds(250));
 }
 
 TEST(Timings, P10UnsafeOnesAreRefusedWithTheArithmetic) {
