@@ -153,6 +153,11 @@ std::optional<Scenario> FindOverlap(const Scenario& scenario, uint64_t runs,
   if (index == runs) return std::nullopt;
   Scenario found = scenario;
   found.seed = index + 1;
+  // A file draws its ranges anew, so it gets the time that this seed drew.
+  Fault& fault = found.faults[0];
+  sim::SeededChooser chooser(found.seed);
+  fault.at = Range::Exactly(
+      sim::Stream(&chooser, "fault", fault.stream).Within(fault.at));
   return found;
 }
 
@@ -250,6 +255,8 @@ absl::StatusOr<Assessment> Assess(const Deployment& deployment) {
       MeasureFailover(stop, 1, deployment.runs, deployment.jobs));
   if (!margin.least || *margin.least < seconds(1)) {
     crash.faults = {margin.worst_fault};
+    // Where in a second it falls matters too; see Blindness.
+    crash.faults[0].at.high += Blindness(deployment);
     assessment.overlap =
         FindOverlap(crash, 20 * deployment.runs, deployment.jobs);
   }

@@ -34,9 +34,9 @@ Network::Network(Stage& stage, FaultEngine& faults, Observer& observer)
   endpoints_.reserve(scenario.candidates.size());
   for (const Candidate& candidate : scenario.candidates) {
     endpoints_.push_back(
-        {.latency = sim::Stream(&stage.chooser, candidate.name, "latency"),
+        {.limited = candidate.rate_limit.has_value(),
          .key = static_cast<LeaseKey>(candidate.lease),
-         .limited = candidate.rate_limit.has_value()});
+         .latency = sim::Stream(&stage.chooser, candidate.name, "latency")});
   }
   for (size_t i = 0; i < scenario.lease_names.size(); ++i) {
     const LeaseKey key = store_.AddKey();
@@ -104,7 +104,7 @@ const Network::Open* Network::FindOpen(const Message& message) const {
   const Endpoint& endpoint = endpoints_[message.process];
   if (message.session != endpoint.session) return nullptr;
   for (const Open& open : endpoint.open) {
-    if (open.id == message.request.id) return &open;
+    if (open.id == message.reply.id) return &open;
   }
   return nullptr;
 }
@@ -132,6 +132,7 @@ void Network::Send(int process, const Request& request) {
   const uint32_t index = Allocate();
   Message& message = pool_[index];
   message.request = request;
+  message.reply.id = request.id;
   const ConnectionId connection = message.request.connection =
       std::max(request.connection, kFirstConnection);
   message.sender = endpoint.holder;
@@ -221,7 +222,7 @@ void Network::AtServer(uint32_t message) {
 }
 
 void Network::Reject(Message& message, const Fault& fault) {
-  message.reply = {.id = message.request.id,
+  message.reply = {.id = message.reply.id,
                    .status = fault.kind == FaultKind::kRefuse
                                  ? http::kTransportError
                                  : fault.status,
@@ -332,8 +333,7 @@ void Network::SendEvent(int process, size_t watch, const Revision& revision,
   Watch& stream = endpoint.watches[watch];
   const uint32_t index = Allocate();
   Message& message = pool_[index];
-  message.request.id = message.reply.id = stream.request.id;
-  message.request.connection = stream.request.connection;
+  message.reply.id = stream.request.id;
   message.reply.lease = revision.lease;
   message.session = endpoint.session;
   message.process = process;
@@ -363,11 +363,9 @@ void Network::EndWatches(int process) {
   Endpoint& endpoint = endpoints_[process];
   for (const Watch& watch : std::exchange(endpoint.watches, {})) {
     const uint32_t index = Allocate();
-    pool_[index] = {.request = {.id = watch.request.id,
-                                .connection = watch.request.connection},
-                    .reply = {.id = watch.request.id, .status = http::kGone},
-                    .session = endpoint.session,
-                    .process = process};
+    pool_[index] = {.session = endpoint.session,
+                    .process = process,
+                    .reply = {.id = watch.request.id, .status = http::kGone}};
     Schedule(EventKind::kAtClient, index, Latency(process));
   }
 }
@@ -394,7 +392,8 @@ const Message* Network::AtClient(uint32_t message) {
            arrived.reply.lease);
   }
   if (!arrived.is_event) {
-    endpoint.open.erase(endpoint.open.begin() + (open - endpoint.open.data()));
+    endpoint.open[open - endpoint.open.data()] = endpoint.open.back();
+    endpoint.open.pop_back();
   }
   delivered_.reply = arrived.reply;
   delivered_.is_event = arrived.is_event;

@@ -20,17 +20,19 @@
 
 namespace tenure::model {
 
-struct Message {
-  Request request;
-  // Also carries a watch event's id and object.
-  Reply reply;
-  Fate fate;
-  Holder sender;
+// With a large fleet the cost is in cache misses, so what delivery reads comes
+// first, here and in Network::Endpoint.
+struct alignas(64) Message {
   uint32_t session = 0;
-  uint32_t number = 0;
   int process = 0;
   bool is_event = false;
   bool deleted = false;
+  // Its id is always set. Also carries a watch event's object.
+  Reply reply;
+  uint32_t number = 0;
+  Request request;
+  Fate fate;
+  Holder sender;
 };
 
 class Network {
@@ -90,24 +92,24 @@ class Network {
     sim::Time last_arrival;
   };
 
-  struct Endpoint {
-    sim::Stream latency;
-    LeaseKey key{};
-    Holder holder;
+  struct alignas(64) Endpoint {
     uint32_t session = 0;
-    ConnectionId newest = ConnectionId::kNone;
     ConnectionId dead_through = ConnectionId::kNone;
-    // The same, by faults that never end.
-    ConnectionId dead_for_good = ConnectionId::kNone;
     int partitions = 0;
     bool frozen = false;
     bool token_expired = false;
     bool limited = false;
-    // When the rate limiter's bucket will be full again.
-    sim::Time bucket_full_at;
+    LeaseKey key{};
+    ConnectionId newest = ConnectionId::kNone;
     std::vector<Open> open;
     // Those that still deliver.
     std::vector<Watch> watches;
+    sim::Stream latency;
+    Holder holder;
+    // Dead by faults that never end.
+    ConnectionId dead_for_good = ConnectionId::kNone;
+    // When the rate limiter's bucket will be full again.
+    sim::Time bucket_full_at;
     // Kept back by a partition, or by a freeze.
     std::vector<uint32_t> outbox;
     std::vector<uint32_t> inbox;

@@ -53,7 +53,7 @@ struct Stage {
 
   // The event loop tests `trace` itself, so as not to build the entry.
   void Record(TraceEntry entry) {
-    if (trace == nullptr) return;
+    if (trace == nullptr || (trace->thinned() && IsDetail(entry.kind))) return;
     trace->truncated = trace->entries.size() == Trace::kMostEntries;
     entry.at = now();
     if (!trace->truncated) trace->entries.push_back(entry);

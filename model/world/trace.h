@@ -42,6 +42,11 @@ enum class TraceKind : uint8_t {
   kTimer,
 };
 
+constexpr bool IsDetail(TraceKind kind) {
+  return (kind >= TraceKind::kSent && kind <= TraceKind::kWatchEvent) ||
+         kind >= TraceKind::kProbe;
+}
+
 struct TraceEntry {
   TraceKind kind = TraceKind::kLog;
   int candidate = kNobody;
@@ -55,11 +60,15 @@ struct TraceEntry {
 };
 
 struct Trace {
-  static constexpr size_t kMostEntries = 2'000'000;
+  // Past the first, only what concerns processes, faults and the Lease is kept.
+  static constexpr size_t kMostDetailed = 900'000;
+  static constexpr size_t kMostEntries = 1'000'000;
 
   std::vector<TraceEntry> entries;
   // The run went on after the last entry that fitted.
   bool truncated = false;
+
+  bool thinned() const { return entries.size() >= kMostDetailed; }
 };
 
 }  // namespace tenure::model

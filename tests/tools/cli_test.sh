@@ -72,6 +72,9 @@ exits 1 "$tenure" tune --elector=client-go@0.34 --timings=270/240/60 --runs=100 
 shows 'safety margin +-30'
 exits 0 "$tenure" run overlap.txtpb
 shows TWO_LEADERS
+exits 1 "$tenure" tune --elector=client-go@0.34 --timings=5/4.2/0.25 --runs=100 --out=overlap.txtpb
+exits 0 "$tenure" run overlap.txtpb
+shows TWO_LEADERS
 exits 0 "$tenure" tune --elector=client-go@0.34 --outage=20s --runs=100
 shows --leader-elect-lease-duration=
 
