@@ -46,6 +46,7 @@ std::vector<Fault> Menu(const Scenario& fleet, const SearchOptions& options) {
       {.kind = FaultKind::kPause, .length = past_deadline},
       {.kind = FaultKind::kPause, .length = past_lease},
       {.kind = FaultKind::kKillWork},
+      {.kind = FaultKind::kKillWork, .silent = true},
       {.kind = FaultKind::kResign},
       {.kind = FaultKind::kClock,
        .step = std::chrono::hours(1),
@@ -79,9 +80,15 @@ std::vector<Fault> Menu(const Scenario& fleet, const SearchOptions& options) {
   };
   const std::vector<FaultKind> kinds =
       options.kinds.empty() ? SafeFaultKinds(fleet) : options.kinds;
+  // No elector can notice a hang in work that reports no progress.
+  const bool all_report = std::all_of(
+      fleet.candidates.begin(), fleet.candidates.end(), [](const Candidate& c) {
+        return c.settings.progress_timeout.has_value();
+      });
   std::vector<Fault> menu;
   for (const Fault& fault : all) {
-    if (std::count(kinds.begin(), kinds.end(), fault.kind) > 0) {
+    if (std::count(kinds.begin(), kinds.end(), fault.kind) > 0 &&
+        (all_report || !fault.silent)) {
       menu.push_back(fault);
     }
   }

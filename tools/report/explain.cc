@@ -81,6 +81,7 @@ std::string WatchersView(const Played& played, const TraceEntry& renewal,
                (entry.kind == TraceKind::kAnswered ||
                 entry.kind == TraceKind::kWatchEvent);
       });
+  if (seen == nullptr && played.trace.thinned()) return "";
   if (seen == nullptr) return absl::StrCat(name, " never saw that renewal. ");
   const TraceEntry* took =
       FirstFrom(played, seen->at, [](const TraceEntry& entry) {
@@ -260,7 +261,7 @@ std::string Explain(const Played& played, const Violation& violation) {
                 entry.kind == TraceKind::kSent);
       });
   if (last_run != nullptr && last_run->kind == TraceKind::kElectorEnded &&
-      violation.ongoing) {
+      violation.ongoing && !played.trace.thinned()) {
     absl::StrAppend(&text, "The elector of ",
                     NameOf(played, violation.candidate), " returned at ",
                     Secs(last_run->at), ", and nothing ran it again. ");

@@ -65,6 +65,10 @@ class Narrator {
                         Headline(played_, violation)),
            ++told <= kViolationsExplained ? Explain(played_, violation) : ""});
     }
+    if (played_.trace.thinned()) {
+      lines_.push_back({entries[model::Trace::kMostDetailed - 1].at, "",
+                        "from here on, requests are too many to tell"});
+    }
     if (played_.trace.truncated) {
       lines_.push_back({entries.back().at, "", "the rest is too long to tell"});
     }

@@ -273,6 +273,7 @@ Json RunJson(const Played& played) {
     notes.Add(
         absl::StrCat("The first ", kMostRequests, " requests are shown."));
   }
+  if (played.trace.thinned()) notes.Add("Later requests are too many to show.");
   if (played.trace.truncated) {
     notes.Add("The run is too long to show after " + Secs(end) + ".");
   }
