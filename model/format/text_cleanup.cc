@@ -10,8 +10,8 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "google/protobuf/stubs/common.h"
 #include "sim/status_macros.h"
+#include "sim/utf8.h"
 
 namespace tenure::model {
 namespace {
@@ -41,8 +41,7 @@ absl::Status CheckEncoding(const std::string& path, const std::string& text) {
     if (absl::StrContains(line, '\0')) {
       return ErrorAt(path, number, "the file is not text: it has a NUL byte");
     }
-    if (!google::protobuf::internal::IsStructurallyValidUTF8(
-            line.data(), static_cast<int>(line.size()))) {
+    if (!sim::IsUtf8({line.data(), line.size()})) {
       return ErrorAt(path, number,
                      "this line is not valid UTF-8; save the file as UTF-8");
     }

@@ -22,6 +22,7 @@
 #include "model/format/text_cleanup.h"
 #include "sim/spelling.h"
 #include "sim/status_macros.h"
+#include "sim/utf8.h"
 
 namespace tenure::model {
 namespace {
@@ -30,8 +31,13 @@ namespace pb = google::protobuf;
 
 class FirstError final : public pb::io::ErrorCollector {
  public:
+#if GOOGLE_PROTOBUF_VERSION >= 4022000
+  void RecordError(int at_line, pb::io::ColumnNumber /*column*/,
+                   absl::string_view text) override {
+#else
   void AddError(int at_line, pb::io::ColumnNumber /*column*/,
                 const std::string& text) override {
+#endif
     if (!message.empty()) return;
     line = at_line + 1;
     message = text;
@@ -57,7 +63,7 @@ std::vector<std::string> ValuesOf(const pb::FileDescriptor& schema,
         schema.message_type(type)->FindFieldByName(field_name);
     if (field == nullptr || field->enum_type() == nullptr) continue;
     for (int i = 0; i < field->enum_type()->value_count(); ++i) {
-      names.push_back(field->enum_type()->value(i)->name());
+      names.emplace_back(field->enum_type()->value(i)->name());
     }
   }
   return names;
@@ -84,7 +90,7 @@ absl::Status Explain(const FirstError& error, const std::string& path,
     const pb::Descriptor* type =
         schema.pool()->FindMessageTypeByName(quoted[1]);
     for (int i = 0; type != nullptr && i < type->field_count(); ++i) {
-      names.push_back(type->field(i)->name());
+      names.emplace_back(type->field(i)->name());
     }
     return ErrorAt(path, line_of(quoted[3]),
                    absl::StrCat("unknown field \"", quoted[3], "\"",
@@ -208,8 +214,7 @@ std::vector<std::string> Node::Strings(const char* field) const {
     strings.push_back(reflection.GetString(*message_, Field(field)));
   }
   for (std::string& text : strings) {
-    if (pb::internal::IsStructurallyValidUTF8(text) &&
-        !absl::StrContains(text, '\0')) {
+    if (sim::IsUtf8(text) && !absl::StrContains(text, '\0')) {
       continue;
     }
     Fail(field, "has an escape that is not text");

@@ -12,6 +12,7 @@
 #include "sim/spelling.h"
 #include "sim/statistics.h"
 #include "sim/time.h"
+#include "sim/utf8.h"
 
 namespace tenure::sim {
 namespace {
@@ -163,6 +164,13 @@ TEST(Shrink, ReachesTheRoundestShortestValueThatStillFails) {
                                             : std::nullopt;
       });
   EXPECT_EQ(shrunk, seconds(13));
+}
+
+TEST(IsUtf8, TakesOnlyWellFormedText) {
+  EXPECT_TRUE(IsUtf8("a ë 节 😀"));
+  for (const char* bad : {"\xE9", "\x80", "\xC0\xAF", "\xE8\x8A",
+                          "\xED\xA0\x80", "\xF4\x90\x80\x80"})
+    EXPECT_FALSE(IsUtf8(bad));
 }
 
 TEST(DidYouMean, SuggestsOnlyWhatIsNear) {

@@ -7,7 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
-#include "google/protobuf/stubs/common.h"
+#include "sim/utf8.h"
 
 namespace tenure::report {
 
@@ -20,8 +20,7 @@ std::string EscapeMarkup(const std::string& text) {
                                                    {"'", "&#39;"},
                                                    {"\xEF\xBF\xBE", "?"},
                                                    {"\xEF\xBF\xBF", "?"}});
-  const bool is_text =
-      google::protobuf::internal::IsStructurallyValidUTF8(escaped);
+  const bool is_text = sim::IsUtf8(escaped);
   std::replace_if(
       escaped.begin(), escaped.end(),
       [is_text](char c) {
