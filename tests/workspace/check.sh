@@ -33,7 +33,7 @@ exits 0 grep '<failure message=' "$results/test.xml"
 exits 0 grep 'Tenure timeline' "$results/test.outputs/timeline.html"
 exits 0 bazel-bin/naive_tenure run "$results/test.outputs/shrunk.txtpb"
 shows 'TWO_LEADERS|STUCK_FOLLOWER'
-exits 0 bazel-bin/naive_tenure bench benchmarks/crash --elector=naive,tenure --runs=20
+exits 0 "${bazel[@]}" run //:naive_tenure -- bench benchmarks/crash --elector=naive,tenure --runs=20
 shows 'naive +tenure'
 
 finish
