@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <string>
@@ -47,10 +48,14 @@ bool IsStream(const std::string& path) {
 
 std::string BundledScenarios() {
   std::error_code error;
+  // In a Bazel test, the program has no runfiles but the test's.
+  const char* test_files = std::getenv("TEST_SRCDIR");
   const fs::path program = fs::read_symlink("/proc/self/exe", error);
   for (const fs::path& folder :
        {program.parent_path().parent_path() / "share/tenure/scenarios",
-        fs::path(program.string() + ".runfiles/tenure/scenarios")}) {
+        fs::path(program.string() + ".runfiles/tenure/scenarios"),
+        fs::path(test_files == nullptr ? "/nonexistent" : test_files) /
+            "tenure/scenarios"}) {
     if (fs::is_directory(folder / "incidents", error)) return folder;
   }
   return "";
