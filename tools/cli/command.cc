@@ -59,19 +59,48 @@ void PrintHelp(const Command& command) {
   }
 }
 
+bool IsHelp(const std::string& word) {
+  return word == "--help" || word == "-h" || word == "-help";
+}
+
+// Checks a command line that no `--` introduced. Its first word may have been
+// meant as the value of a switch, and must not be run then.
+absl::StatusOr<std::vector<std::string>> BareCommandLine(
+    std::vector<std::string> words, bool follows_switch) {
+  const std::string& first = words.front();
+  if (follows_switch && words.size() > 1 &&
+      (first == "true" || first == "false")) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "\"", first, "\" would be run as the command: write --FLAG=", first,
+        ", or put `--` before the command"));
+  }
+  if (std::find(words.begin(), words.end(), "--") != words.end()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(ShellWord(first),
+                     " is not a flag, and only flags may come before `--`"));
+  }
+  return words;
+}
+
 // gflags' own parser exits 1 on a mistake, and accepts every command's flags.
 absl::StatusOr<std::vector<std::string>> SetFlags(
-    const Command& command, const std::vector<std::string>& words) {
+    const Command& command, const std::vector<std::string>& words, bool& help) {
   std::vector<std::string> arguments;
+  bool follows_switch = false;
   for (auto word = words.begin(); word != words.end(); ++word) {
     if (*word == "--") {
       arguments.insert(arguments.end(), word + 1, words.end());
       break;
     }
     if (word->size() < 2 || word->front() != '-') {
+      if (command.runs_program) {
+        return BareCommandLine({word, words.end()}, follows_switch);
+      }
       arguments.push_back(*word);
       continue;
     }
+    help = IsHelp(*word);
+    if (help) break;
     const size_t start = absl::StartsWith(*word, "--") ? 2 : 1;
     const size_t equals = word->find('=');
     const std::string name =
@@ -84,6 +113,7 @@ absl::StatusOr<std::vector<std::string>> SetFlags(
     }
     const std::string type =
         gflags::GetCommandLineFlagInfoOrDie(name.c_str()).type;
+    follows_switch = type == "bool" && equals == std::string::npos;
     std::string value = "true";
     if (equals != std::string::npos) {
       value = word->substr(equals + 1);
@@ -103,10 +133,6 @@ absl::StatusOr<std::vector<std::string>> SetFlags(
     }
   }
   return arguments;
-}
-
-bool IsHelp(const std::string& word) {
-  return word == "--help" || word == "-h" || word == "-help";
 }
 
 absl::StatusOr<int> Run(const std::vector<Command>& commands,
@@ -130,14 +156,20 @@ absl::StatusOr<int> Run(const std::vector<Command>& commands,
   for (const Command& command : commands) {
     names.push_back(command.name);
     if (command.name != words[0]) continue;
-    if (std::any_of(words.begin(), std::find(words.begin(), words.end(), "--"),
-                    IsHelp)) {
+    // Only SetFlags can tell our --help from that of a program to be run.
+    bool help =
+        !command.runs_program &&
+        std::any_of(words.begin(), std::find(words.begin(), words.end(), "--"),
+                    IsHelp);
+    std::vector<std::string> arguments;
+    if (!help) {
+      TENURE_ASSIGN_OR_RETURN(
+          arguments, SetFlags(command, {words.begin() + 1, words.end()}, help));
+    }
+    if (help) {
       PrintHelp(command);
       return kExitOk;
     }
-    TENURE_ASSIGN_OR_RETURN(
-        const std::vector<std::string> arguments,
-        SetFlags(command, {words.begin() + 1, words.end()}));
     return command.run(arguments);
   }
   return absl::InvalidArgumentError(absl::StrCat(

@@ -26,6 +26,8 @@ struct Command {
   // Takes the arguments that are not flags, and all that follow `--`. Returns
   // the exit status; an error is printed and becomes kExitBadInput.
   absl::StatusOr<int> (*run)(const std::vector<std::string>& arguments);
+  // The arguments are a program's command line, so flags end where it begins.
+  bool runs_program = false;
 };
 
 int Dispatch(const std::vector<Command>& commands, int argc, char** argv);

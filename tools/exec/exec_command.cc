@@ -111,7 +111,8 @@ const Command& ExecCommand() {
       .flags = {"lease", "identity", "kubeconfig", "context", "lease_duration",
                 "renew_deadline", "retry_period", "stop_time", "drain_time",
                 "missing_lease_wait", "release", "exit_on_loss", "http"},
-      .run = Exec};
+      .run = Exec,
+      .runs_program = true};
   return *command;
 }
 

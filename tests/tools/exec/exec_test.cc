@@ -252,6 +252,22 @@ TEST_F(ExecTest, ServesHealthAndMetrics) {
   EXPECT_THAT(dir_.Read("out"), ::testing::Not(HasSubstr("secret-token")));
 }
 
+TEST_F(ExecTest, FlagsEndAtTheCommandsFirstWord) {
+  Launch({"--identity", "me", "echo", "<", "--release=false", "--help", "-h",
+          "--other", ">"});
+  EXPECT_EQ(tenure_->Wait(), 0);
+  EXPECT_THAT(dir_.Read("out"),
+              HasSubstr("< --release=false --help -h --other >"));
+  EXPECT_EQ(server_.holder(), "");
+}
+
+TEST_F(ExecTest, HelpBeforeTheCommandIsOurs) {
+  Launch({"--identity", "me", "--help", "echo"});
+  EXPECT_EQ(tenure_->Wait(), 0);
+  EXPECT_THAT(dir_.Read("out"), HasSubstr("Usage: tenure exec"));
+  EXPECT_TRUE(server_.requests().empty());
+}
+
 TEST_F(ExecTest, BadUsageExitsWithTwoBeforeAnyRequest) {
   const struct {
     std::vector<std::string> words;
@@ -260,6 +276,10 @@ TEST_F(ExecTest, BadUsageExitsWithTwoBeforeAnyRequest) {
       {{}, "needs a command"},
       {{"--lease=", "true"}, "needs a Lease"},
       {{"--lease=a/b/c", "true"}, "cannot name a Lease"},
+      {{"--exit_on_loss", "true", "--", "echo"}, "write --FLAG=true"},
+      {{"--release", "false", "echo"}, "write --FLAG=false"},
+      {{"echo", "--", "echo"}, "echo is not a flag"},
+      {{"--leese=x", "echo", "--help"}, "has no flag --leese"},
       {{"no-such-program"}, "is not on PATH"},
       {{"/"}, "is not an executable file"},
       {{"--stop_time=2s", "true"}, "no time is left to renew"},
