@@ -6,7 +6,6 @@
 #include <array>
 #include <climits>
 #include <condition_variable>
-#include <cstdio>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -22,6 +21,7 @@
 #include "lib/elector/term_state.h"
 #include "lib/kube/driver.h"
 #include "lib/kube/lease_client.h"
+#include "lib/kube/log.h"
 #include "lib/kube/posix.h"
 
 namespace tenure {
@@ -35,8 +35,9 @@ std::string HostName() {
   return name.data();
 }
 
-void LogToStandardError(const std::string& line) {
-  std::fputs(absl::StrCat("tenure: ", line, "\n").c_str(), stderr);
+// Messages quote names and files from outside, and end up on a terminal.
+absl::Status Escaped(const absl::Status& status) {
+  return {status.code(), kube::EscapeControls(std::string(status.message()))};
 }
 
 // A healthy follower hears from the server at least every two retry periods.
@@ -62,6 +63,7 @@ class RunningElector final : public LeaderElector,
   ~RunningElector() override {
     Shutdown();
     if (driver_thread_.joinable()) driver_thread_.join();
+    kube::FlushStandardError();
   }
 
   absl::Status Launch() {
@@ -106,7 +108,7 @@ class RunningElector final : public LeaderElector,
       return absl::DeadlineExceededError(
           "the work has outlived its term, so a rival may be running too");
     }
-    return health_.Check(now);
+    return Escaped(health_.Check(now));
   }
 
   ElectorCounters counters() const override {
@@ -186,9 +188,14 @@ class RunningElector final : public LeaderElector,
     mailbox_->Post(kube::Mailbox::kWorkStopped);
   }
 
-  void Log(std::optional<std::string> line) {
+  void Log(const std::optional<std::string>& line) {
     if (!line) return;
-    notices_.Post([this, text = *std::move(line)] { options_.log(text); });
+    if (!options_.log) {
+      kube::LogToStandardError(*line);
+      return;
+    }
+    notices_.Post(
+        [this, text = kube::EscapeControls(*line)] { options_.log(text); });
   }
 
   const ElectorOptions options_;
@@ -211,14 +218,11 @@ class RunningElector final : public LeaderElector,
   std::thread driver_thread_;
 };
 
-}  // namespace
-
-absl::StatusOr<std::unique_ptr<LeaderElector>> LeaderElector::Start(
+absl::StatusOr<std::unique_ptr<LeaderElector>> StartElector(
     ElectorOptions options) {
   if (!options.on_start) {
     return absl::InvalidArgumentError("on_start is not set: there is no work");
   }
-  if (!options.log) options.log = LogToStandardError;
   if (options.identity.empty()) options.identity = HostName();
   if (absl::Status status = kube::CheckIdentity(options.identity);
       !status.ok()) {
@@ -238,6 +242,15 @@ absl::StatusOr<std::unique_ptr<LeaderElector>> LeaderElector::Start(
   auto elector = std::make_unique<RunningElector>(std::move(options), *timings,
                                                   *std::move(client));
   if (absl::Status status = elector->Launch(); !status.ok()) return status;
+  return elector;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<LeaderElector>> LeaderElector::Start(
+    ElectorOptions options) {
+  auto elector = StartElector(std::move(options));
+  if (!elector.ok()) return Escaped(elector.status());
   return elector;
 }
 

@@ -57,7 +57,8 @@ struct ElectorOptions {
   // Optional. Told each new holderIdentity, or "" when there is none.
   std::function<void(const std::string&)> on_new_leader;
 
-  // Takes one line, which never holds a token. Default: standard error.
+  // Takes one line, which never holds a token or a control character. Default:
+  // standard error, whose reader is never waited for.
   std::function<void(const std::string&)> log;
 };
 

@@ -10,6 +10,7 @@
 #include <array>
 #include <cerrno>
 #include <chrono>
+#include <climits>
 #include <csignal>
 #include <map>
 #include <string>
@@ -23,12 +24,17 @@
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "lib/kube/json.h"
+#include "lib/kube/log.h"
 
 namespace tenure::kube {
 namespace {
 
 constexpr Duration kTimeLimit = std::chrono::minutes(1);
 constexpr size_t kLargestOutput = size_t{1} << 20;
+// How often to look whether the plugin has ended: while its output is open, and
+// once it is closed, when the end is near.
+constexpr int kOpenPollMs = 50;
+constexpr int kClosedPollMs = 2;
 
 absl::Status Failure(const ExecPlugin& plugin, const std::string& what) {
   return absl::UnauthenticatedError(
@@ -72,12 +78,13 @@ std::vector<std::string> PluginEnvironment(const ExecPlugin& plugin,
 
 // Returns 0 or an errno. The plugin leads a process group of its own.
 int Spawn(const ExecPlugin& plugin, std::vector<std::string> environment,
-          int output, pid_t& pid) {
+          int output, int errors, pid_t& pid) {
   std::vector<std::string> words = plugin.arguments;
   words.insert(words.begin(), plugin.command);
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&files, errors, STDERR_FILENO);
   posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY,
                                    0);
   posix_spawnattr_t attributes;
@@ -95,25 +102,34 @@ int Spawn(const ExecPlugin& plugin, std::vector<std::string> environment,
   return error;
 }
 
+// Takes what a readable pipe holds, and closes it at its end.
+std::string ReadSome(Fd& pipe) {
+  std::string bytes(PIPE_BUF, '\0');
+  const ssize_t count = read(pipe.get(), bytes.data(), bytes.size());
+  if (count == 0) pipe.Close();
+  bytes.resize(std::max<ssize_t>(count, 0));
+  return bytes;
+}
+
 // Collects the output and reaps the plugin. Closing the pipe and ending are
-// separate events, either of which may come first or never.
+// separate events, either of which may come first or never. What it writes to
+// `errors` is passed on, so that a stalled log cannot block it.
 absl::StatusOr<std::string> Collect(const ExecPlugin& plugin, pid_t pid,
-                                    Fd pipe, const Bell& cancel) {
+                                    Fd pipe, Fd errors, const Bell& cancel) {
   const MonoTime deadline = MonoNow() + kTimeLimit;
   std::string output;
-  std::array<char, 4096> buffer;
   int status = 0;
   bool ended = false;
   while (output.size() <= kLargestOutput && MonoNow() < deadline) {
-    std::array<pollfd, 2> fds = {{{pipe.get(), POLLIN}, {cancel.fd(), POLLIN}}};
-    if (poll(fds.data(), fds.size(), ended ? 0 : pipe.valid() ? 50 : 2) < 0) {
-      continue;
-    }
+    std::array<pollfd, 3> fds = {
+        {{pipe.get(), POLLIN}, {cancel.fd(), POLLIN}, {errors.get(), POLLIN}}};
+    const int timeout = pipe.valid() ? kOpenPollMs : kClosedPollMs;
+    if (poll(fds.data(), fds.size(), ended ? 0 : timeout) < 0) continue;
     if (fds[1].revents != 0) break;
     if (fds[0].revents != 0) {
-      const ssize_t count = read(pipe.get(), buffer.data(), buffer.size());
-      if (count > 0) output.append(buffer.data(), count);
-      if (count == 0) pipe.Close();
+      output += ReadSome(pipe);
+    } else if (fds[2].revents != 0) {
+      WriteToStandardError(ReadSome(errors));
     } else if (!ended) {
       // Fails if the program ignores SIGCHLD. The output then decides.
       ended = waitpid(pid, &status, WNOHANG) != 0;
@@ -170,24 +186,24 @@ absl::StatusOr<PluginCredential> RunPlugin(const ExecPlugin& plugin,
                                            const Cluster& cluster,
                                            const std::string& authority_pem,
                                            const Bell& cancel) {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+  Pipe out;
+  Pipe errors;
+  if (!out.Open() || !errors.Open()) {
     return Failure(plugin, "could not start: " + ErrnoText(errno));
   }
-  Fd read_end(ends[0]);
-  Fd write_end(ends[1]);
   pid_t pid = 0;
   if (const int error = Spawn(
           plugin,
           PluginEnvironment(plugin, ExecInfo(plugin, cluster, authority_pem)),
-          write_end.get(), pid)) {
+          out.write_end.get(), errors.write_end.get(), pid)) {
     return Failure(plugin, absl::StrCat("could not start: ", ErrnoText(error),
                                         plugin.install_hint.empty() ? "" : ". ",
                                         plugin.install_hint));
   }
-  write_end.Close();
-  const absl::StatusOr<std::string> output =
-      Collect(plugin, pid, std::move(read_end), cancel);
+  out.write_end.Close();
+  errors.write_end.Close();
+  const absl::StatusOr<std::string> output = Collect(
+      plugin, pid, std::move(out.read_end), std::move(errors.read_end), cancel);
   if (!output.ok()) return output.status();
   return Decode(plugin, *output);
 }

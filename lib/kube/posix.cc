@@ -46,6 +46,14 @@ void Fd::Close() {
   if (valid()) close(std::exchange(fd_, -1));
 }
 
+bool Pipe::Open(int flags) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC | flags) != 0) return false;
+  read_end = Fd(ends[0]);
+  write_end = Fd(ends[1]);
+  return true;
+}
+
 Bell::Bell() : fd_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {}
 
 void Bell::Ring() const { eventfd_write(fd(), 1); }

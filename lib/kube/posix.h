@@ -40,6 +40,15 @@ class Fd {
   int fd_ = -1;
 };
 
+struct Pipe {
+  // Both ends close on exec. `flags` are pipe2's. False, with errno, on
+  // failure.
+  bool Open(int flags = 0);
+
+  Fd read_end;
+  Fd write_end;
+};
+
 // Lets any thread wake one that polls `fd()`.
 class Bell {
  public:

@@ -10,6 +10,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "gflags/gflags.h"
+#include "lib/kube/log.h"
 #include "lib/timings.h"
 #include "sim/status_macros.h"
 #include "tools/cli/flags.h"
@@ -81,7 +82,7 @@ absl::Status ReadTimings(exec::Job& job) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<int> Exec(const std::vector<std::string>& arguments) {
+absl::StatusOr<int> RunJob(const std::vector<std::string>& arguments) {
   if (FLAGS_lease.empty() || arguments.empty()) {
     return absl::InvalidArgumentError(absl::StrCat(
         "`exec` needs ", FLAGS_lease.empty() ? "a Lease" : "a command",
@@ -98,6 +99,16 @@ absl::StatusOr<int> Exec(const std::vector<std::string>& arguments) {
       .http_address = FLAGS_http};
   if (absl::Status status = ReadTimings(job); !status.ok()) return status;
   return exec::Supervise(std::move(job));
+}
+
+// Errors go through the log too, which escapes them and cannot block.
+absl::StatusOr<int> Exec(const std::vector<std::string>& arguments) {
+  const absl::StatusOr<int> result = RunJob(arguments);
+  if (!result.ok()) {
+    kube::LogToStandardError(std::string(result.status().message()));
+  }
+  kube::FlushStandardError();
+  return result.value_or(kExitBadInput);
 }
 
 }  // namespace

@@ -142,6 +142,7 @@ class GuardProcess {
   void Collect() {
     if (!tree_->Reap()) {
       ending_.status = *tree_->status();
+      ending_.start_error = tree_->start_error();
       tree_.reset();
       SendPacket(socket_, ending_);
     } else if (tree_->status() && grace_ends_ == kNever) {

@@ -33,6 +33,8 @@ struct Ending {
   // It was stopped, and did not end by itself.
   bool stopped = false;
   bool killed = false;
+  // The errno that kept it from starting, or zero.
+  int start_error = 0;
 };
 
 // `tenure`'s end of the conversation. Its orders are safe from any thread.

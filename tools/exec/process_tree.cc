@@ -5,12 +5,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
-#include <iostream>
 #include <map>
 #include <sstream>
 #include <string>
@@ -69,15 +67,14 @@ void DieWithParent(pid_t parent, int lifeline) {
 
 [[noreturn]] void Become(const std::string& path,
                          std::vector<std::string> words,
-                         std::vector<std::string> variables) {
+                         std::vector<std::string> variables, int report) {
   for (std::string& variable : variables) putenv(variable.data());
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
   execvp(path.c_str(), kube::CStrings(words).data());
   const int error = errno;
-  std::cerr << "tenure: cannot run " << path << ": " << kube::ErrnoText(error)
-            << "\n";
+  [[maybe_unused]] const ssize_t sent = write(report, &error, sizeof error);
   _exit(error == ENOENT ? kNotFound : kCannotRun);
 }
 
@@ -87,20 +84,21 @@ ProcessTree::ProcessTree(const std::string& path,
                          std::vector<std::string> words,
                          const std::vector<std::string>& variables) {
   const pid_t parent = getpid();
-  std::array<int, 2> ends = {-1, -1};
-  const pid_t pid = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
+  kube::Pipe lifeline;
+  kube::Pipe report;
+  const pid_t pid = lifeline.Open() && report.Open(O_NONBLOCK) ? fork() : -1;
   if (pid == 0) {
     setpgid(0, 0);
-    DieWithParent(parent, ends[0]);
-    Become(path, std::move(words), variables);
+    DieWithParent(parent, lifeline.read_end.get());
+    Become(path, std::move(words), variables, report.write_end.get());
   }
-  const kube::Fd read_end(ends[0]);
-  lifeline_ = kube::Fd(ends[1]);
   if (pid < 0) {
-    std::cerr << "tenure: cannot fork: " << kube::ErrnoText(errno) << "\n";
+    start_error_ = errno;
     status_ = kCannotRun;
     return;
   }
+  lifeline_ = std::move(lifeline.write_end);
+  report_ = std::move(report.read_end);
   // Both sides do this, so that it holds whichever runs first.
   setpgid(pid, pid);
   first_ = group_ = pid;
@@ -124,6 +122,8 @@ bool ProcessTree::Reap() {
     if (pid != first_ || status_) continue;
     status_ = WIFEXITED(status) ? WEXITSTATUS(status)
                                 : kSignalBase + WTERMSIG(status);
+    int error = 0;
+    if (read(report_.get(), &error, sizeof error) > 0) start_error_ = error;
   }
   if (group_ != 0 && kill(-group_, 0) != 0 && errno == ESRCH) group_ = 0;
   return pid == 0;

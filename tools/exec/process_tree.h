@@ -29,13 +29,18 @@ class ProcessTree {
   bool Reap();
   // The first process's, once it has ended: 128 + N for signal N.
   std::optional<int> status() const { return status_; }
+  // Once it has ended: the errno that kept it from starting, or zero. Neither
+  // process prints it, since a full standard error would block them.
+  int start_error() const { return start_error_; }
 
  private:
   pid_t first_ = 0;
   // Zero once it is empty, when its number may come to mean another.
   pid_t group_ = 0;
   std::optional<int> status_;
+  int start_error_ = 0;
   kube::Fd lifeline_;
+  kube::Fd report_;
 };
 
 // Kills and collects every child of this process, and theirs.

@@ -9,7 +9,6 @@
 #include <csignal>
 #include <filesystem>
 #include <future>
-#include <iostream>
 #include <memory>
 #include <optional>
 #include <string>
@@ -21,6 +20,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "lib/kube/log.h"
 #include "lib/kube/posix.h"
 #include "tools/exec/guard.h"
 #include "tools/exec/status_server.h"
@@ -95,8 +95,8 @@ class Supervisor {
         unguarded = true;
         // During a term, RunCommand deals with it.
         if (!(*elector)->leading()) {
-          std::cerr
-              << "tenure: the guard process died, so no command can be run\n";
+          kube::LogToStandardError(
+              "the guard process died, so no command can be run");
           (*elector)->Shutdown();
         }
       }
@@ -137,10 +137,15 @@ class Supervisor {
       term.Wait();
     }
     if (guard_.lost()) {
-      std::cerr
-          << "tenure: the guard process died, so the command was killed\n";
+      kube::LogToStandardError(
+          "the guard process died, so the command was killed");
     } else if (ending.killed) {
-      std::cerr << "tenure: the command did not stop in time, and was killed\n";
+      kube::LogToStandardError(
+          "the command did not stop in time, and was killed");
+    } else if (ending.start_error != 0) {
+      kube::LogToStandardError(
+          absl::StrCat("cannot run ", job_.command.front(), ": ",
+                       kube::ErrnoText(ending.start_error)));
     }
   }
 

@@ -294,6 +294,34 @@ TEST_F(LeaderElectorTest, TheExampleLeadsAndReleases) {
   EXPECT_EQ(server_.holder(), "");
 }
 
+TEST_F(LeaderElectorTest, TheDefaultLogDelaysNoExit) {
+  const kube::Fd stalled = testing::FullPipe(dir_.Path("stalled"));
+  server_.SetHolder("other");
+  testing::Child example({"lib/example/example", "lock"}, dir_.Path("stalled"),
+                         {"KUBECONFIG=" + dir_.Path("config")});
+  ASSERT_TRUE(Eventually([&] { return server_.requests().size() > 1; }));
+  example.Signal(SIGTERM);
+  EXPECT_EQ(example.Wait(), 0);
+}
+
+TEST_F(LeaderElectorTest, ControlCharactersFromOutsideStayText) {
+  options_.identity = "me\u009b";
+  options_.cluster.kubeconfig = dir_.Write("file\x1b", server_.Kubeconfig());
+  server_.SetHolder("holder\x1b\u009b");
+  LeaderElector& elector = Start();
+  EXPECT_EQ(leaders_.at(0), "holder\x1b\u009b");
+  AnswerAllWith(testing::Refusal(401, "message\u009b"));
+  EXPECT_TRUE(Reports(elector, R"(message\xc2\x9b)"));
+  electors_.clear();
+  for (const char* text : {R"(me\xc2\x9b)", R"(holder\x1b\xc2\x9b)",
+                           R"(message\xc2\x9b)", R"(file\x1b)"}) {
+    EXPECT_THAT(log_.all(), Contains(HasSubstr(text)));
+  }
+  options_.cluster.kubeconfig = "absent\x1b";
+  EXPECT_THAT(LeaderElector::Start(options_).status().ToString(),
+              HasSubstr(R"(absent\x1b)"));
+}
+
 TEST(LinkingTest, AProgramThatUsesTheLibraryGetsNothingElseOfTheProject) {
   const std::string targets =
       kube::ReadFile("tests/lib/elector/linked").value();

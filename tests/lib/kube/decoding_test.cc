@@ -14,6 +14,7 @@
 #include "lib/kube/interner.h"
 #include "lib/kube/kubeconfig.h"
 #include "lib/kube/lease_codec.h"
+#include "lib/kube/log.h"
 #include "lib/kube/server_url.h"
 #include "tests/lib/kube/sandbox.h"
 
@@ -250,6 +251,14 @@ TEST_F(LeaseCodecTest, AForgottenHandleFailsTheWriteUntilItIsReadAgain) {
   EXPECT_FALSE(codec_.Encode(kept).ok());
   ASSERT_TRUE(codec_.Decode(kLease).ok());
   EXPECT_THAT(*codec_.Encode(kept), HasSubstr("team"));
+}
+
+TEST(EscapeControlsTest, KeepsPrintableUtf8AndEscapesTheRest) {
+  EXPECT_EQ(EscapeControls("a \"é\u00a0Û€😀\\"), "a \"é\u00a0Û€😀\\");
+  EXPECT_EQ(EscapeControls("\n\x1b\x7f\u009b"), R"(\x0a\x1b\x7f\xc2\x9b)");
+  // A bare C1 byte, an overlong ESC, a surrogate and a character cut short.
+  EXPECT_EQ(EscapeControls("\x9b \xc0\x9b \xed\xa0\x9b \xe2\x9b"),
+            R"(\x9b \xc0\x9b \xed\xa0\x9b \xe2\x9b)");
 }
 
 TEST(InternerTest, StaysBounded) {

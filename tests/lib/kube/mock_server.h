@@ -38,6 +38,14 @@ std::string Response(int status, const std::string& body,
 std::string Refusal(int status, const std::string& message,
                     const std::string& subject = "leases");
 
+// For MockServer::Kubeconfig: a user whose credentials come from ./plugin.
+inline constexpr char kPluginUser[] =
+    "exec: {apiVersion: client.authentication.k8s.io/v1, command: ./plugin}";
+// A shell command that prints the token "issued", as a plugin does.
+inline constexpr char kIssueToken[] =
+    R"(echo '{"kind": "ExecCredential", "status": {"token": "issued"},)"
+    R"("apiVersion": "client.authentication.k8s.io/v1"}')";
+
 class MockServer {
  public:
   // Returns the bytes to send before hanging up, "" to stay silent, or nothing

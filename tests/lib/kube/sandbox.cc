@@ -80,6 +80,14 @@ std::string TempDir::Read(const std::string& name) const {
   return kube::ReadFile(Path(name)).value_or("");
 }
 
+kube::Fd FullPipe(const std::string& path) {
+  if (mkfifo(path.c_str(), S_IRWXU) != 0) std::abort();
+  kube::Fd pipe(open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+  while (write(pipe.get(), "x", 1) == 1) {
+  }
+  return pipe;
+}
+
 Listener ListenOnLoopback() {
   kube::Fd fd(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   sockaddr_in address = Loopback(0);

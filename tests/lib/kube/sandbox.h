@@ -38,6 +38,9 @@ class TempDir {
   std::string root_;
 };
 
+// Makes a FIFO at `path` that is full, and stays so while the result is kept.
+kube::Fd FullPipe(const std::string& path);
+
 struct Listener {
   kube::Fd socket;
   int port = 0;

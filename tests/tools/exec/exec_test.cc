@@ -49,7 +49,22 @@ class ExecTest : public ::testing::Test {
                                       "--retry_period=50ms",
                                       "--missing_lease_wait=0s"};
     words.insert(words.end(), more.begin(), more.end());
-    tenure_ = std::make_unique<Child>(words, dir_.Path("out"));
+    tenure_ = std::make_unique<Child>(words, log_);
+  }
+
+  void StallTheLog() {
+    log_ = dir_.Path("stalled");
+    stalled_ = testing::FullPipe(log_);
+  }
+
+  void UsePlugin(const std::string& script) {
+    dir_.Write("config", server_.Kubeconfig(testing::kPluginUser));
+    dir_.Write("plugin", absl::StrCat("#!/bin/sh\ncd ", dir_.Path(""), "\n",
+                                      script, "\n", testing::kIssueToken));
+  }
+
+  bool Writes(const std::string& file, const std::string& text) {
+    return Eventually([&] { return absl::StrContains(dir_.Read(file), text); });
   }
 
   void Run(const std::string& script, std::vector<std::string> flags = {}) {
@@ -58,10 +73,7 @@ class ExecTest : public ::testing::Test {
     Launch(flags);
   }
 
-  bool Prints(const std::string& text) {
-    return Eventually(
-        [&] { return absl::StrContains(dir_.Read("out"), text); });
-  }
+  bool Prints(const std::string& text) { return Writes("out", text); }
 
   int Survivors() const {
     int count = 0;
@@ -87,6 +99,8 @@ class ExecTest : public ::testing::Test {
 
   testing::TempDir dir_;
   testing::MockServer server_;
+  std::string log_ = dir_.Path("out");
+  kube::Fd stalled_;
   std::unique_ptr<Child> tenure_;
 };
 
@@ -227,6 +241,51 @@ TEST_F(ExecTest, TheGroupDiesEvenIfTenureAndTheGuardDieTogether) {
   tenure_.reset();
   kill(guard, SIGKILL);
   EXPECT_TRUE(Eventually([&] { return Survivors() == 0; }));
+}
+
+TEST_F(ExecTest, AStalledLogDelaysNoNewTermReleaseOrExit) {
+  StallTheLog();
+  Run("trap '' TERM; echo run >>runs; echo blocked >&2");
+  ASSERT_TRUE(Writes("runs", "run"));
+  server_.SetHolder("");
+  ASSERT_TRUE(Writes("runs", "run\nrun"));
+  tenure_->Signal(SIGTERM);
+  EXPECT_EQ(tenure_->Wait(), 128 + SIGKILL);
+  EXPECT_EQ(server_.holder(), "");
+}
+
+TEST_F(ExecTest, ACommandThatCannotStartReleasesWhateverTheLogDoes) {
+  const std::string script = dir_.Write("script", "#!/no/such/shell\n");
+  Launch({script});
+  EXPECT_EQ(tenure_->Wait(), 127);
+  EXPECT_TRUE(Prints("cannot run " + script + ": No such file"));
+  StallTheLog();
+  Launch({script});
+  EXPECT_EQ(tenure_->Wait(), 127);
+  EXPECT_EQ(server_.holder(), "");
+  Launch({"--kubeconfig=absent", script});
+  EXPECT_EQ(tenure_->Wait(), 2);
+}
+
+TEST_F(ExecTest, APluginIsHeardAndAStalledLogDoesNotBlockIt) {
+  UsePlugin("echo logging-in >&2");
+  Run("exit 7");
+  EXPECT_EQ(tenure_->Wait(), 7);
+  EXPECT_TRUE(Prints("logging-in\n"));
+  StallTheLog();
+  Run("exit 7");
+  EXPECT_EQ(tenure_->Wait(), 7);
+}
+
+TEST_F(ExecTest, ControlCharactersInNamesStayText) {
+  const std::string name = "\x1b[2J\u009bé";
+  for (const std::string& word :
+       {name, "--kubeconfig=" + name, "--http=" + name, "--lease=" + name}) {
+    dir_.Write("out", "");
+    Launch({word, "true"});
+    EXPECT_EQ(tenure_->Wait(), 2);
+    EXPECT_THAT(dir_.Read("out"), HasSubstr(R"(\x1b[2J\xc2\x9bé)"));
+  }
 }
 
 TEST_F(ExecTest, ServesHealthAndMetrics) {
