@@ -63,9 +63,7 @@ void Bell::Clear() const {
   eventfd_read(fd(), &rings);
 }
 
-Alarm::Alarm() : fd_(timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC)) {}
-
-void Alarm::Set(MonoTime time) const {
+itimerspec TimerSetting(MonoTime time) {
   itimerspec setting{};
   if (time != kNever) {
     // Zero would disarm it.
@@ -73,6 +71,13 @@ void Alarm::Set(MonoTime time) const {
     setting.it_value = {since_boot / std::chrono::seconds(1),
                         (since_boot % std::chrono::seconds(1)).count()};
   }
+  return setting;
+}
+
+Alarm::Alarm() : fd_(timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC)) {}
+
+void Alarm::Set(MonoTime time) const {
+  const itimerspec setting = TimerSetting(time);
   timerfd_settime(fd(), TFD_TIMER_ABSTIME, &setting, nullptr);
 }
 

@@ -12,6 +12,7 @@
 #include <cerrno>
 #include <chrono>
 #include <csignal>
+#include <ctime>
 #include <memory>
 #include <optional>
 #include <string>
@@ -54,12 +55,34 @@ bool ReceivePacket(int socket, Packet& packet) {
   return size == sizeof packet;
 }
 
-sigset_t ChildSignal() {
+// SIGCONT is taken too, since a timer does not send one that is still pending.
+sigset_t AwaitedSignals() {
   sigset_t set;
   sigemptyset(&set);
   sigaddset(&set, SIGCHLD);
+  sigaddset(&set, SIGCONT);
   return set;
 }
+
+// Has the kernel continue this process at a given time, in case somebody has
+// stopped it and `tenure` is in no state to.
+class ContinueTimer {
+ public:
+  ContinueTimer() {
+    sigevent event{};
+    event.sigev_notify = SIGEV_SIGNAL;
+    event.sigev_signo = SIGCONT;
+    timer_create(CLOCK_BOOTTIME, &event, &timer_);
+  }
+
+  void Set(MonoTime time) const {
+    const itimerspec setting = kube::TimerSetting(time);
+    timer_settime(timer_, TIMER_ABSTIME, &setting, nullptr);
+  }
+
+ private:
+  timer_t timer_{};
+};
 
 // What the forked process does.
 class GuardProcess {
@@ -68,18 +91,21 @@ class GuardProcess {
       : command_(command), socket_(socket) {}
 
   void Serve() {
-    const sigset_t child_signal = ChildSignal();
-    const kube::Fd deaths(signalfd(-1, &child_signal, SFD_CLOEXEC));
+    const sigset_t awaited = AwaitedSignals();
+    const kube::Fd signals(signalfd(-1, &awaited, SFD_CLOEXEC | SFD_NONBLOCK));
     const kube::Alarm alarm;
+    const ContinueTimer continue_timer;
     while (!orphaned_ || tree_) {
-      alarm.Set(tree_ ? std::min(deadline_, grace_ends_) : kNever);
+      const MonoTime kill_at =
+          tree_ ? std::min(deadline_, grace_ends_) : kNever;
+      alarm.Set(kill_at);
+      continue_timer.Set(kill_at);
       std::array<pollfd, 3> fds = {{{orphaned_ ? -1 : socket_, POLLIN},
-                                    {deaths.get(), POLLIN},
+                                    {signals.get(), POLLIN},
                                     {alarm.fd(), POLLIN}}};
       poll(fds.data(), fds.size(), -1);
-      signalfd_siginfo death;
-      if (fds[1].revents != 0 && read(deaths.get(), &death, sizeof death) < 0) {
-        continue;
+      signalfd_siginfo info;
+      while (read(signals.get(), &info, sizeof info) > 0) {
       }
       // A deadline that was moved in time is read before it is enforced.
       if (fds[0].revents != 0) {
@@ -181,6 +207,8 @@ absl::StatusOr<std::unique_ptr<Guard>> Guard::Fork(
   kube::BlockAllSignals();
   // Out of reach of whatever is sent to `tenure` by group or by name.
   setsid();
+  // Even if stopped, it must see that `tenure` has died.
+  prctl(PR_SET_PDEATHSIG, SIGCONT);
   prctl(PR_SET_NAME, "lease-guard");
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   GuardProcess(command, theirs.get()).Serve();
@@ -192,7 +220,9 @@ Guard::Guard(pid_t pid, kube::Fd socket)
 
 Guard::~Guard() {
   shutdown(fd(), SHUT_RDWR);
-  if (!lost_) waitpid(pid_, nullptr, 0);
+  if (lost_) return;
+  Thaw();
+  waitpid(pid_, nullptr, 0);
 }
 
 void Guard::Run(const std::vector<std::string>& variables, MonoTime kill_at) {
@@ -215,6 +245,7 @@ void Guard::Stop(int signal, Duration grace) const {
 }
 
 void Guard::Forward(int signal) const {
+  Thaw();
   SendPacket(fd(), Order{.kind = Order::Kind::kForward, .signal = signal});
 }
 
@@ -226,7 +257,7 @@ Ending Guard::Receive() {
   if (ReceivePacket(fd(), ending)) return ending;
   lost_ = true;
   KillAllChildren();
-  return {.status = 128 + SIGKILL, .killed = true};
+  return {.status = kGuardLostStatus, .killed = true};
 }
 
 }  // namespace tenure::exec

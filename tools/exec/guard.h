@@ -9,6 +9,7 @@
 
 #include <sys/types.h>
 
+#include <csignal>
 #include <memory>
 #include <string>
 #include <vector>
@@ -18,6 +19,9 @@
 #include "lib/protocol.h"
 
 namespace tenure::exec {
+
+// The exit status after the guard has died: that of a command that was killed.
+inline constexpr int kGuardLostStatus = 128 + SIGKILL;
 
 struct GuardedCommand {
   std::string path;

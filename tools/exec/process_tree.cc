@@ -135,4 +135,9 @@ void KillAllChildren() {
   } while (waitpid(-1, nullptr, 0) > 0 || errno == EINTR);
 }
 
+void ReapOrphans() {
+  while (waitpid(-1, nullptr, WNOHANG | __WNOTHREAD) > 0) {
+  }
+}
+
 }  // namespace tenure::exec

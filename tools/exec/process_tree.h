@@ -46,6 +46,12 @@ class ProcessTree {
 // Kills and collects every child of this process, and theirs.
 void KillAllChildren();
 
+// Collects the dead among the orphans that this process has adopted, as pid 1
+// or as a subreaper. Call it on the main thread, to which the kernel gives
+// them. What another thread started, such as a credential plugin, is left to
+// it.
+void ReapOrphans();
+
 }  // namespace tenure::exec
 
 #endif  // TENURE_TOOLS_EXEC_PROCESS_TREE_H_

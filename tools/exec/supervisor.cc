@@ -23,6 +23,7 @@
 #include "lib/kube/log.h"
 #include "lib/kube/posix.h"
 #include "tools/exec/guard.h"
+#include "tools/exec/process_tree.h"
 #include "tools/exec/status_server.h"
 
 namespace tenure::exec {
@@ -53,8 +54,8 @@ absl::StatusOr<std::string> FindProgram(const std::string& name) {
 kube::Fd TakeOverSignals() {
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int signal :
-       {SIGTERM, SIGINT, SIGQUIT, SIGHUP, SIGUSR1, SIGUSR2, SIGWINCH}) {
+  for (const int signal : {SIGTERM, SIGINT, SIGQUIT, SIGHUP, SIGUSR1, SIGUSR2,
+                           SIGWINCH, SIGCHLD}) {
     sigaddset(&signals, signal);
   }
   kube::Fd fd(signalfd(-1, &signals, SFD_CLOEXEC));
@@ -83,22 +84,17 @@ class Supervisor {
       (*elector)->Wait();
       finished.Ring();
     });
-    bool unguarded = false;
     while (true) {
       // Of the guard's socket, only a hang-up is of interest here.
       std::array<pollfd, 3> fds = {{{finished.fd(), POLLIN},
                                     {signals.get(), POLLIN},
-                                    {unguarded ? -1 : guard_.fd(), 0}}};
+                                    {unguarded_ ? -1 : guard_.fd(), 0}}};
       poll(fds.data(), fds.size(), -1);
       if (fds[0].revents != 0) break;
       if (fds[2].revents != 0) {
-        unguarded = true;
-        // During a term, RunCommand deals with it.
-        if (!(*elector)->leading()) {
-          kube::LogToStandardError(
-              "the guard process died, so no command can be run");
-          (*elector)->Shutdown();
-        }
+        unguarded_ = true;
+        // If a command is running, RunCommand kills it before the release.
+        (*elector)->Shutdown();
       }
       signalfd_siginfo info;
       if (fds[1].revents != 0 && read(signals.get(), &info, sizeof info) > 0) {
@@ -107,11 +103,19 @@ class Supervisor {
     }
     waiter.wait();
     if (done_ || stop_signal_ != 0) return status_.load();
-    return kExitLost;
+    if (!unguarded_) return kExitLost;
+    kube::LogToStandardError(
+        "the guard process died, so no command can be run");
+    return kGuardLostStatus;
   }
 
  private:
   void OnSignal(int signal, LeaderElector& elector) {
+    if (signal == SIGCHLD) {
+      // Once the guard is dead, KillAllChildren must see every death itself.
+      if (!unguarded_) ReapOrphans();
+      return;
+    }
     const bool asks_to_stop =
         signal == SIGTERM || signal == SIGINT || signal == SIGQUIT;
     if (asks_to_stop && stop_signal_ == 0) {
@@ -181,6 +185,7 @@ class Supervisor {
   std::promise<LeaderElector*> started_;
   const std::shared_future<LeaderElector*> elector_ = started_.get_future();
   const kube::Bell term_ended_;
+  bool unguarded_ = false;
   std::atomic<int> stop_signal_ = 0;
   // The command ended by itself.
   std::atomic<bool> done_ = false;

@@ -75,11 +75,19 @@ class ExecTest : public ::testing::Test {
 
   bool Prints(const std::string& text) { return Writes("out", text); }
 
-  int Survivors() const {
-    int count = 0;
+  std::vector<pid_t> Pids() const {
+    std::vector<pid_t> pids;
     for (const absl::string_view pid :
          absl::StrSplit(dir_.Read("pids"), '\n', absl::SkipEmpty())) {
-      const auto stat = testing::ProcessStat(std::stoi(std::string(pid)));
+      pids.push_back(std::stoi(std::string(pid)));
+    }
+    return pids;
+  }
+
+  int Survivors() const {
+    int count = 0;
+    for (const pid_t pid : Pids()) {
+      const auto stat = testing::ProcessStat(pid);
       if (!stat.empty() && stat[0] != "Z") ++count;
     }
     return count;
@@ -103,6 +111,11 @@ class ExecTest : public ::testing::Test {
   kube::Fd stalled_;
   std::unique_ptr<Child> tenure_;
 };
+
+bool Freeze(pid_t pid) {
+  kill(pid, SIGSTOP);
+  return Eventually([pid] { return testing::ProcessStat(pid).at(0) == "T"; });
+}
 
 std::string Fetch(int port, const std::string& request_line) {
   const kube::Fd socket = testing::ConnectToLoopback(port);
@@ -236,11 +249,58 @@ TEST_F(ExecTest, TheGroupDiesEvenIfTenureAndTheGuardDieTogether) {
   Run("sleep 100 & echo $! >>pids; echo $$ >>pids; echo ready; wait");
   ASSERT_TRUE(Prints("ready"));
   const pid_t guard = GuardPid();
-  tenure_->Signal(SIGSTOP);
-  kill(guard, SIGSTOP);
-  tenure_.reset();
+  // Frozen, it can do as little as if it were dead.
+  ASSERT_TRUE(Freeze(tenure_->pid()));
   kill(guard, SIGKILL);
   EXPECT_TRUE(Eventually([&] { return Survivors() == 0; }));
+}
+
+TEST_F(ExecTest, AFrozenGuardStillKillsWhenTenureIsKilled) {
+  Run(kStubborn, {"--lease_duration=1h", "--renew_deadline=30m"});
+  ASSERT_TRUE(Prints("ready"));
+  ASSERT_TRUE(Freeze(tenure_->pid()));
+  ASSERT_TRUE(Freeze(GuardPid()));
+  tenure_->Signal(SIGKILL);
+  EXPECT_TRUE(Eventually([&] { return Survivors() == 0; }));
+}
+
+TEST_F(ExecTest, AFrozenGuardStillKillsWhenTenureIsFrozenToo) {
+  Run(kStubborn);
+  ASSERT_TRUE(Prints("ready"));
+  ASSERT_TRUE(Freeze(tenure_->pid()));
+  kill(GuardPid(), SIGSTOP);
+  EXPECT_TRUE(Eventually([&] { return Survivors() == 0; }));
+}
+
+TEST_F(ExecTest, AFrozenGuardDoesNotHoldUpAFollowersExit) {
+  server_.SetHolder("other");
+  Run("true");
+  ASSERT_TRUE(Prints("the Lease names other"));
+  ASSERT_TRUE(Freeze(GuardPid()));
+  tenure_->Signal(SIGTERM);
+  EXPECT_EQ(tenure_->Wait(), 0);
+}
+
+TEST_F(ExecTest, AFollowerWhoseGuardIsKilledExitsAsALeaderDoes) {
+  server_.SetHolder("other");
+  Run("true");
+  ASSERT_TRUE(Prints("the Lease names other"));
+  kill(GuardPid(), SIGKILL);
+  EXPECT_EQ(tenure_->Wait(), 128 + SIGKILL);
+  EXPECT_TRUE(Prints("the guard process died"));
+}
+
+// It adopts a plugin's orphans as a subreaper, just as it would as pid 1.
+TEST_F(ExecTest, ReapsTheOrphansThatItAdopts) {
+  server_.SetHolder("other");
+  UsePlugin("for i in 1 2 3; do sleep 100 >/dev/null & echo $! >>pids; done");
+  Run("true");
+  ASSERT_TRUE(Prints("the Lease names other"));
+  ASSERT_EQ(testing::ChildrenOf(tenure_->pid()).size(), 4);
+  for (const pid_t orphan : Pids()) kill(orphan, SIGKILL);
+  EXPECT_TRUE(Eventually(
+      [&] { return testing::ChildrenOf(tenure_->pid()).size() == 1; }));
+  EXPECT_TRUE(tenure_->Running());
 }
 
 TEST_F(ExecTest, AStalledLogDelaysNoNewTermReleaseOrExit) {
