@@ -18,6 +18,8 @@ constexpr Duration kRepeatAfter = std::chrono::minutes(1);
 std::optional<std::string> Health::Record(MonoTime now,
                                           const kube::Arrival& arrival) {
   if (const auto* failure = std::get_if<kube::CredentialFailure>(&arrival)) {
+    // Later on, the old credentials may well still work.
+    if (!answered_at_) outage_ = failure->problem;
     return Complain(now, failure->problem, "credentials");
   }
   const auto* outcome = std::get_if<kube::Outcome>(&arrival);

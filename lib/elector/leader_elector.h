@@ -80,9 +80,9 @@ struct ElectorCounters {
 // destructor.
 class LeaderElector {
  public:
-  // Checks the options, loads the credentials and starts competing in the
-  // background. Trouble with the server is not an error here: it is retried for
-  // ever, logged, and shown by health().
+  // Checks the options, reads the credential files and starts competing in the
+  // background. Trouble with the server or with a credential plugin is not an
+  // error here: it is retried for ever, logged, and shown by health().
   static absl::StatusOr<std::unique_ptr<LeaderElector>> Start(
       ElectorOptions options);
 

@@ -17,7 +17,9 @@ namespace {
 
 // The kubelet replaces a token with at least two minutes of its life left.
 constexpr Duration kFilePeriod = std::chrono::minutes(1);
-constexpr Duration kAfterFailure = std::chrono::seconds(5);
+// The wait after a failed fetch doubles from the one to the other.
+constexpr Duration kMinRetryDelay = std::chrono::seconds(1);
+constexpr Duration kMaxRetryDelay = std::chrono::seconds(5);
 constexpr Duration kShortestPluginPeriod = std::chrono::seconds(1);
 
 absl::Status ReadMaterials(const ClusterConfig& config, Credentials& out) {
@@ -42,17 +44,27 @@ absl::Status ReadMaterials(const ClusterConfig& config, Credentials& out) {
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::StatusOr<Credentials> FetchCredentials(const ClusterConfig& config,
-                                             const Bell& cancel) {
+absl::StatusOr<Credentials> ReadFiles(const ClusterConfig& config) {
   Credentials result;
   if (absl::Status status = ReadMaterials(config, result); !status.ok()) {
     return absl::Status(status.code(), absl::StrCat(status.message(), " (for ",
                                                     config.origin, ")"));
   }
-  // As in client-go, a token or certificate that is given outranks the plugin.
-  if (config.user.plugin && result.token.empty() && result.key.empty()) {
+  return result;
+}
+
+// As in client-go, a token or certificate that is given outranks the plugin.
+bool UsesPlugin(const User& user) {
+  return user.plugin && user.token.empty() && user.key.empty();
+}
+
+// Reads the files and runs the plugin. Blocks.
+absl::StatusOr<Credentials> FetchCredentials(const ClusterConfig& config,
+                                             const Bell& cancel) {
+  absl::StatusOr<Credentials> files = ReadFiles(config);
+  if (!files.ok()) return files.status();
+  Credentials result = *std::move(files);
+  if (UsesPlugin(config.user)) {
     const absl::StatusOr<PluginCredential> issued = RunPlugin(
         *config.user.plugin, config.cluster, result.authority, cancel);
     if (!issued.ok()) return issued.status();
@@ -74,6 +86,8 @@ absl::StatusOr<Credentials> FetchCredentials(const ClusterConfig& config,
   return result;
 }
 
+}  // namespace
+
 CredentialCache::CredentialCache(ClusterConfig config)
     : config_(std::move(config)) {}
 
@@ -81,9 +95,16 @@ CredentialCache::CredentialCache(ClusterConfig config)
 CredentialCache::~CredentialCache() { cancel_.Ring(); }
 
 absl::Status CredentialCache::Load() {
+  if (UsesPlugin(config_.user)) {
+    absl::Status status = ReadFiles(config_).status();
+    status.Update(CheckInstalled(*config_.user.plugin));
+    current_.refresh_at = MonoTime();
+    return status;
+  }
   absl::StatusOr<Credentials> fetched = FetchCredentials(config_, cancel_);
   if (!fetched.ok()) return fetched.status();
   current_ = *std::move(fetched);
+  loaded_ = true;
   return absl::OkStatus();
 }
 
@@ -100,9 +121,12 @@ absl::Status CredentialCache::Finish() {
   done_.Clear();
   absl::StatusOr<Credentials> fetched = fetch_.get();
   if (!fetched.ok()) {
-    current_.refresh_at = MonoNow() + kAfterFailure;
+    retry_delay_ = std::clamp(2 * retry_delay_, kMinRetryDelay, kMaxRetryDelay);
+    current_.refresh_at = MonoNow() + retry_delay_;
     return fetched.status();
   }
+  retry_delay_ = Duration(0);
+  loaded_ = true;
   current_ = *std::move(fetched);
   return absl::OkStatus();
 }

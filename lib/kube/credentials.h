@@ -23,19 +23,18 @@ struct Credentials {
   MonoTime refresh_at = kNever;
 };
 
-// Reads the files and runs the plugin. Blocks.
-absl::StatusOr<Credentials> FetchCredentials(const ClusterConfig& config,
-                                             const Bell& cancel);
-
-// A plugin can take seconds and a file system can hang, so every fetch after
-// the first has a thread of its own. For use by one thread.
+// A plugin can take seconds and a file system can hang, so fetches have a
+// thread of their own. For use by one thread.
 class CredentialCache {
  public:
   explicit CredentialCache(ClusterConfig config);
   ~CredentialCache();
 
-  // The first fetch. Blocks.
+  // Reads the files, and checks that the plugin exists. It does not run the
+  // plugin, but leaves a refresh due at once.
   absl::Status Load();
+  // False until a plugin's first success.
+  bool loaded() const { return loaded_; }
 
   const Credentials& current() const { return current_; }
 
@@ -50,6 +49,8 @@ class CredentialCache {
  private:
   const ClusterConfig config_;
   Credentials current_;
+  bool loaded_ = false;
+  Duration retry_delay_{0};
   Bell cancel_;
   Bell done_;
   std::future<absl::StatusOr<Credentials>> fetch_;

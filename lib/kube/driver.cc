@@ -39,7 +39,23 @@ absl::Status Driver::status() const {
   return absl::ResourceExhaustedError("too many open files");
 }
 
+// The core would take a slow plugin for a silent server, so it starts later.
+bool Driver::AwaitCredentials() {
+  while (!client_->has_credentials()) {
+    std::vector<pollfd> fds = {{mailbox_.fd(), POLLIN}};
+    const MonoTime until = client_->PrepareToPoll(fds);
+    poll(fds.data(), fds.size(), PollTimeout(until));
+    if ((mailbox_.Take() & Mailbox::kShutdown) != 0) return false;
+    client_->Advance(fds);
+    while (const std::optional<Arrival> failure = client_->Next()) {
+      listener_.OnArrival(*failure);
+    }
+  }
+  return true;
+}
+
 void Driver::Run() {
+  if (!AwaitCredentials()) return;
   core_.Start(ReadClocks());
   std::vector<pollfd> fds;
   while (!finished_) {

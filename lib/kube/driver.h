@@ -70,7 +70,7 @@ class Driver final : private Sink {
   // This candidate's holderIdentity.
   const std::string& holder_identity() const { return holder_identity_; }
 
-  // Returns when the core has finished.
+  // Returns when the core has finished, or at a shutdown before it has started.
   void Run();
 
  private:
@@ -84,6 +84,8 @@ class Driver final : private Sink {
   void Finish() override { finished_ = true; }
   void Reach(Probe probe) override { listener_.Reach(probe); }
 
+  // False if told to shut down first.
+  bool AwaitCredentials();
   void DeliverMail();
   void DeliverArrivals();
   void ReportHolder();

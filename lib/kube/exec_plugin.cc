@@ -20,6 +20,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
@@ -39,6 +40,14 @@ constexpr int kClosedPollMs = 2;
 absl::Status Failure(const ExecPlugin& plugin, const std::string& what) {
   return absl::UnauthenticatedError(
       absl::StrCat("the credential plugin ", plugin.command, " ", what));
+}
+
+absl::Status CannotStart(const ExecPlugin& plugin, const std::string& cause) {
+  // The hint is often a paragraph, and a message is one line.
+  const std::string hint = absl::StrJoin(
+      absl::StrSplit(plugin.install_hint, '\n', absl::SkipWhitespace()), " ");
+  return Failure(plugin, absl::StrCat("could not start: ", cause,
+                                      hint.empty() ? "" : ". ", hint));
 }
 
 std::string ExecInfo(const ExecPlugin& plugin, const Cluster& cluster,
@@ -182,6 +191,12 @@ absl::StatusOr<PluginCredential> Decode(const ExecPlugin& plugin,
 
 }  // namespace
 
+absl::Status CheckInstalled(const ExecPlugin& plugin) {
+  const absl::StatusOr<std::string> path = FindProgram(plugin.command);
+  if (path.ok()) return absl::OkStatus();
+  return CannotStart(plugin, std::string(path.status().message()));
+}
+
 absl::StatusOr<PluginCredential> RunPlugin(const ExecPlugin& plugin,
                                            const Cluster& cluster,
                                            const std::string& authority_pem,
@@ -196,9 +211,7 @@ absl::StatusOr<PluginCredential> RunPlugin(const ExecPlugin& plugin,
           plugin,
           PluginEnvironment(plugin, ExecInfo(plugin, cluster, authority_pem)),
           out.write_end.get(), errors.write_end.get(), pid)) {
-    return Failure(plugin, absl::StrCat("could not start: ", ErrnoText(error),
-                                        plugin.install_hint.empty() ? "" : ". ",
-                                        plugin.install_hint));
+    return CannotStart(plugin, ErrnoText(error));
   }
   out.write_end.Close();
   errors.write_end.Close();

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "lib/kube/cluster_config.h"
 #include "lib/kube/posix.h"
@@ -20,6 +21,9 @@ struct PluginCredential {
   // How much longer it is good for, if the plugin says.
   std::optional<Duration> lifetime;
 };
+
+// Not OK if there is no such program, which trying again would not mend.
+absl::Status CheckInstalled(const ExecPlugin& plugin);
 
 // Blocks until the plugin ends, a minute passes or `cancel` rings. The plugin
 // gets no shell and no terminal, and errors never quote what it printed.

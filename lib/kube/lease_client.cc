@@ -60,7 +60,7 @@ void LeaseClient::Send(const Request& request) {
   if (request.reload_credentials) credentials_.Refresh();
   // Only this request waits for new credentials: if they are slow to come, the
   // core's next try finds out whether the old ones work after all.
-  if (request.reload_credentials) {
+  if (request.reload_credentials || !has_credentials()) {
     held_.push_back(request.id);
   } else {
     Transmit(request);
@@ -130,8 +130,10 @@ void LeaseClient::Advance(const std::vector<pollfd>& fds) {
         return fd.fd == credentials_.fd() && fd.revents != 0;
       })) {
     credential_failure_ = credentials_.Finish();
-    for (const RequestId id : std::exchange(held_, {})) {
-      Transmit(awaited_.at(id));
+    if (has_credentials()) {
+      for (const RequestId id : std::exchange(held_, {})) {
+        Transmit(awaited_.at(id));
+      }
     }
   }
   // Even when idle: a follower needs good credentials the moment it competes.

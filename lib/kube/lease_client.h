@@ -45,12 +45,14 @@ using Arrival = std::variant<Outcome, WatchEvent, CredentialFailure>;
 // one thread, in a loop of PrepareToPoll, poll, Advance and Next.
 class LeaseClient {
  public:
-  // Fetches the first credentials, so it blocks while a plugin runs.
+  // Reads the credential files. A plugin runs later, in the background.
   static absl::StatusOr<std::unique_ptr<LeaseClient>> Create(
       const ClusterConfig& config, const LeaseName& lease,
       const std::string& identity);
 
   const LeaseCodec& codec() const { return codec_; }
+  // Until then, requests wait: none is sent anonymously.
+  bool has_credentials() const { return credentials_.loaded(); }
 
   // As in Sink.
   void Send(const Request& request);

@@ -13,15 +13,27 @@
 #include <cstdint>
 #include <cstdlib>
 #include <ctime>
+#include <filesystem>
 #include <limits>
 #include <string>
 #include <system_error>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 
 namespace tenure::kube {
+namespace {
+
+bool IsProgram(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored) &&
+         access(path.c_str(), X_OK) == 0;
+}
+
+}  // namespace
 
 MonoTime MonoNow() {
   timespec now{};
@@ -102,6 +114,21 @@ std::vector<char*> CStrings(std::vector<std::string>& words) {
 std::string Environment(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
+}
+
+absl::StatusOr<std::string> FindProgram(const std::string& name) {
+  if (absl::StrContains(name, '/')) {
+    if (IsProgram(name)) return name;
+    return absl::NotFoundError(name + " is not an executable file");
+  }
+  const std::string path = Environment("PATH");
+  for (const absl::string_view directory :
+       absl::StrSplit(path.empty() ? "/bin:/usr/bin" : path.c_str(), ':')) {
+    std::string file =
+        absl::StrCat(directory.empty() ? "." : directory, "/", name);
+    if (IsProgram(file)) return file;
+  }
+  return absl::NotFoundError(absl::StrCat("\"", name, "\" is not on PATH"));
 }
 
 absl::StatusOr<std::string> ReadFile(const std::string& path) {

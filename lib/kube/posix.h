@@ -91,6 +91,9 @@ std::vector<char*> CStrings(std::vector<std::string>& words);
 // Empty when unset.
 std::string Environment(const char* name);
 
+// The executable file that `name` means to a shell.
+absl::StatusOr<std::string> FindProgram(const std::string& name);
+
 // Reads a configuration file. Errors name it; NotFound means it is absent.
 absl::StatusOr<std::string> ReadFile(const std::string& path);
 

@@ -6,20 +6,17 @@
 
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <csignal>
-#include <filesystem>
 #include <future>
 #include <memory>
 #include <optional>
 #include <string>
-#include <system_error>
 #include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "lib/kube/log.h"
 #include "lib/kube/posix.h"
 #include "tools/exec/guard.h"
@@ -29,26 +26,18 @@
 namespace tenure::exec {
 namespace {
 
-bool IsProgram(const std::string& path) {
-  std::error_code ignored;
-  return std::filesystem::is_regular_file(path, ignored) &&
-         access(path.c_str(), X_OK) == 0;
+// Time for a start that is merely under way to finish after a stop signal.
+constexpr Duration kStartGrace = std::chrono::milliseconds(200);
+
+bool AsksToStop(int signal) {
+  return signal == SIGTERM || signal == SIGINT || signal == SIGQUIT;
 }
 
-// A mistyped command should fail now, and not at the first failover.
-absl::StatusOr<std::string> FindProgram(const std::string& name) {
-  if (absl::StrContains(name, '/')) {
-    if (IsProgram(name)) return name;
-    return absl::NotFoundError(name + " is not an executable file");
-  }
-  const std::string path = kube::Environment("PATH");
-  for (const absl::string_view directory :
-       absl::StrSplit(path.empty() ? "/bin:/usr/bin" : path.c_str(), ':')) {
-    std::string file =
-        absl::StrCat(directory.empty() ? "." : directory, "/", name);
-    if (IsProgram(file)) return file;
-  }
-  return absl::NotFoundError(absl::StrCat("\"", name, "\" is not on PATH"));
+// Zero if none could be read.
+int ReadSignal(const kube::Fd& signals) {
+  signalfd_siginfo info;
+  if (read(signals.get(), &info, sizeof info) <= 0) return 0;
+  return static_cast<int>(info.ssi_signo);
 }
 
 kube::Fd TakeOverSignals() {
@@ -70,12 +59,10 @@ class Supervisor {
   Supervisor(Job job, Guard& guard) : job_(std::move(job)), guard_(guard) {}
 
   absl::StatusOr<int> Run(const kube::Fd& signals, kube::Fd listener) {
-    ElectorOptions options = job_.elector;
-    options.on_start = [this](const Term& term) { RunCommand(term); };
-    options.on_stop = [this](StopReason) { term_ended_.Ring(); };
-    const auto elector = LeaderElector::Start(std::move(options));
+    const auto elector = StartElector(signals);
     if (!elector.ok()) return elector.status();
     started_.set_value(elector->get());
+    if (stop_signal_ != 0) (*elector)->Shutdown();
     std::optional<StatusServer> server;
     if (listener.valid()) server.emplace(std::move(listener), **elector);
 
@@ -96,10 +83,7 @@ class Supervisor {
         // If a command is running, RunCommand kills it before the release.
         (*elector)->Shutdown();
       }
-      signalfd_siginfo info;
-      if (fds[1].revents != 0 && read(signals.get(), &info, sizeof info) > 0) {
-        OnSignal(static_cast<int>(info.ssi_signo), **elector);
-      }
+      if (fds[1].revents != 0) OnSignal(ReadSignal(signals), **elector);
     }
     waiter.wait();
     if (done_ || stop_signal_ != 0) return status_.load();
@@ -110,24 +94,48 @@ class Supervisor {
   }
 
  private:
+  // Starting reads files, which can hang: a kubeconfig may be a pipe. A stop
+  // signal ends the process even then.
+  absl::StatusOr<std::unique_ptr<LeaderElector>> StartElector(
+      const kube::Fd& signals) {
+    ElectorOptions options = job_.elector;
+    options.on_start = [this](const Term& term) { RunCommand(term); };
+    options.on_stop = [this](StopReason) { term_ended_.Ring(); };
+    const kube::Bell returned;
+    auto start = std::async(std::launch::async, [&] {
+      auto elector = LeaderElector::Start(std::move(options));
+      returned.Ring();
+      return elector;
+    });
+    while (stop_signal_ == 0) {
+      std::array<pollfd, 2> fds = {
+          {{returned.fd(), POLLIN}, {signals.get(), POLLIN}}};
+      poll(fds.data(), fds.size(), -1);
+      if (fds[0].revents != 0) return start.get();
+      const int signal = fds[1].revents != 0 ? ReadSignal(signals) : 0;
+      if (AsksToStop(signal)) stop_signal_ = signal;
+    }
+    // The thread cannot be cancelled, and there is no Lease to release yet.
+    if (start.wait_for(kStartGrace) != std::future_status::ready) _exit(0);
+    return start.get();
+  }
+
   void OnSignal(int signal, LeaderElector& elector) {
     if (signal == SIGCHLD) {
       // Once the guard is dead, KillAllChildren must see every death itself.
       if (!unguarded_) ReapOrphans();
       return;
     }
-    const bool asks_to_stop =
-        signal == SIGTERM || signal == SIGINT || signal == SIGQUIT;
-    if (asks_to_stop && stop_signal_ == 0) {
+    if (AsksToStop(signal) && stop_signal_ == 0) {
       stop_signal_ = signal;
       elector.Shutdown();
-    } else {
+    } else if (signal != 0) {
       guard_.Forward(signal);
     }
   }
 
   void RunCommand(const Term& term) {
-    if (done_ || !term.valid()) return;
+    if (done_ || stop_signal_ != 0 || !term.valid()) return;
     LeaderElector& elector = *elector_.get();
     guard_.Run({absl::StrCat("TENURE_FENCING_TOKEN=", term.fencing_token()),
                 "TENURE_IDENTITY=" + elector.identity(),
@@ -195,7 +203,10 @@ class Supervisor {
 }  // namespace
 
 absl::StatusOr<int> Supervise(Job job) {
-  const absl::StatusOr<std::string> path = FindProgram(job.command.front());
+  const kube::Fd signals = TakeOverSignals();
+  // A mistyped command should fail now, and not at the first failover.
+  const absl::StatusOr<std::string> path =
+      kube::FindProgram(job.command.front());
   if (!path.ok()) return path.status();
   const auto guard = Guard::Fork({*path, job.command, job.stop_time});
   if (!guard.ok()) return guard.status();
@@ -205,8 +216,7 @@ absl::StatusOr<int> Supervise(Job job) {
     return absl::InvalidArgumentError(
         absl::StrCat("--http: ", listener.status().message()));
   }
-  return Supervisor(std::move(job), **guard)
-      .Run(TakeOverSignals(), *std::move(listener));
+  return Supervisor(std::move(job), **guard).Run(signals, *std::move(listener));
 }
 
 }  // namespace tenure::exec

@@ -223,6 +223,18 @@ TEST_F(LeaderElectorTest, KeepsItsTermThroughATokenRotation) {
   EXPECT_TRUE(elector.health().ok());
 }
 
+TEST_F(LeaderElectorTest, APluginThatFailsAtTheStartIsRunAgain) {
+  dir_.Write("config", server_.Kubeconfig(testing::kPluginUser));
+  dir_.Write("plugin", "#!/bin/sh\nexit 3");
+  LeaderElector& elector = Start();
+  ASSERT_TRUE(Reports(elector, "exited with status 3"));
+  EXPECT_TRUE(absl::IsUnauthenticated(elector.health()));
+  dir_.Write("plugin", std::string("#!/bin/sh\n") + testing::kIssueToken);
+  terms_.at(0);
+  EXPECT_TRUE(elector.health().ok());
+  EXPECT_EQ(server_.requests().front().token, "issued");
+}
+
 TEST_F(LeaderElectorTest, ARefusedWriteIsUnhealthyAndLoggedOnce) {
   server_.SetScript(
       [](const MockRequest& request) -> std::optional<std::string> {

@@ -277,6 +277,7 @@ TEST_F(LeaseClientTest, RunsAPluginAgainWhenItsTokenExpires) {
   WritePlugin(
       R"("token": "one", "expirationTimestamp": "2020-01-01T00:00:00Z")");
   ASSERT_TRUE(Connect(server_.Kubeconfig(kPlugin)).ok());
+  Call();
   EXPECT_THAT(dir_.Read("seen"), AllOf(HasSubstr("$(x) y|me|"),
                                        HasSubstr(R"("interactive":false)")));
   WritePlugin(R"("token": "two")");
@@ -291,6 +292,7 @@ TEST_F(LeaseClientTest, AHungPluginHoldsUpNeitherRequestsNorTheEnd) {
   WritePlugin(
       R"("token": "one", "expirationTimestamp": "2020-01-01T00:00:00Z")");
   ASSERT_TRUE(Connect(server_.Kubeconfig(kPlugin)).ok());
+  Call();
   dir_.Write("plugin", "#!/bin/sh\necho $$ >\"$0.pid\"\nexec sleep 1000");
   Pump([&] { return !dir_.Read("plugin.pid").empty(); });
   EXPECT_EQ(Call().reply.status, http::kNotFound);
@@ -300,9 +302,11 @@ TEST_F(LeaseClientTest, AHungPluginHoldsUpNeitherRequestsNorTheEnd) {
 
 TEST_F(LeaseClientTest, ExplainsAPluginThatFails) {
   const auto error = [&] {
-    return Connect(server_.Kubeconfig(kPlugin)).ToString();
+    EXPECT_TRUE(Connect(server_.Kubeconfig(kPlugin)).ok());
+    return Await<CredentialFailure>().problem.ToString();
   };
-  EXPECT_THAT(error(), HasSubstr("No such file or directory. Get it."));
+  EXPECT_THAT(Connect(server_.Kubeconfig(kPlugin)).ToString(),
+              HasSubstr("is not an executable file. Get it."));
   dir_.Write("plugin", "#!/bin/sh\nexit 3");
   EXPECT_THAT(error(), HasSubstr("exited with status 3"));
   dir_.Write("plugin", "#!/bin/sh\necho s3cret");

@@ -1,6 +1,8 @@
 // Runs `tenure exec` as a user would, with shell scripts for commands.
 
+#include <fcntl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include <array>
 #include <csignal>
@@ -335,6 +337,40 @@ TEST_F(ExecTest, APluginIsHeardAndAStalledLogDoesNotBlockIt) {
   StallTheLog();
   Run("exit 7");
   EXPECT_EQ(tenure_->Wait(), 7);
+}
+
+TEST_F(ExecTest, StopsAtOnceWhileTheFirstPluginRuns) {
+  UsePlugin("echo $$ >pids; exec sleep 100");
+  for (const int signal : {SIGINT, SIGTERM}) {
+    dir_.Write("pids", "");
+    Run("true");
+    ASSERT_TRUE(Writes("pids", "\n"));
+    tenure_->Signal(signal);
+    EXPECT_EQ(tenure_->Wait(), 0);
+    EXPECT_EQ(Survivors(), 0);
+  }
+  EXPECT_TRUE(server_.requests().empty());
+}
+
+TEST_F(ExecTest, StopsWhileReadingTheKubeconfigHangs) {
+  const std::string path = dir_.Path("fifo");
+  ASSERT_EQ(mkfifo(path.c_str(), S_IRWXU), 0);
+  Run("true", {"--kubeconfig=" + path});
+  kube::Fd writer;
+  // This succeeds only once it has a reader.
+  ASSERT_TRUE(Eventually([&] {
+    writer = kube::Fd(open(path.c_str(), O_WRONLY | O_NONBLOCK));
+    return writer.valid();
+  }));
+  tenure_->Signal(SIGTERM);
+  EXPECT_EQ(tenure_->Wait(), 0);
+}
+
+TEST_F(ExecTest, RunsAFailedPluginAgainAndReportsItsStatus) {
+  UsePlugin("test -e tried || { touch tried; exit 3; }");
+  Run("exit 7");
+  EXPECT_EQ(tenure_->Wait(), 7);
+  EXPECT_THAT(dir_.Read("out"), HasSubstr("exited with status 3"));
 }
 
 TEST_F(ExecTest, ControlCharactersInNamesStayText) {
