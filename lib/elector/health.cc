@@ -29,6 +29,7 @@ std::optional<std::string> Health::Record(MonoTime now,
   if (problem.ok()) {
     if (is_watch) return std::nullopt;
     refusals_.erase(outcome->verb);
+    if (outcome->verb == Verb::kUpdate) dry_run_refusal_ = absl::OkStatus();
     return Answered(now);
   }
   const std::string topic = absl::StrCat(outcome->reply.status, is_watch);
@@ -39,6 +40,30 @@ std::optional<std::string> Health::Record(MonoTime now,
     return Complain(now, problem, topic);
   }
   return Outage(now, problem, topic);
+}
+
+void Health::RecordTerm() {
+  refusals_.clear();
+  dry_run_refusal_ = absl::OkStatus();
+  awaiting_first_dry_run_ = false;
+}
+
+void Health::RecordDryRunSent() {
+  if (!answered_at_) awaiting_first_dry_run_ = true;
+}
+
+std::optional<std::string> Health::RecordDryRun(MonoTime now,
+                                                kube::Permission permission,
+                                                const absl::Status& problem) {
+  awaiting_first_dry_run_ = false;
+  if (permission == kube::Permission::kUnknown) return std::nullopt;
+  if (permission == kube::Permission::kRefused) {
+    dry_run_refusal_ = {problem.code(),
+                        absl::StrCat("in a dry run, ", problem.message())};
+    return Complain(now, dry_run_refusal_, "dry run");
+  }
+  if (std::exchange(dry_run_refusal_, {}).ok()) return std::nullopt;
+  return "a dry run of an update is no longer refused";
 }
 
 std::optional<std::string> Health::RecordSilence(MonoTime now) {
@@ -62,6 +87,10 @@ absl::Status Health::Check(MonoTime now) const {
   // The core repeats a refused request for as long as it needs it.
   for (const auto& [verb, refusal] : refusals_) {
     if (now < refusal.at + patience_) return refusal.problem;
+  }
+  if (!dry_run_refusal_.ok()) return dry_run_refusal_;
+  if (awaiting_first_dry_run_) {
+    return absl::UnavailableError("the API server has not answered yet");
   }
   if (answered_at_ && now < *answered_at_ + patience_) return absl::OkStatus();
   if (!outage_.ok()) return outage_;

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "lib/kube/dry_run.h"
 #include "lib/kube/lease_client.h"
 #include "lib/protocol.h"
 
@@ -24,7 +25,11 @@ class Health {
   std::optional<std::string> RecordSilence(MonoTime now);
   // A term began. The reply to its write is not awaited if a watch shows it
   // first.
-  void RecordTerm() { refusals_.clear(); }
+  void RecordTerm();
+  void RecordDryRunSent();
+  std::optional<std::string> RecordDryRun(MonoTime now,
+                                          kube::Permission permission,
+                                          const absl::Status& problem);
   absl::Status Check(MonoTime now) const;
 
  private:
@@ -45,6 +50,10 @@ class Health {
   absl::Status outage_;
   // Failures that somebody must fix. A read that works says nothing of writes.
   std::map<Verb, Refusal> refusals_;
+  // Dry runs are rare, so their refusal stands until it is contradicted.
+  absl::Status dry_run_refusal_;
+  // One readiness probe that passed too early would let a rollout go on.
+  bool awaiting_first_dry_run_ = false;
   std::map<std::string, MonoTime> logged_at_;
   bool logged_outage_ = false;
 };

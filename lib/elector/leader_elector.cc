@@ -159,6 +159,19 @@ class RunningElector final : public LeaderElector,
     Log(health_.Record(kube::MonoNow(), arrival));
   }
 
+  void OnDryRunSent() override {
+    const std::lock_guard lock(mutex_);
+    ++counters_.requests;
+    health_.RecordDryRunSent();
+  }
+
+  void OnDryRunEnded(kube::Permission permission,
+                     const absl::Status& problem) override {
+    const std::lock_guard lock(mutex_);
+    if (permission != kube::Permission::kGranted) ++counters_.failed_requests;
+    Log(health_.RecordDryRun(kube::MonoNow(), permission, problem));
+  }
+
   void OnHolderChanged(const std::string& holder) override {
     const std::lock_guard lock(mutex_);
     leader_ = holder;

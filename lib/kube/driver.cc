@@ -32,7 +32,8 @@ Driver::Driver(std::unique_ptr<LeaseClient> client, const SafeTimings& timings,
              .identity = me_.identity,
              .incarnation = me_.incarnation,
              .seed = RandomNonZero()},
-            timings, policy) {}
+            timings, policy),
+      dry_run_(timings, me_) {}
 
 absl::Status Driver::status() const {
   if (alarm_.fd() >= 0 && mailbox_.fd() >= 0) return absl::OkStatus();
@@ -60,7 +61,8 @@ void Driver::Run() {
   std::vector<pollfd> fds;
   while (!finished_) {
     fds = {{mailbox_.fd(), POLLIN}, {alarm_.fd(), POLLIN}};
-    const MonoTime until = std::min(wake_at_, client_->PrepareToPoll(fds));
+    const MonoTime until =
+        std::min({wake_at_, dry_run_.wake_at(), client_->PrepareToPoll(fds)});
     const bool due = until <= MonoNow();
     if (!due) alarm_.Set(until);
     poll(fds.data(), fds.size(), due ? 0 : -1);
@@ -73,6 +75,7 @@ void Driver::Run() {
       wake_at_ = kNever;
       core_.OnTimer(now);
     }
+    if (!finished_) AdvanceDryRun();
   }
 }
 
@@ -92,13 +95,55 @@ void Driver::DeliverArrivals() {
   while (!finished_) {
     const std::optional<Arrival> arrival = client_->Next();
     if (!arrival) return;
+    const auto* outcome = std::get_if<Outcome>(&*arrival);
+    if (outcome != nullptr && outcome->reply.id == kDryRunId) {
+      EndDryRun(*outcome);
+      continue;
+    }
+    NoteLease(*arrival);
+    // First, so that a new follower does not look healthy before it is checked.
+    if (!dry_run_.in_flight()) AdvanceDryRun();
     listener_.OnArrival(*arrival);
-    if (const auto* outcome = std::get_if<Outcome>(&*arrival)) {
+    if (outcome != nullptr) {
       core_.OnReply(ReadClocks(), outcome->reply);
     } else if (const auto* event = std::get_if<WatchEvent>(&*arrival)) {
       core_.OnWatchEvent(ReadClocks(), *event);
     }
     ReportHolder();
+  }
+}
+
+void Driver::NoteLease(const Arrival& arrival) {
+  if (const auto* event = std::get_if<WatchEvent>(&arrival)) {
+    lease_ = event->deleted ? std::nullopt : std::optional(event->lease);
+  } else if (const auto* outcome = std::get_if<Outcome>(&arrival);
+             outcome != nullptr && outcome->verb != Verb::kWatch) {
+    const Reply& reply = outcome->reply;
+    if (reply.ok()) lease_ = reply.lease;
+    if (reply.status == http::kNotFound) lease_.reset();
+    if (outcome->verb == Verb::kUpdate && reply.status == http::kForbidden) {
+      dry_run_.OnUpdateRefused();
+    }
+  }
+  dry_run_.Observe(lease_);
+}
+
+void Driver::AdvanceDryRun() {
+  const MonoTime now = MonoNow();
+  if (now < dry_run_.wake_at()) return;
+  if (dry_run_.in_flight()) {
+    EndDryRun({.reply = {.status = http::kTransportError}});
+    return;
+  }
+  listener_.OnDryRunSent();
+  client_->SendDryRun(dry_run_.Begin(now));
+}
+
+void Driver::EndDryRun(const Outcome& outcome) {
+  client_->Cancel(kDryRunId);
+  client_->Close(kDryRunConnection);
+  if (const auto permission = dry_run_.End(MonoNow(), outcome.reply)) {
+    listener_.OnDryRunEnded(*permission, outcome.problem);
   }
 }
 

@@ -6,10 +6,12 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "absl/status/status.h"
 #include "lib/core/elector_core.h"
+#include "lib/kube/dry_run.h"
 #include "lib/kube/lease_client.h"
 #include "lib/kube/posix.h"
 #include "lib/protocol.h"
@@ -54,11 +56,15 @@ class DriverListener {
 
   virtual void OnSent() = 0;
   virtual void OnArrival(const Arrival& arrival) = 0;
+  virtual void OnDryRunSent() = 0;
+  // `problem` says what to fix if the permission was refused.
+  virtual void OnDryRunEnded(Permission permission,
+                             const absl::Status& problem) = 0;
   // `holder` is the holderIdentity, or empty.
   virtual void OnHolderChanged(const std::string& holder) = 0;
 };
 
-// Does what the core asks, and decides nothing itself.
+// Does what the core asks, and decides nothing about the election itself.
 class Driver final : private Sink {
  public:
   // `mailbox` and `listener` must outlive it.
@@ -89,6 +95,9 @@ class Driver final : private Sink {
   void DeliverMail();
   void DeliverArrivals();
   void ReportHolder();
+  void NoteLease(const Arrival& arrival);
+  void AdvanceDryRun();
+  void EndDryRun(const Outcome& outcome);
 
   const std::unique_ptr<LeaseClient> client_;
   Mailbox& mailbox_;
@@ -96,8 +105,11 @@ class Driver final : private Sink {
   const Holder me_;
   const std::string holder_identity_;
   core::ElectorCore core_;
+  DryRunSchedule dry_run_;
   Alarm alarm_;
   MonoTime wake_at_ = kNever;
+  // As last seen. Nothing if it is missing.
+  std::optional<Lease> lease_;
   Holder reported_holder_;
   bool finished_ = false;
 };

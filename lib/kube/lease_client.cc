@@ -67,6 +67,12 @@ void LeaseClient::Send(const Request& request) {
   }
 }
 
+void LeaseClient::SendDryRun(Request update) {
+  update.id = kDryRunId;
+  update.connection = kDryRunConnection;
+  Send(update);
+}
+
 void LeaseClient::Transmit(const Request& request) {
   const absl::StatusOr<HttpRequest> http = ToHttp(request);
   if (!http.ok()) {
@@ -95,12 +101,18 @@ absl::StatusOr<HttpRequest> LeaseClient::ToHttp(const Request& request) const {
   const absl::StatusOr<std::string> body = codec_.Encode(request.lease);
   if (!body.ok()) return body.status();
   if (request.verb == Verb::kCreate) return HttpRequest{"POST", leases, *body};
+  if (request.id == kDryRunId) {
+    return HttpRequest{"PUT", object + "?dryRun=All", *body};
+  }
   return HttpRequest{"PUT", object, *body};
 }
 
 void LeaseClient::Cancel(RequestId id) {
   awaited_.erase(id);
   std::erase(held_, id);
+  // The dry run's id is used again, and must not inherit an answer.
+  std::erase_if(arrived_,
+                [id](const HttpEvent& event) { return event.id == id; });
   for (auto& [unused, connection] : connections_) connection.Cancel(id);
 }
 

@@ -24,6 +24,11 @@
 
 namespace tenure::kube {
 
+// The core counts up from 1, so these never name a request or connection of
+// its.
+inline constexpr RequestId kDryRunId = RequestId::kNone;
+inline constexpr ConnectionId kDryRunConnection = ConnectionId::kNone;
+
 // The end of a request.
 struct Outcome {
   Reply reply;
@@ -58,6 +63,9 @@ class LeaseClient {
   void Send(const Request& request);
   void Cancel(RequestId id);
   void Close(ConnectionId connection);
+  // Sends an update that the server checks and does not store, as kDryRunId on
+  // kDryRunConnection.
+  void SendDryRun(Request update);
 
   // Appends what to poll for, and returns when to stop waiting.
   MonoTime PrepareToPoll(std::vector<pollfd>& fds) const;

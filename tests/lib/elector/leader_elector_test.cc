@@ -1,5 +1,6 @@
 #include "lib/elector/leader_elector.h"
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <csignal>
@@ -7,6 +8,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "absl/strings/match.h"
@@ -72,6 +74,20 @@ class LeaderElectorTest : public ::testing::Test {
   static bool Renews(const LeaderElector& elector, uint64_t times) {
     const uint64_t goal = elector.counters().renewals + times;
     return Eventually([&] { return elector.counters().renewals >= goal; });
+  }
+
+  static bool Healthy(const LeaderElector& elector) {
+    return Eventually([&] { return elector.health().ok(); });
+  }
+
+  void AnswerDryRunsWith(const std::string& bytes) {
+    server_.SetScript([bytes](const MockRequest& request) {
+      return request.is_dry_run() ? std::optional(bytes) : std::nullopt;
+    });
+  }
+
+  int DryRuns() const {
+    return std::ranges::count_if(server_.requests(), &MockRequest::is_dry_run);
   }
 
   static bool Reports(const LeaderElector& elector, const char* text) {
@@ -252,6 +268,66 @@ TEST_F(LeaderElectorTest, ARefusedWriteIsUnhealthyAndLoggedOnce) {
   EXPECT_THAT(log_.all(), Contains(HasSubstr("Bind a Role")).Times(1));
 }
 
+TEST_F(LeaderElectorTest, AFollowerThatMayNotUpdateIsNeverHealthyUntilItMay) {
+  server_.SetHolder("other");
+  AnswerDryRunsWith(testing::Refusal(403, "forbidden"));
+  LeaderElector& elector = Start();
+  // For longer than the refusal of a real request is remembered.
+  const MonoTime until = Term::Now() + 2500ms;
+  while (Term::Now() < until) {
+    ASSERT_FALSE(elector.health().ok());
+    std::this_thread::sleep_for(100us);
+  }
+  EXPECT_TRUE(Reports(elector, "cannot update the Lease default/lock"));
+  EXPECT_TRUE(absl::IsPermissionDenied(elector.health()));
+  server_.SetScript(nullptr);
+  EXPECT_TRUE(Healthy(elector));
+}
+
+// The mock ignores `dryRun`, as a careless proxy might.
+TEST_F(LeaderElectorTest, ADryRunIsRareAndCannotChangeTheLease) {
+  server_.SetHolder("other");
+  const MonoTime began = Term::Now();
+  LeaderElector& elector = Start();
+  ASSERT_TRUE(Eventually([&] { return elector.counters().requests > 10; }));
+  EXPECT_TRUE(Healthy(elector));
+  const int dry_runs = DryRuns();
+  EXPECT_GE(dry_runs, 1);
+  EXPECT_LE(dry_runs, 1 + (Term::Now() - began) / 1s);
+  server_.SetHolder("");
+  // The third write, after the two above.
+  EXPECT_EQ(terms_.at(0).fencing_token(), 3);
+}
+
+TEST_F(LeaderElectorTest, ADryRunThatProvesNothingIsNotIllHealth) {
+  server_.SetHolder("other");
+  for (const std::string& answer :
+       {testing::Refusal(400, "dryRun is not supported"),
+        testing::Refusal(500, "oops"), std::string()}) {
+    AnswerDryRunsWith(answer);
+    const int before = DryRuns();
+    EXPECT_TRUE(Healthy(Start())) << answer;
+    EXPECT_TRUE(Eventually([&] { return DryRuns() > before; }));
+    electors_.clear();
+  }
+  EXPECT_THAT(log_.all(), Contains(HasSubstr("dry run")).Times(0));
+}
+
+TEST_F(LeaderElectorTest, ADryRunThatMeetsARotatedTokenReadsTheNewOne) {
+  server_.SetHolder("other");
+  dir_.Write("token", "old");
+  dir_.Write("config", server_.Kubeconfig("tokenFile: token"));
+  server_.SetScript(
+      [this](const MockRequest& request) -> std::optional<std::string> {
+        if (!request.is_dry_run() || request.token == "new") return {};
+        dir_.Write("token", "new");
+        return testing::Refusal(401, "Unauthorized");
+      });
+  EXPECT_TRUE(Healthy(Start()));
+  electors_.clear();
+  EXPECT_THAT(log_.all(), Contains(HasSubstr("401")).Times(0));
+}
+
 TEST_F(LeaderElectorTest, PollsWhenItMayNotWatch) {
   server_.SetHolder("other");
   server_.SetScript(
@@ -262,7 +338,7 @@ TEST_F(LeaderElectorTest, PollsWhenItMayNotWatch) {
   LeaderElector& elector = Start();
   ASSERT_TRUE(
       Eventually([&] { return elector.counters().failed_requests > 0; }));
-  EXPECT_TRUE(elector.health().ok());
+  EXPECT_TRUE(Healthy(elector));
   server_.SetHolder("");
   EXPECT_TRUE(terms_.at(0).valid());
 }

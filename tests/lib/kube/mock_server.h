@@ -29,6 +29,7 @@ struct MockRequest {
   int connection = 0;
 
   bool is_watch() const { return path.find("watch=") != std::string::npos; }
+  bool is_dry_run() const { return path.ends_with("?dryRun=All"); }
 };
 
 // The bytes of a whole response. `headers` each end in CRLF.

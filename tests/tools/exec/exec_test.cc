@@ -7,6 +7,7 @@
 #include <array>
 #include <csignal>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -405,6 +406,20 @@ TEST_F(ExecTest, ServesHealthAndMetrics) {
   EXPECT_THAT(Fetch(port, "GET /healthz"),
               AllOf(HasSubstr("503"), HasSubstr("Bind a Role")));
   EXPECT_THAT(dir_.Read("out"), ::testing::Not(HasSubstr("secret-token")));
+}
+
+TEST_F(ExecTest, AFollowerThatMayNotUpdateIsNotReady) {
+  const int port = testing::ListenOnLoopback().port;
+  server_.SetHolder("other");
+  server_.SetScript(
+      [](const MockRequest& request) -> std::optional<std::string> {
+        if (request.method != "PUT") return std::nullopt;
+        return testing::Refusal(403, "forbidden");
+      });
+  Run("true", {absl::StrCat("--http=127.0.0.1:", port)});
+  ASSERT_TRUE(Prints("cannot update the Lease"));
+  EXPECT_THAT(Fetch(port, "GET /healthz"),
+              AllOf(HasSubstr("503"), HasSubstr("Bind a Role")));
 }
 
 TEST_F(ExecTest, FlagsEndAtTheCommandsFirstWord) {
