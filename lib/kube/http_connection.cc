@@ -51,6 +51,7 @@ class HttpConnection::Transfer {
   // Returns why it could not start, or CURLE_OK.
   CURLcode Start(const HttpRequest& request, const Credentials& credentials) {
     SetTransport();
+    if (connection_.url_.proxy.tls) SetProxySecurity(credentials);
     // As in client-go, credentials never travel in the clear.
     if (connection_.url_.tls) SetSecurity(credentials);
     Set(CURLOPT_URL, (connection_.url_.base + request.path).c_str());
@@ -119,12 +120,25 @@ class HttpConnection::Transfer {
     // Or else cancelling a request waits for its name lookup to end.
     Set(CURLOPT_QUICK_EXIT, 1L);
 #endif
-    if (!connection_.cluster_.proxy_url.empty()) {
-      Set(CURLOPT_PROXY, connection_.cluster_.proxy_url.c_str());
-      Set(CURLOPT_NOPROXY, "");
-    } else if (connection_.url_.loopback) {
-      Set(CURLOPT_PROXY, "");  // As in Go, whatever the environment says.
+    // Both are set even when empty, or libcurl would read the environment.
+    Set(CURLOPT_PROXY, connection_.url_.proxy.url.c_str());
+    Set(CURLOPT_NOPROXY, "");
+  }
+
+  // client-go meets a proxy with the cluster's TLS settings. The system's
+  // authorities are trusted as well: the proxy only carries the connection.
+  void SetProxySecurity(const Credentials& credentials) {
+    if (connection_.cluster_.insecure) {
+      Set(CURLOPT_PROXY_SSL_VERIFYPEER, 0L);
+      Set(CURLOPT_PROXY_SSL_VERIFYHOST, 0L);
     }
+    if (!credentials.authority.empty()) {
+      SetPem(CURLOPT_PROXY_CAINFO_BLOB,
+             absl::StrCat(credentials.authority, "\n",
+                          connection_.url_.proxy.system_authorities));
+    }
+    SetPem(CURLOPT_PROXY_SSLCERT_BLOB, credentials.certificate);
+    SetPem(CURLOPT_PROXY_SSLKEY_BLOB, credentials.key);
   }
 
   void SetSecurity(const Credentials& credentials) {

@@ -14,6 +14,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "lib/kube/proxy.h"
 #include "lib/kube/server_url.h"
 #include "yaml-cpp/yaml.h"
 
@@ -141,6 +142,11 @@ Cluster ReadCluster(Reader& in, const YAML::Node& node) {
                   .insecure = in.Flag(node, "insecure-skip-tls-verify")};
   if (const auto url = ParseServerUrl(cluster); !url.ok()) {
     in.Fail(in.Near(node, "server"), std::string(url.status().message()));
+  }
+  if (const auto proxy = ParseProxy(cluster.proxy_url);
+      !cluster.proxy_url.empty() && !proxy.ok()) {
+    in.Fail(in.Near(node, "proxy-url"),
+            absl::StrCat("proxy-url ", proxy.status().message()));
   }
   if (cluster.insecure && !cluster.authority.empty()) {
     in.Fail(in.Near(node, "insecure-skip-tls-verify"),

@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "lib/kube/posix.h"
+#include "lib/kube/proxy.h"
 
 namespace tenure::kube {
 namespace {
@@ -39,6 +40,9 @@ absl::StatusOr<std::unique_ptr<LeaseClient>> LeaseClient::Create(
     return absl::InvalidArgumentError(
         absl::StrCat(config.origin, ": ", url.status().message()));
   }
+  absl::StatusOr<Proxy> proxy = ChooseProxy(config.cluster, *url);
+  if (!proxy.ok()) return proxy.status();
+  url->proxy = *std::move(proxy);
   std::unique_ptr<LeaseClient> client(
       new LeaseClient(config, *std::move(url), LeaseCodec(lease, identity)));
   if (absl::Status status = client->credentials_.Load(); !status.ok()) {
@@ -276,7 +280,8 @@ Outcome LeaseClient::Failed(RequestId id, Verb verb,
               is_tls ? cause.code() : absl::StatusCode::kUnavailable,
               absl::StrCat(
                   "cannot ", VerbName(verb), " the Lease ",
-                  codec_.name().ToString(), " at ", cluster_.server, ": ",
+                  codec_.name().ToString(), " at ", cluster_.server,
+                  url_.proxy.url.empty() ? "" : " through a proxy", ": ",
                   Printable(std::string(cause.message())),
                   is_tls ? ". Check the certificates of " + origin_ : ""))};
 }

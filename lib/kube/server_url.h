@@ -10,13 +10,25 @@
 
 namespace tenure::kube {
 
+struct Proxy {
+  // Empty: connect directly.
+  std::string url;
+  bool tls = false;
+  // In PEM, for a proxy that speaks TLS.
+  std::string system_authorities;
+};
+
 struct ServerUrl {
   // No trailing slash. Its host is the name the certificate must bear.
   std::string base;
   // With tls-server-name: the real host and port, as `host:port`.
   std::string address;
+  // Where the server really is. In lower case, and without brackets.
+  std::string host;
+  std::string port;
   bool tls = true;
-  bool loopback = false;
+  // Left for ChooseProxy to fill in.
+  Proxy proxy;
 };
 
 absl::StatusOr<ServerUrl> ParseServerUrl(const Cluster& cluster);

@@ -115,6 +115,8 @@ TEST(KubeconfigTest, ErrorsNameTheLineAndNeverTheSecret) {
        ":8: certificate-authority-data is not base64"},
       {"pki/ca.crt", "ca\n    insecure-skip-tls-verify: true",
        ":9: give insecure"},
+      {"pki/ca.crt", "ca\n    proxy-url: ftp://me:s3cret@proxy.test",
+       ":9: proxy-url must start with"},
       {"user: me", "user: you",
        R"(:13: there is no user "you", only "legacy", "me")"},
       {"name: legacy", "name: me", ":21: a second user is named \"me\""},

@@ -1,6 +1,5 @@
 #include "tests/lib/kube/mock_server.h"
 
-#include <openssl/pem.h>
 #include <openssl/ssl.h>
 #include <poll.h>
 #include <sys/socket.h>
@@ -68,16 +67,7 @@ std::string Refusal(int status, const std::string& message,
                               .dump());
 }
 
-MockServer::MockServer() : context_(SSL_CTX_new(TLS_server_method())) {
-  const std::string both = certificate_.pem + certificate_.key;
-  BIO* bio = BIO_new_mem_buf(both.c_str(), -1);
-  X509* certificate = PEM_read_bio_X509(bio, nullptr, nullptr, nullptr);
-  EVP_PKEY* key = PEM_read_bio_PrivateKey(bio, nullptr, nullptr, nullptr);
-  SSL_CTX_use_certificate(context_, certificate);
-  SSL_CTX_use_PrivateKey(context_, key);
-  EVP_PKEY_free(key);
-  X509_free(certificate);
-  BIO_free(bio);
+MockServer::MockServer() : context_(NewServerContext(certificate_)) {
   acceptor_ = std::thread([this] { Accept(); });
 }
 

@@ -15,7 +15,6 @@
 
 #include "tests/lib/kube/sandbox.h"
 
-struct ssl_ctx_st;
 struct ssl_st;
 
 namespace tenure::testing {

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <netinet/tcp.h>
 #include <openssl/pem.h>
+#include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -155,6 +156,20 @@ Certificate NewCertificate() {
   X509_free(certificate);
   EVP_PKEY_free(key);
   return result;
+}
+
+SSL_CTX* NewServerContext(const Certificate& identity) {
+  SSL_CTX* context = SSL_CTX_new(TLS_server_method());
+  const std::string both = identity.pem + identity.key;
+  BIO* bio = BIO_new_mem_buf(both.c_str(), -1);
+  X509* certificate = PEM_read_bio_X509(bio, nullptr, nullptr, nullptr);
+  EVP_PKEY* key = PEM_read_bio_PrivateKey(bio, nullptr, nullptr, nullptr);
+  SSL_CTX_use_certificate(context, certificate);
+  SSL_CTX_use_PrivateKey(context, key);
+  EVP_PKEY_free(key);
+  X509_free(certificate);
+  BIO_free(bio);
+  return context;
 }
 
 Child::Child(std::vector<std::string> words, const std::string& log,

@@ -14,6 +14,8 @@
 #include "lib/kube/posix.h"
 #include "lib/protocol.h"
 
+struct ssl_ctx_st;
+
 namespace tenure::testing {
 
 // Whether `condition` comes true. The limit is generous: it is not a measure.
@@ -57,6 +59,8 @@ struct Certificate {
 };
 
 Certificate NewCertificate();
+// The caller frees it.
+ssl_ctx_st* NewServerContext(const Certificate& identity);
 
 // A process, which is killed when this is destroyed.
 class Child {
