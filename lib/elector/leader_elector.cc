@@ -13,8 +13,10 @@
 #include <thread>
 #include <utility>
 #include <variant>
+#include <vector>
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "lib/elector/health.h"
 #include "lib/elector/task_thread.h"
@@ -38,6 +40,25 @@ std::string HostName() {
 // Messages quote names and files from outside, and end up on a terminal.
 absl::Status Escaped(const absl::Status& status) {
   return {status.code(), kube::EscapeControls(std::string(status.message()))};
+}
+
+// What the user may not expect of the configuration.
+std::vector<std::string> Warnings(const kube::ClusterConfig& config,
+                                  const std::string& lease) {
+  std::vector<std::string> warnings;
+  if (!config.passed_over.empty()) {
+    warnings.push_back(
+        absl::StrCat(config.passed_over, "; using ", config.origin));
+  }
+  // To follow client-go here would split a fleet in the middle of a rollout.
+  if (!config.client_go_namespace.empty() && !absl::StrContains(lease, '/')) {
+    warnings.push_back(absl::StrCat(
+        "the Lease is ", config.default_namespace, "/", lease,
+        ", but client-go would take the pod's namespace and use ",
+        config.client_go_namespace, "/", lease,
+        ". Name it as NAMESPACE/NAME, the same for every candidate"));
+  }
+  return warnings;
 }
 
 // A healthy follower hears from the server at least every two retry periods.
@@ -66,8 +87,9 @@ class RunningElector final : public LeaderElector,
     kube::FlushStandardError();
   }
 
-  absl::Status Launch() {
+  absl::Status Launch(const std::vector<std::string>& warnings) {
     if (absl::Status status = driver_.status(); !status.ok()) return status;
+    for (const std::string& warning : warnings) Log(warning);
     Log(absl::StrCat("competing for ", lease_, " as ", identity()));
     driver_thread_ = std::thread([this] {
       kube::BlockAllSignals();
@@ -252,9 +274,11 @@ absl::StatusOr<std::unique_ptr<LeaderElector>> StartElector(
   auto client = kube::LeaseClient::Create(*config, *lease, options.identity);
   if (!client.ok()) return client.status();
 
+  const std::vector<std::string> warnings = Warnings(*config, options.lease);
   auto elector = std::make_unique<RunningElector>(std::move(options), *timings,
                                                   *std::move(client));
-  if (absl::Status status = elector->Launch(); !status.ok()) return status;
+  if (absl::Status status = elector->Launch(warnings); !status.ok())
+    return status;
   return elector;
 }
 

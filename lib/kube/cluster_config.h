@@ -34,6 +34,8 @@ struct Cluster {
   std::string tls_server_name;
   std::string proxy_url;
   bool insecure = false;
+  // The extension that is meant for a plugin, as JSON. Empty if there is none.
+  std::string plugin_config;
 };
 
 struct User {
@@ -47,6 +49,12 @@ struct ClusterConfig {
   Cluster cluster;
   User user;
   std::string default_namespace = "default";
+  // Whether a kubeconfig context gave `default_namespace`.
+  bool context_has_namespace = false;
+  // The default that client-go would take, if it is another.
+  std::string client_go_namespace;
+  // Why a kubeconfig that was named is not in use, if it is not.
+  std::string passed_over;
   // For messages: the kubeconfig context, or the service account.
   std::string origin;
 };

@@ -14,8 +14,19 @@
 namespace tenure::kube {
 namespace {
 
-absl::StatusOr<ClusterConfig> FromServiceAccount(const std::string& directory,
-                                                 std::string host) {
+bool InPod() { return !Environment("KUBERNETES_SERVICE_HOST").empty(); }
+
+bool HasServiceAccount(const ConfigSource& source) {
+  return InPod() && ReadFile(source.service_account_directory + "/token").ok();
+}
+
+std::string PodNamespace(const std::string& directory) {
+  std::string name = ReadFile(directory + "/namespace").value_or("");
+  absl::StripAsciiWhitespace(&name);
+  return name.empty() ? "default" : name;
+}
+
+absl::StatusOr<ClusterConfig> FromServiceAccount(const std::string& directory) {
   const std::string token = directory + "/token";
   if (const auto text = ReadFile(token); !text.ok()) {
     return absl::FailedPreconditionError(absl::StrCat(
@@ -23,6 +34,7 @@ absl::StatusOr<ClusterConfig> FromServiceAccount(const std::string& directory,
         "; set automountServiceAccountToken: true on the pod, or name a "
         "kubeconfig"));
   }
+  std::string host = Environment("KUBERNETES_SERVICE_HOST");
   if (absl::StrContains(host, ':')) host = absl::StrCat("[", host, "]");
   const std::string port = Environment("KUBERNETES_SERVICE_PORT");
   ClusterConfig config{
@@ -31,15 +43,14 @@ absl::StatusOr<ClusterConfig> FromServiceAccount(const std::string& directory,
                   .authority = {.path = directory + "/ca.crt"}},
       .user = {.token = {.path = token}},
       .origin = "the pod's service account"};
-  if (const auto name = ReadFile(directory + "/namespace"); name.ok()) {
-    config.default_namespace = std::string(absl::StripAsciiWhitespace(*name));
-  }
+  config.default_namespace = PodNamespace(directory);
   return config;
 }
 
-// As in kubectl, files that do not exist are passed over.
+// As in kubectl, files that do not exist are passed over, and so are files that
+// choose no cluster if the pod's service account can stand in.
 absl::StatusOr<ClusterConfig> FromFiles(const std::vector<std::string>& paths,
-                                        const std::string& context,
+                                        const ConfigSource& source,
                                         const std::string& if_none_exists) {
   Kubeconfig merged;
   bool found = false;
@@ -52,31 +63,50 @@ absl::StatusOr<ClusterConfig> FromFiles(const std::vector<std::string>& paths,
     }
     found = true;
   }
-  if (!found) return absl::NotFoundError(if_none_exists);
-  return merged.Resolve(context);
+  absl::StatusOr<ClusterConfig> config = absl::NotFoundError(if_none_exists);
+  if (found) config = merged.Resolve(source.context);
+  const bool file_is_required = !found && !source.kubeconfig.empty();
+  if (file_is_required || merged.has_current_context() ||
+      !source.context.empty() || !HasServiceAccount(source)) {
+    return config;
+  }
+  auto pod = FromServiceAccount(source.service_account_directory);
+  if (pod.ok()) pod->passed_over = std::string(config.status().message());
+  return pod;
+}
+
+absl::StatusOr<ClusterConfig> FromFirstSource(const ConfigSource& source) {
+  if (!source.kubeconfig.empty()) {
+    return FromFiles({source.kubeconfig}, source,
+                     source.kubeconfig + ": no such kubeconfig");
+  }
+  if (const std::string list = Environment("KUBECONFIG"); !list.empty()) {
+    return FromFiles(absl::StrSplit(list, ':', absl::SkipEmpty()), source,
+                     "no file in KUBECONFIG=" + list + " exists");
+  }
+  if (InPod() && source.context.empty()) {
+    return FromServiceAccount(source.service_account_directory);
+  }
+  const std::string path = Environment("HOME") + "/.kube/config";
+  return FromFiles({path}, source,
+                   "no cluster is configured: run in a pod, name a kubeconfig, "
+                   "set KUBECONFIG, or create " +
+                       path);
 }
 
 }  // namespace
 
 absl::StatusOr<ClusterConfig> LoadClusterConfig(const ConfigSource& source) {
-  if (!source.kubeconfig.empty()) {
-    return FromFiles({source.kubeconfig}, source.context,
-                     source.kubeconfig + ": no such kubeconfig");
+  absl::StatusOr<ClusterConfig> config = FromFirstSource(source);
+  if (config.ok() && !config->context_has_namespace &&
+      HasServiceAccount(source)) {
+    std::string theirs = Environment("POD_NAMESPACE");
+    if (theirs.empty()) theirs = PodNamespace(source.service_account_directory);
+    if (theirs != config->default_namespace) {
+      config->client_go_namespace = theirs;
+    }
   }
-  if (const std::string list = Environment("KUBECONFIG"); !list.empty()) {
-    return FromFiles(absl::StrSplit(list, ':', absl::SkipEmpty()),
-                     source.context,
-                     "no file in KUBECONFIG=" + list + " exists");
-  }
-  const std::string host = Environment("KUBERNETES_SERVICE_HOST");
-  if (!host.empty() && source.context.empty()) {
-    return FromServiceAccount(source.service_account_directory, host);
-  }
-  const std::string path = Environment("HOME") + "/.kube/config";
-  return FromFiles({path}, source.context,
-                   "no cluster is configured: run in a pod, name a kubeconfig, "
-                   "set KUBECONFIG, or create " +
-                       path);
+  return config;
 }
 
 }  // namespace tenure::kube

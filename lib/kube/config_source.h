@@ -11,7 +11,8 @@
 namespace tenure::kube {
 
 // The first of these that applies is used: `kubeconfig`, the files listed in
-// $KUBECONFIG, the pod's service account, ~/.kube/config.
+// $KUBECONFIG, the pod's service account, ~/.kube/config. The service account
+// also stands in for files that choose no cluster.
 struct ConfigSource {
   std::string kubeconfig;
   // Default: the kubeconfig's current-context. Rules out the service account.

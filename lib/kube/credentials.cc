@@ -1,5 +1,8 @@
 #include "lib/kube/credentials.h"
 
+#include <openssl/err.h>
+#include <openssl/pem.h>
+
 #include <algorithm>
 #include <chrono>
 #include <future>
@@ -10,6 +13,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "lib/kube/exec_plugin.h"
 
 namespace tenure::kube {
@@ -21,6 +25,29 @@ constexpr Duration kFilePeriod = std::chrono::minutes(1);
 constexpr Duration kMinRetryDelay = std::chrono::seconds(1);
 constexpr Duration kMaxRetryDelay = std::chrono::seconds(5);
 constexpr Duration kShortestPluginPeriod = std::chrono::seconds(1);
+
+bool IsCertificate(const std::string& pem) {
+  BIO* bio = BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size()));
+  // Without a callback, OpenSSL would ask the terminal for a password.
+  X509* certificate = PEM_read_bio_X509_AUX(
+      bio, nullptr, [](char*, int, int, void*) { return -1; }, nullptr);
+  const bool parsed = certificate != nullptr;
+  X509_free(certificate);
+  BIO_free(bio);
+  ERR_clear_error();
+  return parsed;
+}
+
+// Go passes over a broken certificate, where libcurl refuses the whole bundle.
+std::string UsableCertificates(const std::string& bundle) {
+  constexpr char kBegin[] = "-----BEGIN ";
+  std::string usable;
+  for (const absl::string_view rest : absl::StrSplit(bundle, kBegin)) {
+    const std::string block = absl::StrCat(kBegin, rest);
+    if (IsCertificate(block)) usable += block;
+  }
+  return usable;
+}
 
 absl::Status ReadMaterials(const ClusterConfig& config, Credentials& out) {
   for (const auto& [material, text, is_pem] :
@@ -40,6 +67,15 @@ absl::Status ReadMaterials(const ClusterConfig& config, Credentials& out) {
     }
     *text = *std::move(file);
     out.refresh_at = MonoNow() + kFilePeriod;
+  }
+  if (out.authority.empty()) return absl::OkStatus();
+  out.authority = UsableCertificates(out.authority);
+  // An empty authority would mean the system's.
+  if (out.authority.empty()) {
+    const std::string& path = config.cluster.authority.path;
+    return absl::InvalidArgumentError(
+        absl::StrCat(path.empty() ? "certificate-authority-data" : path,
+                     ": no certificate in it can be read"));
   }
   return absl::OkStatus();
 }

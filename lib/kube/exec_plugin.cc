@@ -13,6 +13,7 @@
 #include <climits>
 #include <csignal>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -26,6 +27,8 @@
 #include "absl/time/time.h"
 #include "lib/kube/json.h"
 #include "lib/kube/log.h"
+#include "lib/kube/yaml.h"
+#include "yaml-cpp/yaml.h"
 
 namespace tenure::kube {
 namespace {
@@ -63,6 +66,10 @@ std::string ExecInfo(const ExecPlugin& plugin, const Cluster& cluster,
     out["tls-server-name"] = cluster.tls_server_name;
     out["proxy-url"] = cluster.proxy_url;
     out["insecure-skip-tls-verify"] = cluster.insecure;
+    if (!cluster.plugin_config.empty()) {
+      out["config"] = Json::parse(cluster.plugin_config, nullptr,
+                                  /*allow_exceptions=*/false);
+    }
   }
   return Print(info);
 }
@@ -160,9 +167,19 @@ absl::StatusOr<std::string> Collect(const ExecPlugin& plugin, pid_t pid,
                              : "did not finish in time");
 }
 
+// Null if it is neither JSON nor YAML.
+Json ParseOutput(const std::string& output) {
+  if (std::optional<Json> object = ParseObject(output)) return *object;
+  try {
+    return YamlToJson(YAML::Load(output)).value_or(Json());
+  } catch (const YAML::Exception&) {
+    return nullptr;
+  }
+}
+
 absl::StatusOr<PluginCredential> Decode(const ExecPlugin& plugin,
                                         const std::string& output) {
-  const Json object = ParseObject(output).value_or(Json());
+  const Json object = ParseOutput(output);
   if (TextMember(object, "kind") != "ExecCredential" ||
       TextMember(object, "apiVersion") != plugin.api_version) {
     return Failure(plugin,
@@ -183,6 +200,8 @@ absl::StatusOr<PluginCredential> Decode(const ExecPlugin& plugin,
     if (!absl::ParseTime(absl::RFC3339_full, text, &expiry, nullptr)) {
       return Failure(plugin, "gave an expirationTimestamp that is not a time");
     }
+    // Go's zero time, which a plugin prints when it means "never".
+    if (expiry == absl::UniversalEpoch()) return credential;
     credential.lifetime = absl::ToChronoNanoseconds(std::clamp(
         expiry - absl::Now(), absl::ZeroDuration(), absl::Hours(24)));
   }

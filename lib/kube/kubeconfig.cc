@@ -14,8 +14,10 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "lib/kube/json.h"
 #include "lib/kube/proxy.h"
 #include "lib/kube/server_url.h"
+#include "lib/kube/yaml.h"
 #include "yaml-cpp/yaml.h"
 
 namespace tenure::kube {
@@ -134,12 +136,26 @@ class Reader {
   absl::Status status_;
 };
 
+std::string ReadPluginConfig(Reader& in, const YAML::Node& cluster) {
+  for (const YAML::Node& item : in.List(cluster, "extensions")) {
+    if (in.Text(item, "name") != "client.authentication.k8s.io/exec") continue;
+    const std::optional<YAML::Node> extension = in.Find(item, "extension");
+    if (!extension) continue;
+    if (const std::optional<Json> json = YamlToJson(*extension)) {
+      return Print(*json);
+    }
+    in.Fail(item, "the extension is too large or too deeply nested");
+  }
+  return "";
+}
+
 Cluster ReadCluster(Reader& in, const YAML::Node& node) {
   Cluster cluster{.server = in.Required(node, "server"),
                   .authority = in.Pem(node, "certificate-authority"),
                   .tls_server_name = in.Text(node, "tls-server-name"),
                   .proxy_url = in.Text(node, "proxy-url"),
-                  .insecure = in.Flag(node, "insecure-skip-tls-verify")};
+                  .insecure = in.Flag(node, "insecure-skip-tls-verify"),
+                  .plugin_config = ReadPluginConfig(in, node)};
   if (const auto url = ParseServerUrl(cluster); !url.ok()) {
     in.Fail(in.Near(node, "server"), std::string(url.status().message()));
   }
@@ -226,7 +242,8 @@ void ReadTable(Reader& in, const YAML::Node& root, const std::string& kind,
                Kubeconfig::Table<Entry>& table) {
   std::set<std::string> names;
   for (const YAML::Node& item : in.List(root, (kind + "s").c_str())) {
-    const std::string name = in.Required(item, "name");
+    // As in client-go, an entry with no name has the name "".
+    const std::string name = in.Text(item, "name");
     if (!names.insert(name).second) {
       in.Fail(item,
               absl::StrCat("a second ", kind, " is named ", Quoted(name)));
@@ -325,6 +342,7 @@ absl::StatusOr<ClusterConfig> Kubeconfig::Resolve(
   }
   if (!chosen->default_namespace.empty()) {
     config.default_namespace = chosen->default_namespace;
+    config.context_has_namespace = true;
   }
   return config;
 }

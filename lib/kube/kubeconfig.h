@@ -22,6 +22,8 @@ class Kubeconfig {
   // An empty `context` means the current one.
   absl::StatusOr<ClusterConfig> Resolve(const std::string& context) const;
 
+  bool has_current_context() const { return !current_.name.empty(); }
+
   // A use of a name, and the file and line where it stands.
   struct Reference {
     std::string name;

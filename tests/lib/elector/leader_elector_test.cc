@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <csignal>
+#include <cstdlib>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -20,6 +21,7 @@
 namespace tenure {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::Contains;
 using ::testing::ElementsAre;
 using testing::Eventually;
@@ -368,6 +370,23 @@ TEST_F(LeaderElectorTest, RefusesBadOptionsBeforeAnyRequest) {
   EXPECT_THAT(error([](auto& o) { o.cluster.context = "x"; }),
               HasSubstr("no context \"x\""));
   EXPECT_TRUE(server_.requests().empty());
+}
+
+TEST_F(LeaderElectorTest, WarnsInAPodIfClientGoWouldUseAnotherLease) {
+  dir_.Write("pod/token", "t");
+  dir_.Write("pod/namespace", "shop");
+  options_.cluster.service_account_directory = dir_.Path("pod");
+  setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1", 1);
+  for (const char* lease : {"lock", "default/lock"}) {
+    options_.lease = lease;
+    EXPECT_EQ(Start().lease(), "default/lock");
+    electors_.clear();
+  }
+  unsetenv("KUBERNETES_SERVICE_HOST");
+  EXPECT_THAT(log_.all(),
+              Contains(AllOf(HasSubstr("default/lock"), HasSubstr("shop/lock"),
+                             HasSubstr("NAMESPACE/NAME")))
+                  .Times(1));
 }
 
 TEST_F(LeaderElectorTest, TheExampleLeadsAndReleases) {

@@ -73,6 +73,14 @@ TEST(KubeconfigTest, ResolvesTheCurrentContextDespiteAnUnusedFaultyUser) {
               HasSubstr("/k/config:23: auth-provider is not supported"));
 }
 
+TEST(KubeconfigTest, AnUnusedEntryNeedsNoName) {
+  for (const std::string list : {"clusters:\n", "contexts:\n", "users:\n"}) {
+    const auto config = Load(Edited(list, list + "- {}\n"));
+    ASSERT_TRUE(config.ok()) << config.status();
+    EXPECT_EQ(config->user.token.text, "s3cret");
+  }
+}
+
 TEST(KubeconfigTest, ReadsWindowsFilesJsonAndMergeKeys) {
   for (const std::string& text :
        {"\xEF\xBB\xBF" + Edited("\n", "\r\n"), Edited("\n", "\r"),
@@ -117,6 +125,10 @@ TEST(KubeconfigTest, ErrorsNameTheLineAndNeverTheSecret) {
        ":9: give insecure"},
       {"pki/ca.crt", "ca\n    proxy-url: ftp://me:s3cret@proxy.test",
        ":9: proxy-url must start with"},
+      {"pki/ca.crt",
+       "ca\n    extensions: [{name: client.authentication.k8s.io/exec, "
+       "extension: &loop [*loop, *loop]}]",
+       ":9: the extension is too large"},
       {"user: me", "user: you",
        R"(:13: there is no user "you", only "legacy", "me")"},
       {"name: legacy", "name: me", ":21: a second user is named \"me\""},
@@ -165,6 +177,61 @@ TEST(ConfigSourceTest, PrefersKubeconfigThenThePodThenHome) {
   EXPECT_EQ(merged->cluster.authority.path, dir.Path("b/pki/ca.crt"));
   unsetenv("KUBECONFIG");
   unsetenv("KUBERNETES_SERVICE_HOST");
+}
+
+class InPodTest : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    dir_.Write("pod/token", "t");
+    dir_.Write("pod/namespace", "pods\n");
+    setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1", 1);
+  }
+  void TearDown() override {
+    for (const char* name :
+         {"KUBERNETES_SERVICE_HOST", "KUBECONFIG", "POD_NAMESPACE"}) {
+      unsetenv(name);
+    }
+  }
+
+  testing::TempDir dir_;
+  ConfigSource source_{.service_account_directory = dir_.Path("pod")};
+};
+
+TEST_F(InPodTest, TheServiceAccountStandsInForFilesThatChooseNoCluster) {
+  for (const std::string& path :
+       {dir_.Path("absent"), dir_.Write("empty", ""),
+        dir_.Write("unset", Edited("current-context: work", ""))}) {
+    setenv("KUBECONFIG", path.c_str(), 1);
+    const auto config = LoadClusterConfig(source_);
+    ASSERT_TRUE(config.ok()) << config.status();
+    EXPECT_EQ(config->origin, "the pod's service account");
+    EXPECT_THAT(config->passed_over, HasSubstr(path));
+  }
+}
+
+TEST_F(InPodTest, TheServiceAccountHidesNoMistake) {
+  setenv("KUBECONFIG", dir_.Write("typo", Edited("t: work", "t: x")).c_str(),
+         1);
+  EXPECT_THAT(LoadClusterConfig(source_).status().ToString(),
+              HasSubstr("no context \"x\""));
+  setenv("KUBECONFIG", dir_.Path("absent").c_str(), 1);
+  source_.context = "work";
+  EXPECT_THAT(LoadClusterConfig(source_).status().ToString(),
+              HasSubstr("no file in KUBECONFIG"));
+  source_.context = "";
+  source_.kubeconfig = dir_.Path("absent");
+  EXPECT_THAT(LoadClusterConfig(source_).status().ToString(),
+              HasSubstr("no such kubeconfig"));
+}
+
+TEST_F(InPodTest, KnowsWhenClientGoWouldTakeAnotherNamespace) {
+  EXPECT_EQ(LoadClusterConfig(source_)->client_go_namespace, "");
+  source_.kubeconfig = dir_.Write("config", Edited("namespace: shop", ""));
+  EXPECT_EQ(LoadClusterConfig(source_)->client_go_namespace, "pods");
+  setenv("POD_NAMESPACE", "other", 1);
+  EXPECT_EQ(LoadClusterConfig(source_)->client_go_namespace, "other");
+  dir_.Write("config", Edited("namespace: shop", "namespace: default"));
+  EXPECT_EQ(LoadClusterConfig(source_)->client_go_namespace, "");
 }
 
 TEST(ServerUrlTest, KeepsAPathPrefix) {

@@ -288,6 +288,68 @@ TEST_F(LeaseClientTest, RunsAPluginAgainWhenItsTokenExpires) {
   EXPECT_EQ(server_.requests().front().token, "one");
 }
 
+TEST_F(LeaseClientTest, AZeroExpiryMeansNone) {
+  WritePlugin(
+      R"("token": "one", "expirationTimestamp": "0001-01-01T00:00:00Z")");
+  ASSERT_TRUE(Connect(server_.Kubeconfig(kPlugin)).ok());
+  Call();
+  WritePlugin(R"("token": "two")");
+  // Twice the shortest time between runs.
+  const MonoTime until = MonoNow() + 2s;
+  Pump([&] { return MonoNow() > until; });
+  Call();
+  EXPECT_EQ(LastToken(), "one");
+}
+
+TEST_F(LeaseClientTest, APluginMayPrintYaml) {
+  dir_.Write("plugin", R"(#!/bin/sh
+echo 'kind: ExecCredential
+apiVersion: client.authentication.k8s.io/v1
+status:
+  expirationTimestamp: 2999-01-01T00:00:00Z
+  token: from-yaml')");
+  ASSERT_TRUE(Connect(server_.Kubeconfig(kPlugin)).ok());
+  Call();
+  EXPECT_EQ(LastToken(), "from-yaml");
+}
+
+TEST_F(LeaseClientTest, APluginGetsTheClustersExecExtension) {
+  WritePlugin(R"("token": "one")");
+  const std::string extensions =
+      "extensions: [{name: other, extension: &base {a: 0, z: [~, 1.5]}}, "
+      "{name: client.authentication.k8s.io/exec, "
+      "extension: {a: 1, <<: *base, b: '2', c: true, d: text}}]";
+  ASSERT_TRUE(Connect(server_.Kubeconfig(kPlugin, extensions)).ok());
+  Call();
+  EXPECT_THAT(dir_.Read("seen"), Not(HasSubstr("config")));
+  const std::string user = absl::StrReplaceAll(
+      kPlugin, {{"args:", "provideClusterInfo: true, args:"}});
+  ASSERT_TRUE(Connect(server_.Kubeconfig(user, extensions)).ok());
+  Call();
+  EXPECT_THAT(
+      dir_.Read("seen"),
+      HasSubstr(
+          R"("config":{"a":1,"b":"2","c":true,"d":"text","z":[null,1.5]})"));
+}
+
+TEST_F(LeaseClientTest, PassesOverABrokenCertificateInABundle) {
+  const std::string& good = server_.certificate().pem;
+  const auto connect = [&](const std::string& bundle) {
+    return Connect(absl::StrReplaceAll(
+        server_.Kubeconfig(),
+        {{absl::Base64Escape(good), absl::Base64Escape(bundle)}}));
+  };
+  for (const std::string broken :
+       {"-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n",
+        "-----BEGIN CERTIFICATE-----\n%%\n-----END CERTIFICATE-----\n",
+        "-----BEGIN CERTIFICATE-----\nMIIB\n"}) {
+    ASSERT_TRUE(connect(absl::StrCat(broken, good, broken)).ok());
+    EXPECT_EQ(Call().problem, absl::OkStatus()) << broken;
+    EXPECT_THAT(connect(broken).ToString(),
+                HasSubstr("no certificate in it can be read"));
+  }
+}
+
 TEST_F(LeaseClientTest, AHungPluginHoldsUpNeitherRequestsNorTheEnd) {
   WritePlugin(
       R"("token": "one", "expirationTimestamp": "2020-01-01T00:00:00Z")");
