@@ -18,6 +18,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
 #include "lib/elector/health.h"
 #include "lib/elector/task_thread.h"
 #include "lib/elector/term_state.h"
@@ -75,6 +76,7 @@ class RunningElector final : public LeaderElector,
                  std::unique_ptr<kube::LeaseClient> client)
       : options_(std::move(options)),
         lease_(client->codec().name().ToString()),
+        missing_lease_wait_(timings.missing_lease_wait),
         health_(HealthPatience(timings)),
         driver_(std::move(client), timings,
                 {.release_on_shutdown = options_.release_on_shutdown,
@@ -205,6 +207,15 @@ class RunningElector final : public LeaderElector,
     }
   }
 
+  void OnLeaseCreated() override {
+    if (missing_lease_wait_ == Duration(0)) return;
+    Log(absl::StrCat(
+        "created the Lease; waiting ",
+        absl::FormatDuration(absl::FromChrono(missing_lease_wait_)),
+        " (missing_lease_wait) before leading, in case it was deleted under a "
+        "leader that is still working"));
+  }
+
   void RunTerm(const std::shared_ptr<TermState>& state) {
     const Term term(state);
     std::thread work([&] {
@@ -235,6 +246,7 @@ class RunningElector final : public LeaderElector,
 
   const ElectorOptions options_;
   const std::string lease_;
+  const Duration missing_lease_wait_;
   const std::shared_ptr<kube::Mailbox> mailbox_ =
       std::make_shared<kube::Mailbox>();
 

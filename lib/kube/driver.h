@@ -62,6 +62,8 @@ class DriverListener {
                              const absl::Status& problem) = 0;
   // `holder` is the holderIdentity, or empty.
   virtual void OnHolderChanged(const std::string& holder) = 0;
+  // This candidate has created the Lease, and must now wait before it leads.
+  virtual void OnLeaseCreated() = 0;
 };
 
 // Does what the core asks, and decides nothing about the election itself.

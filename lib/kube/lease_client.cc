@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "lib/kube/posix.h"
@@ -28,6 +29,36 @@ const char* VerbName(Verb verb) {
     default:
       return "update";
   }
+}
+
+// RBAC is only the usual source of a 403, and the Status tells the others apart
+// by its message alone.
+std::string ForbiddenAdvice(const ApiStatus& status, const std::string& space,
+                            const std::string& origin) {
+  const auto says = [&status](const char* text) {
+    return absl::StrContains(status.message, text);
+  };
+  if (!status.from_api_server) {
+    return "The answer is not an API server's: check what stands in front of "
+           "it";
+  }
+  if (says("because it is being terminated")) {
+    return absl::StrCat("The namespace ", space,
+                        " is being deleted: create it again once it is gone, "
+                        "or use another");
+  }
+  if (says("exceeded quota") || says("status unknown for quota")) {
+    return absl::StrCat("Check the ResourceQuota of namespace ", space);
+  }
+  if (says("admission webhook") || says("ValidatingAdmissionPolicy")) {
+    return "Exempt the Lease from that admission check";
+  }
+  if (says("User \"system:anonymous\"")) {
+    return "The server saw no credentials: check the user of " + origin;
+  }
+  return absl::StrCat("Bind a Role in namespace ", space,
+                      " that allows get, watch, create and update on leases in "
+                      "the API group coordination.k8s.io");
 }
 
 }  // namespace
@@ -216,7 +247,7 @@ Outcome LeaseClient::FromResponse(Verb verb, const HttpEvent& event) {
                       "HTTP ", event.status,
                       " from something that is not a Kubernetes API server")));
   }
-  ApiStatus status = explained.value_or(ApiStatus{});
+  ApiStatus status = explained.value_or(ApiStatus{.from_api_server = false});
   status.code = event.status;
   status.retry_after = std::max(status.retry_after, event.retry_after);
   return Refused(event.id, verb, status);
@@ -245,9 +276,7 @@ Outcome LeaseClient::Refused(RequestId id, Verb verb,
     case http::kForbidden:
       report(absl::StatusCode::kPermissionDenied,
              absl::StrCat(verb == Verb::kWatch ? "Polling instead. " : "",
-                          "Bind a Role in namespace ", lease.space,
-                          " that allows get, watch, create and update on "
-                          "leases in the API group coordination.k8s.io"));
+                          ForbiddenAdvice(status, lease.space, origin_)));
       break;
     case http::kNotFound:
       if (status.subject == "namespaces") {

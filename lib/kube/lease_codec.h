@@ -36,6 +36,8 @@ struct ApiStatus {
   // The kind of object at fault, such as "leases" or "namespaces".
   std::string subject;
   Duration retry_after{0};
+  // False if the code is all there is, as with a proxy's error page.
+  bool from_api_server = true;
 };
 
 std::optional<ApiStatus> DecodeStatus(std::string_view json);

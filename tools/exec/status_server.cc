@@ -84,9 +84,11 @@ absl::StatusOr<kube::Fd> Listen(const std::string& address) {
 
 std::string MetricsPage(const LeaderElector& elector) {
   const ElectorCounters counters = elector.counters();
-  const std::string labels =
-      absl::StrCat(Label("lease", elector.lease()), ",",
-                   Label("identity", elector.identity()));
+  // Without the random suffix, which would make new series at every restart.
+  const std::string holder = elector.identity();
+  const std::string identity = holder.substr(0, holder.rfind('_'));
+  const std::string labels = absl::StrCat(Label("lease", elector.lease()), ",",
+                                          Label("identity", identity));
   std::string page;
   const auto describe = [&page](const char* name, const char* help) {
     absl::StrAppend(&page, "# HELP ", name, " ", help, "\n# TYPE ", name,

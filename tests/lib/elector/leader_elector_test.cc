@@ -144,6 +144,18 @@ TEST_F(LeaderElectorTest, LeadsRenewsAndReleases) {
   EXPECT_EQ(server_.holder(), "");
 }
 
+TEST_F(LeaderElectorTest, ExplainsTheWaitAfterCreatingTheLeaseAndNoOther) {
+  options_.timings.missing_lease_wait = 300ms;
+  for (const size_t term : {0, 1}) {
+    Start();
+    terms_.at(term);
+    electors_.clear();
+    EXPECT_THAT(
+        log_.all(),
+        Contains(HasSubstr("created the Lease; waiting 300ms")).Times(1));
+  }
+}
+
 TEST_F(LeaderElectorTest, ResigningHandsOverToATwinWithALargerToken) {
   LeaderElector& first = Start();
   const Term old_term = terms_.at(0);

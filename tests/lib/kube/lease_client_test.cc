@@ -189,6 +189,30 @@ TEST_F(LeaseClientTest, RefusalsSayWhatToFixAndHideTheToken) {
               HasSubstr("kubectl create namespace shop"));
 }
 
+TEST_F(LeaseClientTest, A403ThatNoRoleWouldMendGetsOtherAdvice) {
+  for (const auto& [bytes, advice] :
+       std::vector<std::pair<std::string, std::string>>{
+           {Refusal(403,
+                    "unable to create new content in namespace shop because it "
+                    "is being terminated"),
+            "The namespace shop is being deleted"},
+           {Refusal(403, "exceeded quota: few"), "ResourceQuota"},
+           {Refusal(403, "admission webhook \"x\" denied the request"),
+            "Exempt the Lease"},
+           {Refusal(403, "ValidatingAdmissionPolicy 'x' denied request"),
+            "Exempt the Lease"},
+           {Refusal(403, "User \"system:anonymous\" cannot create resource"),
+            "saw no credentials"},
+           {Response(403, "<html>"), "not an API server's"}}) {
+    AnswerWith(bytes);
+    const Outcome outcome =
+        Call({.connection = NewConnection(), .verb = Verb::kCreate});
+    EXPECT_TRUE(absl::IsPermissionDenied(outcome.problem));
+    EXPECT_THAT(outcome.problem.ToString(),
+                AllOf(HasSubstr(advice), Not(HasSubstr("Bind a Role"))));
+  }
+}
+
 TEST_F(LeaseClientTest, AWatchEndsWithAReplyHoweverItEnds) {
   const std::string events =
       absl::StrCat(R"({"type":"BOOKMARK"})", "\n",

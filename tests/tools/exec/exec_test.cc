@@ -388,14 +388,15 @@ TEST_F(ExecTest, ControlCharactersInNamesStayText) {
 TEST_F(ExecTest, ServesHealthAndMetrics) {
   const int port = testing::ListenOnLoopback().port;
   Run("echo ready; sleep 100",
-      {absl::StrCat("--http=127.0.0.1:", port), R"(--identity=a"}\)"});
+      {absl::StrCat("--http=127.0.0.1:", port), R"(--identity=a_"}\)"});
   ASSERT_TRUE(Prints("ready"));
   ASSERT_TRUE(Eventually([&] { return !Fetch(port, "GET /").empty(); }));
   const kube::Fd idle_client = testing::ConnectToLoopback(port);
   EXPECT_THAT(Fetch(port, "GET /healthz?verbose"), HasSubstr("200 OK"));
   EXPECT_THAT(
       Fetch(port, "GET /metrics"),
-      AllOf(HasSubstr(R"(tenure_leading{lease="shop/lock",identity="a\"}\\_)"),
+      AllOf(HasSubstr(
+                R"(tenure_leading{lease="shop/lock",identity="a_\"}\\"} 1)"),
             ::testing::ContainsRegex("tenure_terms_total[^\n]*\"[}] 1\n")));
   EXPECT_THAT(Fetch(port, "GET /other"), HasSubstr("404"));
   EXPECT_THAT(Fetch(port, "POST /healthz"), HasSubstr("405"));
