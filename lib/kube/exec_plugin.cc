@@ -180,7 +180,9 @@ Json ParseOutput(const std::string& output) {
 absl::StatusOr<PluginCredential> Decode(const ExecPlugin& plugin,
                                         const std::string& output) {
   const Json object = ParseOutput(output);
-  if (TextMember(object, "kind") != "ExecCredential" ||
+  // client-go lets a plugin leave out the kind, but not the version.
+  const std::string kind = TextMember(object, "kind");
+  if ((!kind.empty() && kind != "ExecCredential") ||
       TextMember(object, "apiVersion") != plugin.api_version) {
     return Failure(plugin,
                    "did not print an ExecCredential of " + plugin.api_version);

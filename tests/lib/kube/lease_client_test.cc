@@ -325,10 +325,9 @@ TEST_F(LeaseClientTest, AZeroExpiryMeansNone) {
   EXPECT_EQ(LastToken(), "one");
 }
 
-TEST_F(LeaseClientTest, APluginMayPrintYaml) {
+TEST_F(LeaseClientTest, APluginMayPrintYamlAndLeaveOutTheKind) {
   dir_.Write("plugin", R"(#!/bin/sh
-echo 'kind: ExecCredential
-apiVersion: client.authentication.k8s.io/v1
+echo 'apiVersion: client.authentication.k8s.io/v1
 status:
   expirationTimestamp: 2999-01-01T00:00:00Z
   token: from-yaml')");
