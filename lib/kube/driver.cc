@@ -152,8 +152,7 @@ void Driver::ReportHolder() {
   reported_holder_ = core_.holder();
   listener_.OnHolderChanged(
       client_->codec().HolderText(reported_holder_).value_or(""));
-  // Creating the Lease writes no transition; starting a term always does.
-  if (reported_holder_ == me_ && lease_ && lease_->spec.transitions == 0) {
+  if (reported_holder_ == me_ && lease_ && IsNewlyCreated(*lease_)) {
     listener_.OnLeaseCreated();
   }
 }

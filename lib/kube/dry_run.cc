@@ -40,21 +40,23 @@ DryRunSchedule::DryRunSchedule(const SafeTimings& timings, Holder me)
     : timings_(timings), me_(me) {}
 
 void DryRunSchedule::Observe(const std::optional<Lease>& lease) {
-  const bool is_rivals =
-      lease && !lease->spec.holder.empty() && lease->spec.holder != me_;
-  rivals_lease_ = is_rivals ? lease : std::nullopt;
+  awaited_lease_.reset();
+  if (!lease || lease->spec.holder.empty()) return;
+  const bool waits_after_creating =
+      IsNewlyCreated(*lease) && timings_.missing_lease_wait > Duration(0);
+  if (lease->spec.holder != me_ || waits_after_creating) awaited_lease_ = lease;
 }
 
 void DryRunSchedule::OnUpdateRefused() { due_at_ = MonoTime(); }
 
 MonoTime DryRunSchedule::wake_at() const {
   if (in_flight()) return give_up_at_;
-  return rivals_lease_ ? due_at_ : kNever;
+  return awaited_lease_ ? due_at_ : kNever;
 }
 
 Request DryRunSchedule::Begin(MonoTime now) {
   give_up_at_ = now + timings_.request_timeout;
-  Lease lease = rivals_lease_.value();
+  Lease lease = awaited_lease_.value();
   lease.version = kImpossibleVersion;
   return {.verb = Verb::kUpdate,
           .reload_credentials = reload_credentials_,

@@ -11,6 +11,11 @@
 
 namespace tenure::kube {
 
+// Creating the Lease writes no transition; starting a term always does.
+inline bool IsNewlyCreated(const Lease& lease) {
+  return lease.spec.transitions == 0;
+}
+
 // What the answer to a dry run shows about the permission to update.
 enum class Permission { kUnknown, kGranted, kRefused };
 
@@ -37,8 +42,8 @@ class DryRunSchedule {
  private:
   const SafeTimings timings_;
   const Holder me_;
-  // Set only while another holds it: otherwise the core's own writes will tell.
-  std::optional<Lease> rivals_lease_;
+  // Set only while the core waits for it. Otherwise its own updates will tell.
+  std::optional<Lease> awaited_lease_;
   MonoTime due_at_;
   MonoTime give_up_at_ = kNever;
   bool reload_credentials_ = false;

@@ -298,6 +298,12 @@ TEST_F(LeaderElectorTest, AFollowerThatMayNotUpdateIsNeverHealthyUntilItMay) {
   EXPECT_TRUE(Healthy(elector));
 }
 
+TEST_F(LeaderElectorTest, TheCreatorOfTheLeaseIsCheckedWhileItWaits) {
+  options_.timings.missing_lease_wait = 1h;
+  AnswerDryRunsWith(testing::Refusal(403, "forbidden"));
+  EXPECT_TRUE(Reports(Start(), "in a dry run, cannot update"));
+}
+
 // The mock ignores `dryRun`, as a careless proxy might.
 TEST_F(LeaderElectorTest, ADryRunIsRareAndCannotChangeTheLease) {
   server_.SetHolder("other");
