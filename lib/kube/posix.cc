@@ -75,7 +75,9 @@ void Bell::Clear() const {
   eventfd_read(fd(), &rings);
 }
 
-itimerspec TimerSetting(MonoTime time) {
+Alarm::Alarm() : fd_(timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC)) {}
+
+void Alarm::Set(MonoTime time) const {
   itimerspec setting{};
   if (time != kNever) {
     // Zero would disarm it.
@@ -83,13 +85,6 @@ itimerspec TimerSetting(MonoTime time) {
     setting.it_value = {since_boot / std::chrono::seconds(1),
                         (since_boot % std::chrono::seconds(1)).count()};
   }
-  return setting;
-}
-
-Alarm::Alarm() : fd_(timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC)) {}
-
-void Alarm::Set(MonoTime time) const {
-  const itimerspec setting = TimerSetting(time);
   timerfd_settime(fd(), TFD_TIMER_ABSTIME, &setting, nullptr);
 }
 

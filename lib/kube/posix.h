@@ -3,7 +3,6 @@
 #ifndef TENURE_LIB_KUBE_POSIX_H_
 #define TENURE_LIB_KUBE_POSIX_H_
 
-#include <ctime>
 #include <string>
 #include <utility>
 #include <vector>
@@ -62,9 +61,6 @@ class Bell {
  private:
   Fd fd_;
 };
-
-// For a timer on MonoNow's clock that fires once, at the absolute `time`.
-itimerspec TimerSetting(MonoTime time);
 
 // Makes `fd()` readable at a time on MonoNow's clock, even across a suspend.
 class Alarm {

@@ -12,7 +12,6 @@
 #include <cerrno>
 #include <chrono>
 #include <csignal>
-#include <ctime>
 #include <memory>
 #include <optional>
 #include <string>
@@ -55,34 +54,12 @@ bool ReceivePacket(int socket, Packet& packet) {
   return size == sizeof packet;
 }
 
-// SIGCONT is taken too, since a timer does not send one that is still pending.
-sigset_t AwaitedSignals() {
+sigset_t ChildSignal() {
   sigset_t set;
   sigemptyset(&set);
   sigaddset(&set, SIGCHLD);
-  sigaddset(&set, SIGCONT);
   return set;
 }
-
-// Has the kernel continue this process at a given time, in case somebody has
-// stopped it and `tenure` is in no state to.
-class ContinueTimer {
- public:
-  ContinueTimer() {
-    sigevent event{};
-    event.sigev_notify = SIGEV_SIGNAL;
-    event.sigev_signo = SIGCONT;
-    timer_create(CLOCK_BOOTTIME, &event, &timer_);
-  }
-
-  void Set(MonoTime time) const {
-    const itimerspec setting = kube::TimerSetting(time);
-    timer_settime(timer_, TIMER_ABSTIME, &setting, nullptr);
-  }
-
- private:
-  timer_t timer_{};
-};
 
 // What the forked process does.
 class GuardProcess {
@@ -91,21 +68,18 @@ class GuardProcess {
       : command_(command), socket_(socket) {}
 
   void Serve() {
-    const sigset_t awaited = AwaitedSignals();
-    const kube::Fd signals(signalfd(-1, &awaited, SFD_CLOEXEC | SFD_NONBLOCK));
+    const sigset_t child_signal = ChildSignal();
+    const kube::Fd deaths(signalfd(-1, &child_signal, SFD_CLOEXEC));
     const kube::Alarm alarm;
-    const ContinueTimer continue_timer;
     while (!orphaned_ || tree_) {
-      const MonoTime kill_at =
-          tree_ ? std::min(deadline_, grace_ends_) : kNever;
-      alarm.Set(kill_at);
-      continue_timer.Set(kill_at);
+      alarm.Set(tree_ ? std::min(deadline_, grace_ends_) : kNever);
       std::array<pollfd, 3> fds = {{{orphaned_ ? -1 : socket_, POLLIN},
-                                    {signals.get(), POLLIN},
+                                    {deaths.get(), POLLIN},
                                     {alarm.fd(), POLLIN}}};
       poll(fds.data(), fds.size(), -1);
-      signalfd_siginfo info;
-      while (read(signals.get(), &info, sizeof info) > 0) {
+      signalfd_siginfo death;
+      if (fds[1].revents != 0 && read(deaths.get(), &death, sizeof death) < 0) {
+        continue;
       }
       // A deadline that was moved in time is read before it is enforced.
       if (fds[0].revents != 0) {

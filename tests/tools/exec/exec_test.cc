@@ -267,14 +267,6 @@ TEST_F(ExecTest, AFrozenGuardStillKillsWhenTenureIsKilled) {
   EXPECT_TRUE(Eventually([&] { return Survivors() == 0; }));
 }
 
-TEST_F(ExecTest, AFrozenGuardStillKillsWhenTenureIsFrozenToo) {
-  Run(kStubborn);
-  ASSERT_TRUE(Prints("ready"));
-  ASSERT_TRUE(Freeze(tenure_->pid()));
-  kill(GuardPid(), SIGSTOP);
-  EXPECT_TRUE(Eventually([&] { return Survivors() == 0; }));
-}
-
 TEST_F(ExecTest, AFrozenGuardDoesNotHoldUpAFollowersExit) {
   server_.SetHolder("other");
   Run("true");
