@@ -42,8 +42,10 @@ DryRunSchedule::DryRunSchedule(const SafeTimings& timings, Holder me)
 void DryRunSchedule::Observe(const std::optional<Lease>& lease) {
   awaited_lease_.reset();
   if (!lease || lease->spec.holder.empty()) return;
+  // After a shorter wait, the real update tells soon enough.
   const bool waits_after_creating =
-      IsNewlyCreated(*lease) && timings_.missing_lease_wait > Duration(0);
+      IsNewlyCreated(*lease) &&
+      timings_.missing_lease_wait > timings_.retry_period;
   if (lease->spec.holder != me_ || waits_after_creating) awaited_lease_ = lease;
 }
 
