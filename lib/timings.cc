@@ -16,6 +16,9 @@ constexpr Duration kShortest = std::chrono::milliseconds(1);
 constexpr Duration kLongest = std::chrono::hours(24);
 // Below this, a new connection's handshake alone would look like silence.
 constexpr Duration kLeastPatience = std::chrono::milliseconds(250);
+// Each repeat of a request holds a connection until it times out. With the
+// jitter on the patience, this keeps them to 32.
+constexpr int kMaxRepeats = 24;
 constexpr int64_t kMillion = 1'000'000;
 
 std::string Text(Duration duration) {
@@ -113,13 +116,27 @@ absl::StatusOr<SafeTimings> CheckTimings(const Timings& timings) {
           stop_limit - timings.stop_time >=
           std::chrono::seconds(1) + 2 * timings.retry_period,
       .missing_lease_wait = wait,
-      .patience = std::min({std::max(wanted_patience, kLeastPatience), term / 4,
-                            request_timeout}),
+      .patience = std::min({std::max({wanted_patience, kLeastPatience,
+                                      request_timeout / kMaxRepeats}),
+                            term / 4, request_timeout}),
       .request_timeout = request_timeout,
       .progress_timeout = timings.progress_timeout,
       .term_seconds = WholeSeconds(timings.lease_duration),
       .claim_seconds = WholeSeconds(std::max(timings.lease_duration, wait)),
   };
+}
+
+Duration ShortestTerm(const SafeTimings& timings) {
+  if (!timings.safe_beside_client_go) return timings.term;
+  // The stop limit counts from the first renewal of a second.
+  return std::min(timings.term, timings.stop_limit - timings.stop_time -
+                                    std::chrono::seconds(1));
+}
+
+// A renewal can be sent only once the last is answered, and must be answered
+// within a term of the last being sent.
+Duration RoundTripLimit(const SafeTimings& timings) {
+  return std::min(timings.request_timeout, ShortestTerm(timings) / 2);
 }
 
 }  // namespace tenure

@@ -12,6 +12,10 @@
 
 namespace tenure {
 
+// Two renewals further apart than this that show the same wall-clock second are
+// on either side of a step of that clock, and do not look alike to client-go.
+inline constexpr Duration kLongestWallSecond = std::chrono::milliseconds(1100);
+
 struct Timings {
   // How long rivals wait after the last renewal they saw.
   Duration lease_duration = std::chrono::seconds(15);
@@ -57,6 +61,13 @@ struct SafeTimings {
 
 // Refuses timings that cannot be safe, showing the arithmetic.
 absl::StatusOr<SafeTimings> CheckTimings(const Timings& timings);
+
+// The least time for which a successful write makes a term valid.
+Duration ShortestTerm(const SafeTimings& timings);
+
+// A round trip to the API server must take less than this, by the leader's
+// clock, or terms are lost as fast as they are won.
+Duration RoundTripLimit(const SafeTimings& timings);
 
 }  // namespace tenure
 

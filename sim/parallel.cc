@@ -1,7 +1,5 @@
 #include "sim/parallel.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
@@ -10,12 +8,6 @@
 #include <vector>
 
 namespace tenure::sim {
-
-int AvailableCores() {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof(cores), &cores) != 0) return 1;
-  return std::max(1, CPU_COUNT(&cores));
-}
 
 uint64_t ParallelFor(
     uint64_t count, int jobs,

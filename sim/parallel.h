@@ -6,9 +6,6 @@
 
 namespace tenure::sim {
 
-// The cores this process may use.
-int AvailableCores();
-
 // Calls `body(index, worker)` for each index below `count`, on `jobs` threads
 // numbered from 0. Once a call returns false, higher indices are skipped but
 // every lower one still runs, so the lowest such index does not depend on

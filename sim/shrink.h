@@ -43,6 +43,13 @@ inline int Roughness(Duration duration) {
 // Shorter and rounder durations to try in place of `duration`, boldest first.
 inline std::vector<Duration> SimplerDurations(Duration duration) {
   std::vector<Duration> simpler = {Duration(0)};
+  // Steps of the largest unit would take too long to cross hours.
+  constexpr Duration kLongestByUnits = std::chrono::minutes(10);
+  for (Duration cut = duration / 2;
+       duration > kLongestByUnits && cut > kRoundUnits.front(); cut /= 2) {
+    simpler.push_back((duration - cut) / kRoundUnits.front() *
+                      kRoundUnits.front());
+  }
   for (const Duration unit : kRoundUnits) {
     const Duration down = duration / unit * unit;
     for (const Duration value :

@@ -59,6 +59,9 @@ absl::StatusOr<Duration> ParseDuration(std::string_view text) {
 }
 
 absl::StatusOr<Range> ParseRange(std::string_view text) {
+  if (text.find("...") != std::string_view::npos) {
+    return Refuse(text, "has three dots; a range has two, as in \"1s..5s\"");
+  }
   const size_t dots = text.find("..");
   const absl::StatusOr<Duration> low = ParseDuration(text.substr(0, dots));
   if (!low.ok()) return low.status();

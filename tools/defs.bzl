@@ -41,6 +41,9 @@ def tenure_scenario_test(
         hunt = None,
         tenure = Label("//tools:tenure"),
         size = "small",
+        keep_settings = False,
+        expect = None,
+        vary_timings = False,
         **kwargs):
     """Tests that scenarios do what they expect, and that a search breaks nothing.
 
@@ -55,9 +58,21 @@ def tenure_scenario_test(
       hunt: the kind of violation that the search looks for; by default, any.
       tenure: the program to use; a `tenure_program` knows your own electors.
       size: as for any test.
+      keep_settings: replacing the elector changes none of the file's settings.
+      expect: the name or number of the one expectation to play, and to search.
+      vary_timings: the search also draws the fleet's timings and the latency.
       **kwargs: as for any test; `shard_count` divides the search.
     """
-    flags = {"elector": elector, "faults": ",".join(faults), "hunt": hunt, "runs": runs, "search_runs": search_runs}
+    flags = {
+        "elector": elector,
+        "expect": expect,
+        "faults": ",".join(faults),
+        "hunt": hunt,
+        "keep_settings": keep_settings,
+        "runs": runs,
+        "search_runs": search_runs,
+        "vary_timings": vary_timings,
+    }
     _scenario_test(
         name = name,
         srcs = srcs + ([src] if src else []),

@@ -15,6 +15,8 @@ constexpr int kSilentWatchPeriods = 2;
 constexpr int kYieldPeriods = 3;
 // Permissions can be granted later, so a refused watch is tried again.
 constexpr int kForbiddenWatchPeriods = 150;
+// A renewal is sent early enough for a round trip this many times the last.
+constexpr int kRoundTripHeadroom = 2;
 
 }  // namespace
 
@@ -25,6 +27,7 @@ ElectorCore::ElectorCore(const ElectorContext& context,
       timings_(timings),
       policy_(policy),
       link_(context.sink, timings, ~context.seed),
+      writes_(timings.term),
       jitter_(context.seed) {}
 
 void ElectorCore::Start(Now now) { Step(now); }
@@ -106,11 +109,9 @@ void ElectorCore::Shutdown(Now now) {
 
 void ElectorCore::OnReadReply(MonoTime now, const Link::Sent& sent,
                               const Reply& reply) {
-  // News that arrived while the read was under way may be the more recent.
-  const bool overtaken = version_seen_at_ > sent.at;
   if (reply.status == http::kNotFound) {
     heard_at_ = now;
-    if (!overtaken) ObserveMissing(now);
+    OnNotFound(now, sent);
     return;
   }
   if (!reply.ok()) {
@@ -120,6 +121,8 @@ void ElectorCore::OnReadReply(MonoTime now, const Link::Sent& sent,
   }
   heard_at_ = now;
   if (reply.lease.version < lease_.version) {
+    // News that arrived while the read was under way may be the more recent.
+    const bool overtaken = version_seen_at_ > sent.at;
     // A follower believes an older version, or a restored store would leave it
     // stuck. That is safe: its writes are conditional on what it believes.
     if (in_term_ || overtaken) {
@@ -134,12 +137,25 @@ void ElectorCore::OnReadReply(MonoTime now, const Link::Sent& sent,
     link_.CancelWatch();
   }
   doubting_watch_ = false;
+  // What a follower reads early in a back-off may be old again by its end.
+  const bool read_again = outdated_ && !in_term_ && now < retry_at_;
   outdated_ = false;
   const bool was_awaited = !writes_.empty();
   Observe(now, reply.lease);
+  if (read_again && !in_term_) outdated_ = true;
   if (was_awaited && in_term_ && writes_.empty()) {
     sink_->Reach(Probe::kOwnWriteRecognised);
   }
+}
+
+void ElectorCore::OnNotFound(MonoTime now, const Link::Sent& sent) {
+  // A 404 has no version to compare. It is older than a write that succeeded
+  // meanwhile, or than an object that appeared, but not than a watch's news of
+  // an object that was known before: the watch may be lagging.
+  if ((in_term_ ? version_seen_at_ : object_seen_at_) > sent.at) return;
+  // A watch that has yet to report the deletion has only the past to tell.
+  if (known_ == Known::kPresent) link_.CancelWatch();
+  ObserveMissing(now);
 }
 
 void ElectorCore::OnWriteReply(MonoTime now, const Link::Sent& sent,
@@ -182,6 +198,8 @@ void ElectorCore::Observe(MonoTime now, const Lease& lease) {
   const bool same_object = known_ == Known::kPresent && lease.uid == lease_.uid;
   if (same_object && lease.version == lease_.version) return;
   const bool only_touched = same_object && lease.spec == lease_.spec;
+  if (!same_object) ObserveNewObject(now, lease);
+  if (!lease.spec.holder.empty()) replaced_ = false;
   version_seen_at_ = now;
   known_ = Known::kPresent;
   lease_ = lease;
@@ -198,13 +216,22 @@ void ElectorCore::Observe(MonoTime now, const Lease& lease) {
   }
   writes_.Clear();
   if (in_term_) {
-    sink_->Reach(Probe::kDeposed);
-    EndTerm(StopReason::kDeposed);
+    sink_->Reach(replaced_ ? Probe::kDeletedWhileLeading : Probe::kDeposed);
+    EndTerm(replaced_ ? StopReason::kLeaseDeleted : StopReason::kDeposed);
   }
   if (!lease.spec.holder.empty()) {
     failures_ = 0;
     if (!NamesMe()) yield_ = false;
   }
+}
+
+// An empty Lease in place of another is no more free than a missing one: the
+// holder of the old one may not know yet.
+void ElectorCore::ObserveNewObject(MonoTime now, const Lease& lease) {
+  object_seen_at_ = now;
+  if (known_ == Known::kNothing || !lease.spec.holder.empty()) return;
+  replaced_ = true;
+  if (!lease_.spec.holder.empty()) old_record_ends_ = now + RecordDuration();
 }
 
 void ElectorCore::ObserveMissing(MonoTime now) {
@@ -237,6 +264,9 @@ void ElectorCore::CreditOwnWrite(MonoTime now) {
   // A little early, so that an outage of a whole term less one period still
   // leaves time for the round trip.
   renew_at_ = start + timings_.retry_period - timings_.retry_period / 50;
+  const Duration round_trip = now - start;
+  renew_at_ =
+      std::min(renew_at_, valid_until_ - kRoundTripHeadroom * round_trip);
   failures_ = 0;
   if (in_term_) {
     if (work_ == Work::kToldToStop) sink_->Reach(Probe::kRenewedWhileDraining);
@@ -262,7 +292,7 @@ MonoTime ElectorCore::FirstSentThisSecond(MonoTime sent) {
       std::chrono::floor<std::chrono::seconds>(lease_.spec.renew_time);
   if (!in_term_ || second != credited_second_ ||
       !timings_.safe_beside_client_go ||
-      sent - second_began_ > std::chrono::milliseconds(1100)) {
+      sent - second_began_ > kLongestWallSecond) {
     credited_second_ = second;
     second_began_ = sent;
   }
@@ -369,7 +399,7 @@ MonoTime ElectorCore::Compete(Now now) {
   }
   const MonoTime due = std::max(FreeAt(), compete_at_);
   if (now.mono < due) return due;
-  if (known_ == Known::kMissing) {
+  if (known_ == Known::kMissing || replaced_) {
     Claim(now);
   } else {
     Acquire(now);
@@ -379,11 +409,14 @@ MonoTime ElectorCore::Compete(Now now) {
 
 MonoTime ElectorCore::FreeAt() const {
   if (holder().empty()) return MonoTime();
-  if (IsMyClaim()) return spec_seen_at_ + timings_.missing_lease_wait;
-  if (lease_.spec.duration_seconds <= 0) {
-    return spec_seen_at_ + timings_.lease_duration;
-  }
-  return spec_seen_at_ + std::chrono::seconds(lease_.spec.duration_seconds);
+  const Duration wait =
+      IsMyClaim() ? timings_.missing_lease_wait : RecordDuration();
+  return std::max(spec_seen_at_ + wait, old_record_ends_);
+}
+
+Duration ElectorCore::RecordDuration() const {
+  if (lease_.spec.duration_seconds <= 0) return timings_.lease_duration;
+  return std::chrono::seconds(lease_.spec.duration_seconds);
 }
 
 MonoTime ElectorCore::KeepInformed(MonoTime now) {
@@ -399,7 +432,9 @@ MonoTime ElectorCore::KeepInformed(MonoTime now) {
       next = watch_at_;
     }
   }
-  if (!link_.reading() && !link_.writing()) {
+  // A lagging watch can prompt one futile write after another, so a write is no
+  // reason to leave it unchecked.
+  if (!link_.reading() && (!link_.writing() || link_.watching())) {
     const MonoTime read_at =
         heard_at_ + (link_.watching() ? kSilentWatchPeriods : 1) * period;
     if (now >= read_at) {
@@ -435,13 +470,16 @@ MonoTime ElectorCore::WindUp(Now now) {
 
 // The Lease may have been deleted under a leader that does not know yet, so
 // creating it starts no term. The claim lasts as long as the wait it begins.
+// On a Lease that someone else created anew, it also makes newcomers wait.
 void ElectorCore::Claim(Now now) {
   sink_->Reach(Probe::kMissingLeaseClaimed);
-  link_.Write(now.mono, Verb::kCreate,
-              {.spec = {.renew_time = now.wall,
-                        .acquire_time = now.wall,
-                        .holder = me_,
-                        .duration_seconds = timings_.claim_seconds}});
+  const bool exists = known_ == Known::kPresent;
+  Lease claim = exists ? lease_ : Lease{};
+  claim.spec = {.renew_time = now.wall,
+                .acquire_time = now.wall,
+                .holder = me_,
+                .duration_seconds = timings_.claim_seconds};
+  link_.Write(now.mono, exists ? Verb::kUpdate : Verb::kCreate, claim);
 }
 
 void ElectorCore::Acquire(Now now) {

@@ -47,9 +47,11 @@ class ElectorCore final : public Elector {
 
   // Learning.
   void OnReadReply(MonoTime now, const Link::Sent& sent, const Reply& reply);
+  void OnNotFound(MonoTime now, const Link::Sent& sent);
   void OnWriteReply(MonoTime now, const Link::Sent& sent, const Reply& reply);
   void OnWatchEnded(MonoTime now, const Reply& reply);
   void Observe(MonoTime now, const Lease& lease);
+  void ObserveNewObject(MonoTime now, const Lease& lease);
   void ObserveMissing(MonoTime now);
   void CreditOwnWrite(MonoTime now);
   MonoTime FirstSentThisSecond(MonoTime sent);
@@ -75,10 +77,11 @@ class ElectorCore final : public Elector {
 
   bool CanWrite() const { return !link_.writing() && !outdated_; }
   bool NamesMe() const { return holder() == me_; }
-  // Creating the Lease writes no transition; starting a term always does.
+  // A claim writes no transition; starting a term always does.
   bool IsMyClaim() const { return NamesMe() && lease_.spec.transitions == 0; }
   bool IsMyTermRecord() const { return NamesMe() && !IsMyClaim(); }
   MonoTime FreeAt() const;
+  Duration RecordDuration() const;
 
   Sink* const sink_;
   const Holder me_;
@@ -92,7 +95,12 @@ class ElectorCore final : public Elector {
   Lease lease_;
   MonoTime spec_seen_at_;
   MonoTime version_seen_at_;
+  MonoTime object_seen_at_;
   MonoTime heard_at_;
+  // The Lease is empty, has taken the place of another, and is not yet claimed.
+  bool replaced_ = false;
+  // When the last record seen under the old uid has certainly run out.
+  MonoTime old_record_ends_;
   bool must_read_ = true;
   // A write based on `lease_` was refused, so the next must wait for a read.
   bool outdated_ = false;

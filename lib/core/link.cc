@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 #include <utility>
+#include <vector>
 
 namespace tenure::core {
 
@@ -23,14 +24,15 @@ void Link::CancelWatch() {
 }
 
 void Link::CancelWriteNotBasedOn(Version version) {
-  if (writing() && current_.write.base != version) {
-    sink_->Cancel(std::exchange(current_.write, {}).id);
-    UpdateDeadlines();
-  }
-  if (set_aside_.writing() && set_aside_.write.base != version) {
-    sink_->Cancel(std::exchange(set_aside_.write, {}).id);
-    if (set_aside_.oldest() == kNever) Close(set_aside_);
-    UpdateDeadlines();
+  if (!writing() && set_aside_.empty()) return;
+  CancelWriteNotBasedOn(version, current_);
+  for (Channel& channel : set_aside_) CancelWriteNotBasedOn(version, channel);
+  UpdateDeadlines();
+}
+
+void Link::CancelWriteNotBasedOn(Version version, Channel& channel) {
+  if (channel.writing() && channel.write.base != version) {
+    sink_->Cancel(std::exchange(channel.write, {}).id);
   }
 }
 
@@ -39,40 +41,42 @@ std::optional<Link::Sent> Link::Settle(const Reply& reply) {
   if (IsWatch(reply.id)) {
     return Sent{std::exchange(watch_, RequestId::kNone), Verb::kWatch};
   }
-  for (Channel* channel : {&current_, &set_aside_}) {
-    Sent& slot = channel->read.id == reply.id ? channel->read : channel->write;
-    if (slot.id != reply.id) continue;
-    const Sent sent = std::exchange(slot, {});
-    channel->answered = reply.status != http::kTransportError;
-    if (channel == &set_aside_) {
-      OnOverdueAnswer(sent, reply);
-    } else if (!channel->answered) {
-      Close(*channel);
-    }
-    UpdateDeadlines();
-    return sent;
+  std::optional<Sent> sent = Take(current_, reply);
+  if (sent && !current_.answered) Close(current_);
+  for (auto channel = set_aside_.begin(); !sent && channel != set_aside_.end();
+       ++channel) {
+    sent = Take(*channel, reply);
+    if (sent) OnOverdueAnswer(*channel, *sent, reply);
   }
-  return std::nullopt;
+  UpdateDeadlines();
+  return sent;
+}
+
+std::optional<Link::Sent> Link::Take(Channel& channel, const Reply& reply) {
+  Sent& slot = channel.read.id == reply.id ? channel.read : channel.write;
+  if (slot.id != reply.id) return std::nullopt;
+  channel.answered = reply.status != http::kTransportError;
+  return std::exchange(slot, {});
 }
 
 // If it is opening a connection that is slow, the one that has now answered is
 // worth more than its replacement, unless that carries a write that can
 // succeed.
-void Link::OnOverdueAnswer(const Sent& sent, const Reply& reply) {
+void Link::OnOverdueAnswer(Channel& channel, const Sent& sent,
+                           const Reply& reply) {
   sink_->Reach(Probe::kOverdueRequestAnswered);
-  if (set_aside_.oldest() != kNever) return;
-  if (reply.ok() && !current_.answered && (!writing() || IsWrite(sent.verb))) {
+  if (channel.idle() && reply.ok() && !current_.answered &&
+      (!writing() || IsWrite(sent.verb))) {
     Close(current_);
-    current_ = std::exchange(set_aside_, {});
-  } else {
-    Close(set_aside_);
+    current_ = std::exchange(channel, {});
   }
 }
 
 bool Link::DropSilentConnections(MonoTime now) {
-  if (now >= abandon_at_) {
+  for (Channel& channel : set_aside_) {
+    if (now < AbandonAt(channel)) continue;
     sink_->Reach(Probe::kConnectionDropped);
-    Close(set_aside_);
+    Close(channel);
   }
   const bool overdue = now >= overdue_at_;
   if (overdue) {
@@ -80,15 +84,7 @@ bool Link::DropSilentConnections(MonoTime now) {
     CancelWatch();
     // A fixed rhythm could fall into step with whatever kills the connections.
     patience_ = full_patience_ - jitter_.Below(full_patience_ / 4);
-    // The oldest request is the nearest to an answer, so it keeps its place,
-    // but a write matters more than a read.
-    if (set_aside_.connection == ConnectionId::kNone ||
-        (writing() && !set_aside_.writing())) {
-      Close(set_aside_);
-      set_aside_ = std::exchange(current_, {});
-    } else {
-      Close(current_);
-    }
+    set_aside_.push_back(std::exchange(current_, {}));
   }
   UpdateDeadlines();
   return overdue;
@@ -101,7 +97,7 @@ void Link::SetRenewing(bool renewing) {
 
 void Link::CloseAll() {
   Close(current_);
-  Close(set_aside_);
+  for (Channel& channel : set_aside_) Close(channel);
   UpdateDeadlines();
 }
 
@@ -125,14 +121,26 @@ void Link::Close(Channel& channel) {
   sink_->Close(std::exchange(channel, {}).connection);
 }
 
+MonoTime Link::AbandonAt(const Channel& channel) const {
+  return (channel.writing() ? channel.write : channel.read).at +
+         request_timeout_;
+}
+
 void Link::UpdateDeadlines() {
-  const MonoTime current = current_.oldest();
-  const MonoTime set_aside =
-      set_aside_.writing() ? set_aside_.write.at : set_aside_.read.at;
-  overdue_at_ = current == kNever ? kNever : current + patience_;
-  abandon_at_ = set_aside == kNever ? kNever : set_aside + request_timeout_;
-  if (renewing_ && set_aside_.writing())
-    overdue_at_ = std::max(overdue_at_, abandon_at_);
+  overdue_at_ = current_.idle() ? kNever : current_.oldest() + patience_;
+  abandon_at_ = kNever;
+  if (set_aside_.empty()) return;
+  for (Channel& channel : set_aside_) {
+    if (channel.idle()) Close(channel);
+  }
+  std::erase_if(set_aside_,
+                [](const Channel& channel) { return channel.idle(); });
+  for (const Channel& channel : set_aside_) {
+    abandon_at_ = std::min(abandon_at_, AbandonAt(channel));
+    if (renewing_ && channel.writing()) {
+      overdue_at_ = std::max(overdue_at_, AbandonAt(channel));
+    }
+  }
 }
 
 }  // namespace tenure::core

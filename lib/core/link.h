@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "lib/jitter.h"
 #include "lib/protocol.h"
@@ -17,7 +18,9 @@ namespace tenure::core {
 //
 // A slow server and a dead connection look alike, so an overdue request is not
 // abandoned at once. Its connection is set aside, where an answer still counts
-// until the request timeout, and new requests take a new connection.
+// until the request timeout, and new requests take a new connection. None is
+// dropped sooner: on a slow server any of the repeats may be the one that
+// commits, or the first to be answered.
 class Link {
  public:
   struct Sent {
@@ -54,7 +57,7 @@ class Link {
   MonoTime deadline() const { return std::min(overdue_at_, abandon_at_); }
 
   // While renewing, a repeat is not itself repeated until the first write is
-  // abandoned: on a slow server it may be the one that commits.
+  // abandoned.
   void SetRenewing(bool renewing);
 
   void CloseAll();
@@ -68,11 +71,16 @@ class Link {
 
     bool writing() const { return write.id != RequestId::kNone; }
     MonoTime oldest() const { return std::min(read.at, write.at); }
+    bool idle() const { return oldest() == kNever; }
   };
 
   RequestId Send(Verb verb, const Lease& lease);
-  void OnOverdueAnswer(const Sent& sent, const Reply& reply);
+  static std::optional<Sent> Take(Channel& channel, const Reply& reply);
+  void OnOverdueAnswer(Channel& channel, const Sent& sent, const Reply& reply);
+  void CancelWriteNotBasedOn(Version version, Channel& channel);
+  MonoTime AbandonAt(const Channel& channel) const;
   void Close(Channel& channel);
+  // Also closes the set-aside connections that await nothing.
   void UpdateDeadlines();
 
   Sink* sink_;
@@ -81,7 +89,8 @@ class Link {
   Duration patience_;
   Duration request_timeout_;
   Channel current_;
-  Channel set_aside_;
+  // Oldest first. SafeTimings::patience bounds their number.
+  std::vector<Channel> set_aside_;
   MonoTime overdue_at_ = kNever;
   MonoTime abandon_at_ = kNever;
   RequestId watch_ = RequestId::kNone;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -77,6 +78,29 @@ std::vector<Span> CheckOverlap(const History& history, Verdict& verdict) {
   return gaps;
 }
 
+void MeasureService(const History& history, Verdict& verdict) {
+  if (history.terms.empty()) {
+    verdict.max_unserved = history.end.time_since_epoch();
+    return;
+  }
+  std::vector<Span> serving = history.serving;
+  std::ranges::sort(serving, {}, &Span::from);
+  serving.push_back({.from = history.end, .to = history.end});
+  const Time first_term = history.terms.front().from;
+  Time served_until = first_term;
+  Duration unserved{0};
+  for (const Span& span : serving) {
+    const Duration gap = std::max(span.from - served_until, Duration(0));
+    unserved += gap;
+    verdict.max_unserved = std::max(verdict.max_unserved, gap);
+    served_until = std::max(served_until, span.to);
+  }
+  if (history.end > first_term) {
+    verdict.availability =
+        1 - sim::Seconds(unserved) / sim::Seconds(history.end - first_term);
+  }
+}
+
 void CheckStuck(const History& history, std::vector<Span> gaps, Duration bound,
                 Verdict& verdict) {
   std::erase_if(
@@ -134,23 +158,25 @@ bool NamedAnother(const LeaseWrite& write) {
   return !write.before.spec.holder.empty() && !write.before_named_writer;
 }
 
+// A fast clock shortens the wait, and the elector allows for that elsewhere.
+// A clock shows whole nanoseconds, so up to one is lost to rounding.
+bool ReplacedLiveRecord(const LeaseWrite& write, const History& history) {
+  const Duration too_short =
+      std::chrono::seconds(write.before.spec.duration_seconds) - Duration(1);
+  const __int128_t waited = (write.at - write.before_since).count();
+  return NamedAnother(write) &&
+         waited * history.fastest_clock_ppm <=
+             static_cast<__int128_t>(too_short.count()) * kTrueRatePpm;
+}
+
 void CheckReleases(const History& history, Verdict& verdict) {
   for (const LeaseWrite& write : history.lease_writes) {
-    if (NamedAnother(write) && write.after.spec.holder.empty()) {
+    const bool emptied = NamedAnother(write) && write.after.spec.holder.empty();
+    if (emptied || (write.deleted && ReplacedLiveRecord(write, history))) {
       verdict.violations.push_back(
           Instant(ViolationKind::kForeignRelease, write.candidate, write.at));
     }
   }
-}
-
-// A fast clock shortens the wait, and the elector allows for that elsewhere.
-bool TookLiveRecord(const LeaseWrite& write, const History& history) {
-  const Duration duration =
-      std::chrono::seconds(write.before.spec.duration_seconds);
-  const __int128_t waited = (write.at - write.before_since).count();
-  return NamedAnother(write) && !write.after.spec.holder.empty() &&
-         waited * history.fastest_clock_ppm <
-             static_cast<__int128_t>(duration.count()) * kTrueRatePpm;
 }
 
 void CheckPromises(const Scenario& scenario, const History& history,
@@ -175,13 +201,30 @@ void CheckPromises(const Scenario& scenario, const History& history,
     if (write.before.foreign != write.after.foreign) {
       report(ViolationKind::kFieldsLost, write.candidate, write.at);
     }
-    if (TookLiveRecord(write, history)) {
+    if (!write.deleted && !write.after.spec.holder.empty() &&
+        ReplacedLiveRecord(write, history)) {
       report(ViolationKind::kEarlyTakeover, write.candidate, write.at);
     }
   }
   for (const Moment& overstay : history.overstays) {
     report(ViolationKind::kOverstay, overstay.candidate, overstay.at);
   }
+}
+
+void CheckLosses(const History& history, Verdict& verdict) {
+  for (const Span& loss : history.losses) {
+    if (loss.from >= history.first_fault.value_or(sim::kEndOfTime)) return;
+    verdict.violations.push_back(
+        Instant(ViolationKind::kUnforcedLoss, loss.candidate, loss.from));
+  }
+}
+
+// The slowest clock of the run, as far as the fleet is configured to allow.
+int64_t SlowestAllowedPpm(const Scenario& scenario, const History& history) {
+  if (history.slowest_clock_ppm == kTrueRatePpm) return kTrueRatePpm;
+  const int64_t allowed =
+      kTrueRatePpm * kTrueRatePpm / (kTrueRatePpm + AllowedDriftPpm(scenario));
+  return std::max(history.slowest_clock_ppm, allowed);
 }
 
 }  // namespace
@@ -193,14 +236,20 @@ bool Verdict::Has(ViolationKind kind) const {
 
 Duration StuckBound(const Scenario& scenario, const History& history) {
   if (scenario.checks.stuck_after) return *scenario.checks.stuck_after;
-  Duration lease = std::chrono::seconds(history.longest_record_seconds);
+  const Duration lease =
+      std::max<Duration>(std::chrono::seconds(history.longest_record_seconds),
+                         LongestLease(scenario));
   Duration retry{0};
   for (const Candidate& candidate : scenario.candidates) {
-    lease = std::max(lease, candidate.settings.lease_duration);
     retry = std::max(retry, candidate.settings.retry_period);
   }
+  // These waits are timed by the candidates' own clocks.
+  const __int128_t waits =
+      (history.hang_noticed_after + lease + kPeriodsInBound * retry).count();
+  const Duration in_true_time(static_cast<int64_t>(
+      waits * kTrueRatePpm / SlowestAllowedPpm(scenario, history)));
   // A takeover needs at most five round trips.
-  return lease + 5 * retry + 10 * scenario.latency.High();
+  return in_true_time + 10 * scenario.latency.High();
 }
 
 Verdict Check(const Scenario& scenario, const History& history) {
@@ -210,6 +259,8 @@ Verdict Check(const Scenario& scenario, const History& history) {
   CheckResourceWrites(history, verdict);
   CheckReleases(history, verdict);
   if (scenario.checks.promises) CheckPromises(scenario, history, verdict);
+  if (scenario.checks.keeps_term) CheckLosses(history, verdict);
+  MeasureService(history, verdict);
   std::stable_sort(
       verdict.violations.begin(), verdict.violations.end(),
       [](const Violation& a, const Violation& b) { return a.from < b.from; });

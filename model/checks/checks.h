@@ -26,12 +26,14 @@ enum class ViolationKind : uint8_t {
   kFieldsLost,
   kEarlyTakeover,
   kOverstay,
+  // Only with Checks::keeps_term.
+  kUnforcedLoss,
 };
 
-inline constexpr auto kViolationNames =
-    std::to_array<const char*>({"TWO_LEADERS", "STUCK_FOLLOWER", "STALE_WRITE",
-                                "FOREIGN_RELEASE", "STOP_NOTICE", "TOKEN_ORDER",
-                                "FIELDS_LOST", "EARLY_TAKEOVER", "OVERSTAY"});
+inline constexpr auto kViolationNames = std::to_array<const char*>(
+    {"TWO_LEADERS", "STUCK_FOLLOWER", "STALE_WRITE", "FOREIGN_RELEASE",
+     "STOP_NOTICE", "TOKEN_ORDER", "FIELDS_LOST", "EARLY_TAKEOVER", "OVERSTAY",
+     "UNFORCED_LOSS"});
 
 constexpr const char* Name(ViolationKind kind) {
   return kViolationNames[static_cast<size_t>(kind)];
@@ -55,9 +57,17 @@ struct Verdict {
   Duration max_overlap{0};
   // After the first term starts.
   Duration max_leaderless{0};
+  // Of the time since the first term started, the share in which someone acted
+  // and could reach the API server, and the longest stretch in which nobody
+  // did. If nobody ever led: zero, and the whole run.
+  double availability = 0;
+  Duration max_unserved{0};
 
   bool Has(ViolationKind kind) const;
 };
+
+// What the bound allows for polling, back-off and letting others go first.
+inline constexpr int kPeriodsInBound = 5;
 
 // How long nobody may act while a candidate could.
 Duration StuckBound(const Scenario& scenario, const History& history);

@@ -10,12 +10,19 @@
 
 namespace tenure::model {
 
+bool NothingHappened(const Expectation& expectation, const History& history) {
+  return history.terms.empty() && expectation.violations.empty();
+}
+
 std::vector<std::string> Mismatches(const Expectation& expectation,
                                     const Scenario& scenario,
                                     const History& history,
                                     const Verdict& verdict,
                                     const std::vector<int>& unstruck) {
   std::vector<std::string> found;
+  if (NothingHappened(expectation, history)) {
+    found.emplace_back("nobody ever led, so the run shows nothing");
+  }
   for (size_t i = 0; i < kViolationNames.size(); ++i) {
     const auto kind = static_cast<ViolationKind>(i);
     const bool expected = std::count(expectation.violations.begin(),
@@ -41,6 +48,7 @@ std::vector<std::string> Mismatches(const Expectation& expectation,
   };
   bound("max_overlap", expectation.max_overlap, verdict.max_overlap);
   bound("max_leaderless", expectation.max_leaderless, verdict.max_leaderless);
+  bound("max_unserved", expectation.max_unserved, verdict.max_unserved);
   const auto count = [&](const char* name,
                          const std::optional<CountRange>& range, int value) {
     if (!range || (range->low <= value && value <= range->high)) return;

@@ -18,17 +18,21 @@ struct CountRange {
   int high = 0;
 };
 
-// The default expects no violation, and nothing more.
+// The default expects that someone leads, and no violation.
 struct Expectation {
   // Each must occur, and no other may.
   std::vector<ViolationKind> violations;
   std::optional<bool> ongoing;
   std::optional<sim::Range> max_overlap;
   std::optional<sim::Range> max_leaderless;
+  std::optional<sim::Range> max_unserved;
   std::optional<CountRange> losses;
   std::optional<CountRange> restarts;
   std::optional<CountRange> holder_changes;
 };
+
+// Nobody led, and no violation was expected that would show something instead.
+bool NothingHappened(const Expectation& expectation, const History& history);
 
 // One sentence for each way in which the run differs from what was expected.
 // `unstruck` lists the faults that had no effect.

@@ -4,6 +4,7 @@
 #ifndef TENURE_MODEL_CHECKS_HISTORY_H_
 #define TENURE_MODEL_CHECKS_HISTORY_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -45,6 +46,8 @@ struct LeaseWrite {
   // When the spec of `before` was written.
   sim::Time before_since;
   bool before_named_writer = false;
+  // Then `after` is the last state.
+  bool deleted = false;
 };
 
 // A write that the guarded resource accepted.
@@ -60,6 +63,8 @@ struct History {
   std::vector<Span> terms;
   // The same, less the time frozen.
   std::vector<Span> acting;
+  // The same, less the time in which the process could not reach the server.
+  std::vector<Span> serving;
   // A live candidate would have been served promptly on a new connection.
   std::vector<Span> available;
   // The count towards STUCK_FOLLOWER starts again.
@@ -75,17 +80,30 @@ struct History {
   std::vector<Span> losses;
 
   std::optional<sim::Time> first_fault;
+  size_t terms_before_first_fault = 0;
   // For each term, the last write before it by the previous term's candidate
   // that named that candidate.
   std::vector<sim::Time> predecessor_renewed;
   int32_t longest_record_seconds = 0;
   int64_t fastest_clock_ppm = kTrueRatePpm;
+  int64_t slowest_clock_ppm = kTrueRatePpm;
+  // The longest progress_timeout of a process whose work hung.
+  Duration hang_noticed_after{0};
+  // An elector's first sight of the Lease was an empty one that had replaced
+  // another, which it cannot tell from one that was always empty.
+  bool newcomer_met_replaced_lease = false;
+  // Moments at which a candidate may have had to start a request again, through
+  // no fault of its own: its connection died, its token expired, or its write
+  // met a label that was too new to have been read.
+  std::vector<sim::Time> setbacks;
 
   uint64_t requests = 0;
   uint64_t events = 0;
   uint64_t digest = 0;
   int restarts = 0;
   int holder_changes = 0;
+  // How often a Term ended work that had not finished stopping.
+  int work_cut_short = 0;
 };
 
 }  // namespace tenure::model

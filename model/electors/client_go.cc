@@ -1,4 +1,4 @@
-// A model of k8s.io/client-go/tools/leaderelection, v0.20 to v0.37.
+// A model of k8s.io/client-go/tools/leaderelection, v0.20 to v0.38.
 
 #include <algorithm>
 #include <chrono>
@@ -20,7 +20,7 @@ namespace tenure::model {
 namespace {
 
 constexpr int kOldest = 20;
-constexpr int kNewest = 37;
+constexpr int kNewest = 38;
 
 // All that differs between versions.
 struct Switches {
@@ -32,7 +32,8 @@ struct Switches {
         grid_starts_with_round(minor >= 32),
         retries_lost_connection(minor >= 32),
         release_reads_first(minor >= 34),
-        release_retries_conflicts(minor >= 37) {}
+        release_retries_conflicts(minor >= 37),
+        release_checks_holder(minor >= 38) {}
 
   bool failed_get_blanks_cache;
   bool expires_by_record;
@@ -42,6 +43,7 @@ struct Switches {
   bool retries_lost_connection;
   bool release_reads_first;
   bool release_retries_conflicts;
+  bool release_checks_holder;
 };
 
 // The library compares records with their times cut to whole seconds.
@@ -199,7 +201,7 @@ class ClientGo final : public Elector {
       case Call::kPut:
         return OnWritten(now, reply);
       case Call::kReleaseGet:
-        return reply.ok() ? WriteRelease(now) : Return();
+        return OnReleaseRead(now, reply);
       case Call::kReleasePut:
         if (reply.status == http::kConflict &&
             switches_.release_retries_conflicts) {
@@ -272,21 +274,30 @@ class ClientGo final : public Elector {
   void BeginRelease(Now now) {
     phase_ = Phase::kReleasing;
     attempt_at_ = kNever;
-    if (!release_ || !HolderIsMe()) return Return();
+    if (!release_) return Return();
     deadline_ =
         switches_.release_has_deadline ? now.mono + renew_deadline_ : kNever;
     if (switches_.release_reads_first) {
       return Send(now, Call::kReleaseGet, Verb::kGet);
     }
-    WriteRelease(now);
+    if (!HolderIsMe()) return Return();
+    WriteRelease(now, observed_.transitions);
   }
 
-  // Whoever the read before it named.
-  void WriteRelease(Now now) {
+  // Up to 0.37 it asks only whom it saw before this read.
+  void OnReleaseRead(Now now, const Reply& reply) {
+    if (!reply.ok() || !HolderIsMe() ||
+        (switches_.release_checks_holder && reply.lease.spec.holder != me_)) {
+      return Return();
+    }
+    WriteRelease(now, reply.lease.spec.transitions);
+  }
+
+  void WriteRelease(Now now, int32_t transitions) {
     cached_.spec = {.renew_time = now.wall,
                     .acquire_time = now.wall,
                     .duration_seconds = 1,
-                    .transitions = observed_.transitions};
+                    .transitions = transitions};
     Send(now, Call::kReleasePut, Verb::kUpdate);
   }
 
@@ -350,13 +361,21 @@ absl::StatusOr<ElectorFactory> Prepare(const std::string& version,
   });
 }
 
+void Resolve(const std::string& /*version*/, ElectorSettings& settings) {
+  settings.release = settings.release.value_or(false);
+  settings.request_timeout = settings.request_timeout.value_or(Duration(0));
+}
+
 }  // namespace
 
 ElectorKind ClientGoKind() {
   return {.name = "client-go",
           .versions = absl::StrCat("0.", kOldest, " to 0.", kNewest),
           .summary = "Go: Kubernetes' own components and most operators",
-          .prepare = Prepare};
+          .prepare = Prepare,
+          .resolve = Resolve,
+          .ignored_fields = TenuresFieldsAnd({"shutdown_grace"}),
+          .expiry = Expiry::kFromFirstSightOfSecond};
 }
 
 }  // namespace tenure::model

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
@@ -15,16 +16,17 @@
 namespace tenure::model {
 namespace {
 
-constexpr char kVersions[] = "0.12 to 0.24";
+constexpr char kVersions[] = "0.12 to 0.25";
 // controller-runtime 0.N is built on client-go 0.(N + 12).
 constexpr int kClientGoOffset = 12;
 
 class Manager final : public Elector, private Sink {
  public:
   Manager(const ElectorContext& context, const ElectorFactory& client_go,
-          Duration grace)
+          Duration grace, bool standby_starts_to_stop)
       : sink_(context.sink),
         grace_(grace),
+        standby_starts_to_stop_(standby_starts_to_stop),
         elector_(client_go(
             {this, context.identity, context.incarnation, context.seed})) {}
 
@@ -41,6 +43,7 @@ class Manager final : public Elector, private Sink {
   // The elector keeps renewing while the controllers drain, but not past the
   // grace period.
   void Shutdown(Now now) override {
+    if (standby_starts_to_stop_) StartWork(Version::kNone, {});
     if (!controllers_run_) return CancelElector(now);
     StopControllers(StopReason::kShutdown);
     grace_ends_ = now.mono + grace_;
@@ -78,6 +81,8 @@ class Manager final : public Elector, private Sink {
   }
 
   void StartWork(Version token, TermLimits limits) override {
+    // The manager starts its controllers only once.
+    if (std::exchange(controllers_started_, true)) return;
     controllers_run_ = true;
     sink_->StartWork(token, limits);
   }
@@ -90,26 +95,39 @@ class Manager final : public Elector, private Sink {
 
   Sink* const sink_;
   const Duration grace_;
+  // Stopping a group of controllers first starts it, leader or not.
+  const bool standby_starts_to_stop_;
+  bool controllers_started_ = false;
   bool controllers_run_ = false;
   MonoTime grace_ends_ = kNever;
   MonoTime elector_wakes_ = kNever;
   const std::unique_ptr<Elector> elector_;
 };
 
+bool HasRequestTimeout(LibraryVersion version) {
+  return version >= LibraryVersion{0, 19, 3} ||
+         (version.minor == 18 && version.patch >= 6);
+}
+
+void Resolve(const std::string& version, ElectorSettings& settings) {
+  const bool has_timeout = HasRequestTimeout(
+      ParseLibraryVersion(version).value_or(LibraryVersion{}));
+  settings.release = settings.release.value_or(false);
+  settings.request_timeout = settings.request_timeout.value_or(
+      has_timeout ? HalfTheDeadline(settings) : Duration(0));
+}
+
 absl::StatusOr<ElectorFactory> Prepare(const std::string& version,
                                        const ElectorSettings& settings) {
   const std::optional<LibraryVersion> parsed = ParseLibraryVersion(version);
   if (!parsed || *parsed < LibraryVersion{0, 12, 0} ||
-      *parsed >= LibraryVersion{0, 25, 0}) {
+      *parsed >= LibraryVersion{0, 26, 0}) {
     return absl::InvalidArgumentError(
         absl::StrCat("there is no model of controller-runtime \"", version,
                      "\": write controller-runtime@", kVersions));
   }
   ElectorSettings inner = settings;
-  if (!inner.request_timeout && *parsed >= LibraryVersion{0, 19, 3}) {
-    inner.request_timeout = std::max<Duration>(std::chrono::seconds(1),
-                                               settings.renew_deadline / 2);
-  }
+  Resolve(version, inner);
   TENURE_ASSIGN_OR_RETURN(
       const ElectorFactory client_go,
       PrepareElector(
@@ -117,8 +135,10 @@ absl::StatusOr<ElectorFactory> Prepare(const std::string& version,
           inner));
   const Duration grace =
       settings.shutdown_grace.value_or(std::chrono::seconds(30));
-  return ElectorFactory([client_go, grace](const ElectorContext& context) {
-    return std::make_unique<Manager>(context, client_go, grace);
+  const bool standby_starts_to_stop = *parsed < LibraryVersion{0, 17, 3};
+  return ElectorFactory([=](const ElectorContext& context) {
+    return std::make_unique<Manager>(context, client_go, grace,
+                                     standby_starts_to_stop);
   });
 }
 
@@ -128,7 +148,10 @@ ElectorKind ControllerRuntimeKind() {
   return {.name = "controller-runtime",
           .versions = kVersions,
           .summary = "Go: the manager under Kubebuilder and the Operator SDK",
-          .prepare = Prepare};
+          .prepare = Prepare,
+          .resolve = Resolve,
+          .ignored_fields = TenuresFieldsAnd({}),
+          .expiry = Expiry::kFromFirstSightOfSecond};
 }
 
 }  // namespace tenure::model

@@ -1,4 +1,4 @@
-// A model of the LeaderElector in fabric8's Java client, 6.7.2 to 7.8.
+// A model of the LeaderElector in fabric8's Java client, 6.7.2 to 8.0.
 
 #include <algorithm>
 #include <chrono>
@@ -21,29 +21,34 @@ namespace {
 using std::chrono::milliseconds;
 using std::chrono::seconds;
 
-constexpr char kVersions[] = "6.7.2 to 6.14.x or 7.0.0 to 7.8.x";
+constexpr char kVersions[] = "6.7.2 to 6.14.x, 7.0.0 to 7.9.x or 8.0.x";
+constexpr Duration kDefaultTimeout = seconds(10);
 
 // All that differs between versions.
 struct Switches {
   explicit Switches(LibraryVersion version)
       : always_calls_stop(version >= LibraryVersion{6, 9, 0}),
         live_at_expiry(version >= LibraryVersion{6, 13, 0}),
+        retries_timeouts(version < LibraryVersion{7, 0, 0}),
         expires_by_record(version >= LibraryVersion{7, 5, 0}),
         release_omits_holder(version >= LibraryVersion{7, 5, 0}),
         starts_after_write(version >= LibraryVersion{7, 7, 0}) {}
 
   bool always_calls_stop;
   bool live_at_expiry;
+  // OkHttp reports one as an I/O error. Vert.x, the default from 7, does not.
+  bool retries_timeouts;
   bool expires_by_record;
   bool release_omits_holder;
   bool starts_after_write;
 };
 
-// One call at a time, retried for any verb. A try that times out counts as an
-// I/O error and gives up its connection.
+// One call at a time, retried for any verb. A try that times out gives up its
+// connection.
 class HttpClient {
  public:
-  HttpClient(Sink* sink, Duration timeout) : sink_(sink), timeout_(timeout) {
+  HttpClient(Sink* sink, Duration timeout, bool retries_timeouts)
+      : sink_(sink), timeout_(timeout), retries_timeouts_(retries_timeouts) {
     request_.connection = Successor(request_.connection);
   }
 
@@ -53,6 +58,7 @@ class HttpClient {
     request_.lease = lease;
     request_.patched = patched;
     retries_ = 0;
+    request_.reload_credentials = false;
     Send(now);
   }
 
@@ -60,7 +66,11 @@ class HttpClient {
   bool OnReply(MonoTime now, const Reply& reply) {
     awaiting_ = false;
     timer_ = kNever;
-    request_.reload_credentials = reply.status == http::kUnauthorized;
+    if (reply.status == http::kUnauthorized &&
+        !std::exchange(request_.reload_credentials, true)) {
+      Send(now);
+      return false;
+    }
     if (reply.status == http::kTransportError) {
       sink_->Close(request_.connection);
       request_.connection = Successor(request_.connection);
@@ -77,7 +87,10 @@ class HttpClient {
   // Returns whether the call has just failed with no reply.
   bool OnTimer(MonoTime now) {
     if (now < timer_) return false;
-    if (awaiting_) return OnReply(now, {});
+    if (awaiting_) {
+      if (!retries_timeouts_) retries_ = kMostRetries;
+      return OnReply(now, {});
+    }
     Send(now);
     return false;
   }
@@ -97,6 +110,7 @@ class HttpClient {
 
   Sink* sink_;
   Duration timeout_;
+  bool retries_timeouts_;
   Request request_;
   MonoTime timer_ = kNever;
   int retries_ = 0;
@@ -112,7 +126,8 @@ class Fabric8 final : public Elector {
         settings_(settings),
         switches_(switches),
         jitter_(context.seed),
-        http_(context.sink, settings.request_timeout.value_or(seconds(10))) {}
+        http_(context.sink, settings.request_timeout.value_or(kDefaultTimeout),
+              switches.retries_timeouts) {}
 
   void Start(Now now) override {
     due_ = now.mono;
@@ -290,7 +305,8 @@ bool Exists(LibraryVersion version) {
   return (version >= LibraryVersion{6, 7, 2} &&
           version < LibraryVersion{6, 15, 0}) ||
          (version >= LibraryVersion{7, 0, 0} &&
-          version < LibraryVersion{7, 9, 0});
+          version < LibraryVersion{7, 10, 0}) ||
+         (version.major == 8 && version.minor == 0);
 }
 
 absl::StatusOr<ElectorFactory> Prepare(const std::string& version,
@@ -313,13 +329,21 @@ absl::StatusOr<ElectorFactory> Prepare(const std::string& version,
       });
 }
 
+void Resolve(const std::string& /*version*/, ElectorSettings& settings) {
+  settings.release = settings.release.value_or(false);
+  settings.request_timeout = settings.request_timeout.value_or(kDefaultTimeout);
+}
+
 }  // namespace
 
 ElectorKind Fabric8Kind() {
   return {.name = "fabric8",
           .versions = kVersions,
           .summary = "Java: the Java Operator SDK, Flink, Strimzi",
-          .prepare = Prepare};
+          .prepare = Prepare,
+          .resolve = Resolve,
+          .ignored_fields = TenuresFieldsAnd({"shutdown_grace"}),
+          .expiry = Expiry::kFromRenewTime};
 }
 
 }  // namespace tenure::model

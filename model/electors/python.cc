@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
@@ -15,6 +16,9 @@
 namespace tenure::model {
 namespace {
 
+// urllib3's default.
+constexpr int kMaxRetries = 3;
+
 class Python final : public Elector {
  public:
   Python(const ElectorContext& context, const ElectorSettings& settings)
@@ -23,6 +27,7 @@ class Python final : public Elector {
   void Start(Now now) override { OnTimer(now); }
 
   void OnTimer(Now now) override {
+    if (std::exchange(sleeping_in_call_, false)) return Transmit();
     // Only here, between attempts: nothing ends a request that hangs.
     if (deadline_ && now.wall >= *deadline_) {
       sink_->StopWork(StopReason::kDeadline);
@@ -36,6 +41,7 @@ class Python final : public Elector {
   }
 
   void OnReply(Now now, const Reply& reply) override {
+    if (Retry(now, reply)) return;
     if (reply.status == http::kTransportError) {
       sink_->Log(
           "an exception ends the elector, and the stop callback is skipped");
@@ -85,14 +91,40 @@ class Python final : public Elector {
   }
 
   void Send(Verb verb, const Lease& lease) {
-    request_ = {.id = Successor(request_.id), .verb = verb, .lease = lease};
+    request_.verb = verb;
+    request_.lease = lease;
+    retries_ = 0;
+    Transmit();
+  }
+
+  void Transmit() {
+    request_.id = Successor(request_.id);
     sink_->Send(request_);
+  }
+
+  // What urllib3 does inside one call, out of the deadline's sight. A POST is
+  // repeated only if it never got through.
+  bool Retry(Now now, const Reply& reply) {
+    const bool told_when = reply.retry_after > Duration(0) &&
+                           request_.verb != Verb::kCreate &&
+                           (reply.status == http::kTooManyRequests ||
+                            reply.status == http::kUnavailable);
+    if ((!told_when && reply.status != http::kTransportError) ||
+        retries_ == kMaxRetries) {
+      return false;
+    }
+    ++retries_;
+    sleeping_in_call_ = true;
+    sink_->WakeAt(now.mono + reply.retry_after);
+    return true;
   }
 
   Sink* const sink_;
   const Holder me_;
   const ElectorSettings settings_;
   Request request_;
+  int retries_ = 0;
+  bool sleeping_in_call_ = false;
   bool leading_ = false;
   std::optional<WallTime> deadline_;
   WallTime attempt_began_;
@@ -115,13 +147,21 @@ absl::StatusOr<ElectorFactory> Prepare(const std::string& /*version*/,
   });
 }
 
+void Resolve(const std::string& /*version*/, ElectorSettings& settings) {
+  settings.release = false;
+  settings.request_timeout = Duration(0);
+}
+
 }  // namespace
 
 ElectorKind PythonKind() {
   return {
       .name = "python",
       .summary = "Python: the official client; no release, no request timeout",
-      .prepare = Prepare};
+      .prepare = Prepare,
+      .resolve = Resolve,
+      .ignored_fields =
+          TenuresFieldsAnd({"request_timeout", "release", "shutdown_grace"})};
 }
 
 }  // namespace tenure::model

@@ -43,7 +43,7 @@ class Ray final : public Elector {
       case Call::kCachedPut:
         return reply.ok() ? OnWritten(now) : Send(Call::kGet, Verb::kGet);
       case Call::kWrite:
-        return reply.ok() ? OnWritten(now) : Pause(now, {});
+        return reply.ok() ? OnWritten(now) : Pause(now);
       case Call::kReleaseGet:
         if (!reply.ok() || cached_.spec.holder != me_) return sink_->Finish();
         // The real release has a malformed time, which a typed request cannot
@@ -59,7 +59,7 @@ class Ray final : public Elector {
   void Shutdown(Now now) override {
     stopping_ = true;
     watchdog_ = kNever;
-    if (attempt_at_ != kNever) Pause(now, {});
+    if (attempt_at_ != kNever) Pause(now);
   }
 
  private:
@@ -84,7 +84,7 @@ class Ray final : public Elector {
       cached_ = {};
       return Write(now, Call::kWrite, Verb::kCreate);
     }
-    if (!reply.ok()) return Pause(now, {});
+    if (!reply.ok()) return Pause(now);
     const LeaseSpec& spec = reply.lease.spec;
     if (spec != observed_) observed_at_ = now.mono;
     observed_ = spec;
@@ -98,17 +98,19 @@ class Ray final : public Elector {
       return Write(now, Call::kWrite, Verb::kUpdate);
     }
     StepDown(StopReason::kDeposed);
-    Pause(now, {});
+    Pause(now);
   }
 
   void OnWritten(Now now) {
-    if (stopping_) return Pause(now, {});
+    if (stopping_) return Pause(now);
     watchdog_ = now.mono + settings_.renew_deadline;
-    if (leading_) return Pause(now, {});
+    if (leading_) return Pause(now);
     leading_ = true;
     sink_->StartWork(Version::kNone, {});
-    // The start callback runs on the thread that should be renewing.
-    Pause(now, settings_.work_start_time);
+    // The start callback runs on the thread that should be renewing, and the
+    // first renewal follows as soon as it returns.
+    attempt_at_ = now.mono + settings_.work_start_time;
+    Sleep();
   }
 
   void StepDown(StopReason reason) {
@@ -117,9 +119,8 @@ class Ray final : public Elector {
     watchdog_ = kNever;
   }
 
-  void Pause(Now now, Duration blocked) {
-    attempt_at_ =
-        stopping_ ? kNever : now.mono + blocked + settings_.retry_period;
+  void Pause(Now now) {
+    attempt_at_ = stopping_ ? kNever : now.mono + settings_.retry_period;
     Sleep();
     if (!stopping_) return;
     if (!leading_ || !settings_.release.value_or(true)) return sink_->Finish();
@@ -175,13 +176,22 @@ absl::StatusOr<ElectorFactory> Prepare(const std::string& /*version*/,
   });
 }
 
+void Resolve(const std::string& /*version*/, ElectorSettings& settings) {
+  settings.release = settings.release.value_or(true);
+  settings.request_timeout = Duration(0);
+}
+
 }  // namespace
 
 ElectorKind RayKind() {
-  return {.name = "ray",
-          .summary =
-              "C++: Ray's own, with a watchdog; it competes again after a loss",
-          .prepare = Prepare};
+  return {
+      .name = "ray",
+      .summary =
+          "C++: Ray's own, with a watchdog; it competes again after a loss",
+      .prepare = Prepare,
+      .resolve = Resolve,
+      .ignored_fields = TenuresFieldsAnd({"request_timeout", "shutdown_grace"}),
+      .expiry = Expiry::kFromRenewTime};
 }
 
 }  // namespace tenure::model

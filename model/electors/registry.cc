@@ -16,6 +16,8 @@
   X(TenureKind)                     \
   X(ClientGoKind)                   \
   X(ControllerRuntimeKind)          \
+  X(KubeSchedulerKind)              \
+  X(KubeControllerManagerKind)      \
   X(Fabric8Kind)                    \
   X(PythonKind)                     \
   X(RayKind)
@@ -32,6 +34,11 @@ std::vector<ElectorKind>& MutableKinds() {
   static auto* const kinds =
       new std::vector<ElectorKind>{TENURE_BUILT_IN_ELECTORS(TENURE_CALL)};
   return *kinds;
+}
+
+std::string VersionOf(const std::string& elector) {
+  const size_t at = elector.find('@');
+  return at == std::string::npos ? "" : elector.substr(at + 1);
 }
 
 }  // namespace
@@ -70,9 +77,16 @@ absl::StatusOr<const ElectorKind*> FindElector(const std::string& elector) {
 absl::StatusOr<ElectorFactory> PrepareElector(const std::string& elector,
                                               const ElectorSettings& settings) {
   TENURE_ASSIGN_OR_RETURN(const ElectorKind* kind, FindElector(elector));
-  const size_t at = elector.find('@');
-  return kind->prepare(at == std::string::npos ? "" : elector.substr(at + 1),
-                       settings);
+  return kind->prepare(VersionOf(elector), settings);
+}
+
+ElectorSettings ResolveSettings(const std::string& elector,
+                                ElectorSettings settings) {
+  const absl::StatusOr<const ElectorKind*> kind = FindElector(elector);
+  if (!kind.ok()) return settings;
+  if ((*kind)->resolve) (*kind)->resolve(VersionOf(elector), settings);
+  settings.on_loss = settings.on_loss.value_or((*kind)->on_loss);
+  return settings;
 }
 
 }  // namespace tenure::model

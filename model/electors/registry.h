@@ -18,6 +18,12 @@ namespace tenure::model {
 
 enum class OnLoss : uint8_t { kExit, kRejoin, kIdle };
 
+// As a scenario writes it.
+constexpr const char* Name(OnLoss on_loss) {
+  constexpr const char* kNames[] = {"EXIT", "REJOIN", "IDLE"};
+  return kNames[static_cast<int>(on_loss)];
+}
+
 // What a scenario says about one candidate's elector. Absent: its own default.
 struct ElectorSettings {
   Duration lease_duration = std::chrono::seconds(15);
@@ -34,12 +40,20 @@ struct ElectorSettings {
   std::optional<double> max_clock_drift;
   // The longest start-up of the work, for electors whose callback blocks on it.
   Duration work_start_time{0};
-  // The longest stop of work that does not ask its Term.
+  // The longest part of the work's stop that its Term cannot cut short.
   Duration unchecked_stop_time{0};
 };
 
 using ElectorFactory =
     std::function<std::unique_ptr<Elector>(const ElectorContext&)>;
+
+// From when a follower counts a record's duration.
+enum class Expiry : uint8_t {
+  kFromFirstSight,
+  // The same, but renewals within one second look alike.
+  kFromFirstSightOfSecond,
+  kFromRenewTime,
+};
 
 struct ElectorKind {
   std::string name;
@@ -54,6 +68,14 @@ struct ElectorKind {
   std::function<absl::StatusOr<ElectorFactory>(const std::string& version,
                                                const ElectorSettings&)>
       prepare;
+  // Sets `release` and `request_timeout` (zero: none) to what it really uses.
+  // Null if that is not known.
+  std::function<void(const std::string& version, ElectorSettings&)> resolve;
+  // The candidate fields that it has no use for.
+  std::vector<std::string> ignored_fields;
+  Expiry expiry = Expiry::kFromFirstSight;
+  // A library with the settings of one program, which users cannot change.
+  bool is_preset = false;
 };
 
 const std::vector<ElectorKind>& ElectorKinds();
@@ -79,6 +101,10 @@ bool RegisterElector(const std::string& name) {
 absl::StatusOr<const ElectorKind*> FindElector(const std::string& elector);
 absl::StatusOr<ElectorFactory> PrepareElector(const std::string& elector,
                                               const ElectorSettings& settings);
+
+// The settings with the elector's own defaults filled in, where they are known.
+ElectorSettings ResolveSettings(const std::string& elector,
+                                ElectorSettings settings);
 
 }  // namespace tenure::model
 

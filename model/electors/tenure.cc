@@ -28,20 +28,30 @@ absl::StatusOr<ElectorFactory> Prepare(const std::string& /*version*/,
   });
 }
 
+void Resolve(const std::string& /*version*/, ElectorSettings& settings) {
+  settings.release = settings.release.value_or(true);
+  if (const auto timings = TenureTimings(settings); timings.ok()) {
+    settings.request_timeout = timings->request_timeout;
+  }
+}
+
 }  // namespace
 
+Timings AsTimings(const ElectorSettings& settings) {
+  return {.lease_duration = settings.lease_duration,
+          .renew_deadline = settings.renew_deadline,
+          .retry_period = settings.retry_period,
+          .stop_time =
+              settings.stop_allowance.value_or(settings.unchecked_stop_time),
+          .max_clock_drift =
+              settings.max_clock_drift.value_or(Timings().max_clock_drift),
+          .missing_lease_wait = settings.missing_lease_wait,
+          .request_timeout = settings.request_timeout,
+          .progress_timeout = settings.progress_timeout};
+}
+
 absl::StatusOr<SafeTimings> TenureTimings(const ElectorSettings& settings) {
-  absl::StatusOr<SafeTimings> timings = CheckTimings(
-      {.lease_duration = settings.lease_duration,
-       .renew_deadline = settings.renew_deadline,
-       .retry_period = settings.retry_period,
-       .stop_time =
-           settings.stop_allowance.value_or(settings.unchecked_stop_time),
-       .max_clock_drift =
-           settings.max_clock_drift.value_or(Timings().max_clock_drift),
-       .missing_lease_wait = settings.missing_lease_wait,
-       .request_timeout = settings.request_timeout,
-       .progress_timeout = settings.progress_timeout});
+  absl::StatusOr<SafeTimings> timings = CheckTimings(AsTimings(settings));
   if (timings.ok()) return timings;
   return absl::InvalidArgumentError(absl::StrCat(
       "tenure refuses these timings: ", timings.status().message()));
@@ -52,7 +62,9 @@ ElectorKind TenureKind() {
           .summary = "the production core of this project's C++ library",
           .on_loss = OnLoss::kRejoin,
           .makes_promises = true,
-          .prepare = Prepare};
+          .prepare = Prepare,
+          .resolve = Resolve,
+          .ignored_fields = {"shutdown_grace"}};
 }
 
 }  // namespace tenure::model

@@ -7,6 +7,8 @@
 
 namespace tenure::model {
 
+Timings AsTimings(const ElectorSettings& settings);
+
 // The core's timings for a candidate with these settings.
 absl::StatusOr<SafeTimings> TenureTimings(const ElectorSettings& settings);
 

@@ -1,6 +1,7 @@
 #include "model/electors/version.h"
 
 #include <algorithm>
+#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,6 +27,17 @@ std::optional<LibraryVersion> ParseLibraryVersion(const std::string& text) {
   if (numbers.size() == 2) numbers.push_back(0);
   if (numbers.size() != 3) return std::nullopt;
   return LibraryVersion{numbers[0], numbers[1], numbers[2]};
+}
+
+Duration HalfTheDeadline(const ElectorSettings& settings) {
+  return std::max<Duration>(std::chrono::seconds(1),
+                            settings.renew_deadline / 2);
+}
+
+std::vector<std::string> TenuresFieldsAnd(std::vector<std::string> more) {
+  more.insert(more.end(), {"stop_allowance", "missing_lease_wait",
+                           "progress_timeout", "max_clock_drift"});
+  return more;
 }
 
 std::string TimingsText(const ElectorSettings& settings) {

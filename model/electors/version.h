@@ -6,6 +6,7 @@
 #include <compare>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "model/electors/registry.h"
 
@@ -21,6 +22,13 @@ struct LibraryVersion {
 
 // Reads "X.Y" or "X.Y.Z", with or without a leading "v".
 std::optional<LibraryVersion> ParseLibraryVersion(const std::string& text);
+
+// The request timeout of client-go's NewFromKubeconfig.
+Duration HalfTheDeadline(const ElectorSettings& settings);
+
+// For ElectorKind::ignored_fields: those that only Tenure's elector has, and
+// `more`.
+std::vector<std::string> TenuresFieldsAnd(std::vector<std::string> more);
 
 // Such as "15s/10s/2s".
 std::string TimingsText(const ElectorSettings& settings);

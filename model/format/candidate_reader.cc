@@ -57,6 +57,7 @@ void ReadSettings(const Node& node, ElectorSettings& settings) {
 void ReadWork(const Node& node, Work& work) {
   node.Read("start_time", work.start_time);
   node.Read("stop_time", work.stop_time);
+  node.Read("step_time", work.step_time);
   node.Read("checks_term", work.checks_term);
   ReadPeriod(node, "write_every", work.write_every);
   node.Read("write_latency", work.write_latency);
@@ -88,9 +89,10 @@ int InternLease(const Node& node, Scenario& scenario) {
   std::vector<std::string>& names = scenario.lease_names;
   auto found = std::find(names.begin(), names.end(), name);
   if (found != names.end()) return static_cast<int>(found - names.begin());
-  if (names.size() == kMostLeases) {
-    node.Fail("lease_name",
-              absl::StrCat("a scenario has at most ", kMostLeases, " Leases"));
+  // The first is the Lease of the candidates that name none.
+  if (names.size() > kMostLeases) {
+    node.Fail("lease_name", absl::StrCat("a scenario has at most ", kMostLeases,
+                                         " named Leases"));
     return 0;
   }
   names.push_back(name);
@@ -145,10 +147,12 @@ void ReadCandidates(const Node& root, Scenario& scenario) {
     ReadCandidateFields(*node, scenario, defaults);
   }
   std::set<std::string> names;
+  int entry = 0;
   for (const Node& node : root.Children("candidate")) {
     if (!root.ok()) return;
     Candidate candidate = defaults;
     candidate.line = node.line();
+    candidate.entry = entry++;
     std::string name =
         absl::StrCat("candidate-", scenario.candidates.size() + 1);
     ReadName(node, "name", name);
@@ -166,6 +170,7 @@ void ReadCandidates(const Node& root, Scenario& scenario) {
       return node.Fail(absl::StrCat("a scenario has at most ", kMostCandidates,
                                     " candidates"));
     }
+    if (replicas > 0) candidate.group = name;
     for (int i = 1; i <= std::max(replicas, 1); ++i) {
       candidate.name = replicas == 0 ? name : absl::StrCat(name, "-", i);
       if (!names.insert(candidate.name).second) {
@@ -181,12 +186,17 @@ void ReadCandidates(const Node& root, Scenario& scenario) {
   }
 }
 
-int FindCandidate(const Scenario& scenario, const std::string& name,
-                  const Node& node, const char* field, int index) {
-  if (!node.ok()) return kAnyone;
-  for (size_t i = 0; i < scenario.candidates.size(); ++i) {
-    if (scenario.candidates[i].name == name) return static_cast<int>(i);
+std::vector<int> FindCandidates(const Scenario& scenario,
+                                const std::string& name, const Node& node,
+                                const char* field, int index) {
+  if (!node.ok()) return {};
+  std::vector<int> replicas;
+  for (int i = 0; i < static_cast<int>(scenario.candidates.size()); ++i) {
+    const Candidate& candidate = scenario.candidates[i];
+    if (candidate.name == name) return {i};
+    if (!name.empty() && candidate.group == name) replicas.push_back(i);
   }
+  if (!replicas.empty()) return replicas;
   std::vector<std::string> names;
   if (std::string(field) == "on") names = {"leader", "followers"};
   for (const Candidate& candidate : scenario.candidates) {
@@ -196,7 +206,7 @@ int FindCandidate(const Scenario& scenario, const std::string& name,
             absl::StrCat("unknown candidate \"", name, "\"",
                          sim::DidYouMean(name, names)),
             index);
-  return kAnyone;
+  return {};
 }
 
 }  // namespace tenure::model

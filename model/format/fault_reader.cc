@@ -6,6 +6,7 @@
 #include <limits>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -28,22 +29,28 @@ std::optional<Trigger> ReadTrigger(const Node& fault, const char* field,
   node->Read("nth", trigger.nth, 1, kMostCount);
   node->Read("plus", trigger.plus);
   for (const std::string& name : node->Strings("by")) {
-    trigger.by = FindCandidate(scenario, name, *node, "by");
+    const std::vector<int> found = FindCandidates(scenario, name, *node, "by");
+    if (found.size() > 1) {
+      node->Fail("by", absl::StrCat("takes one candidate, such as \"",
+                                    scenario.candidates[found[0]].name, "\""));
+    }
+    if (!found.empty()) trigger.by = found[0];
   }
   return trigger;
 }
 
 void ReadTargets(const Node& node, const Scenario& scenario, Fault& fault) {
   int index = 0;
+  std::set<std::string> names;
   for (const std::string& name : node.Strings("on")) {
     if (name == "leader") {
       fault.on_leader = true;
     } else if (name == "followers") {
       fault.on_followers = true;
-    } else if (const int found =
-                   FindCandidate(scenario, name, node, "on", index);
-               found != kAnyone) {
-      fault.on.push_back(found);
+    } else if (names.insert(name).second) {
+      const std::vector<int> found =
+          FindCandidates(scenario, name, node, "on", index);
+      fault.on.insert(fault.on.end(), found.begin(), found.end());
     }
     ++index;
   }

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "model/format/text_parser.h"
 #include "model/scenario/scenario.h"
@@ -15,9 +16,11 @@ namespace tenure::model {
 void ReadCandidateFields(const Node& node, Scenario& scenario,
                          Candidate& candidate);
 void ReadCandidates(const Node& root, Scenario& scenario);
-// The candidate's index, or kAnyone after a failure.
-int FindCandidate(const Scenario& scenario, const std::string& name,
-                  const Node& node, const char* field, int index = 0);
+// The index of the candidate with this name, or of each of its replicas. None
+// after a failure.
+std::vector<int> FindCandidates(const Scenario& scenario,
+                                const std::string& name, const Node& node,
+                                const char* field, int index = 0);
 
 void ReadFaults(const Node& root, Scenario& scenario);
 

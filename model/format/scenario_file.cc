@@ -1,11 +1,13 @@
 #include "model/format/scenario_file.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <chrono>
 #include <cstddef>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -14,14 +16,24 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "model/electors/version.h"
 #include "model/format/readers.h"
+#include "model/format/replacement.h"
 #include "model/format/scenario.pb.h"
 #include "model/format/text_cleanup.h"
 #include "model/format/text_parser.h"
+#include "model/format/warnings.h"
+#include "sim/printable.h"
 #include "sim/status_macros.h"
 
 namespace tenure::model {
+
+// Kept so that an expectation can be read again for another elector.
+struct ScenarioFile::Source {
+  schema::Scenario message;
+  Node::Document document;
+  std::optional<Node> root;
+};
+
 namespace {
 
 // Each `expect` holds a copy of the fleet.
@@ -32,6 +44,7 @@ void ReadSetting(const Node& root, Scenario& scenario) {
   root.Read("description", scenario.description);
   root.Read("source", scenario.source);
   root.Read("symptom", scenario.symptom);
+  root.Read("inferred", scenario.inferred);
   root.Read("seed", scenario.seed);
   root.Read("heal", scenario.heal);
   root.Read("duration", scenario.duration);
@@ -62,6 +75,7 @@ void ReadSetting(const Node& root, Scenario& scenario) {
   if (const auto checks = root.Child("checks")) {
     checks->Read("stuck_after", scenario.checks.stuck_after);
     checks->Read("promises", scenario.checks.promises);
+    checks->Read("keeps_term", scenario.checks.keeps_term);
   }
 }
 
@@ -87,37 +101,11 @@ Expectation ReadExpectation(const Node& node) {
   node.Read("ongoing", expectation.ongoing);
   node.Read("max_overlap", expectation.max_overlap);
   node.Read("max_leaderless", expectation.max_leaderless);
+  node.Read("max_unserved", expectation.max_unserved);
   ReadCount(node, "losses", expectation.losses);
   ReadCount(node, "restarts", expectation.restarts);
   ReadCount(node, "holder_changes", expectation.holder_changes);
   return expectation;
-}
-
-// "client-go@0.28" is "client-go@v0.28.0".
-bool SameElector(const std::string& a, const std::string& b) {
-  using Parts = std::pair<std::string, std::string>;
-  const Parts first = absl::StrSplit(a, absl::MaxSplits('@', 1));
-  const Parts second = absl::StrSplit(b, absl::MaxSplits('@', 1));
-  const std::optional<LibraryVersion> version =
-      ParseLibraryVersion(first.second);
-  return a == b || (first.first == second.first && version &&
-                    version == ParseLibraryVersion(second.second));
-}
-
-void ReplaceElector(const std::string& elector, Scenario& scenario) {
-  for (Candidate& candidate : scenario.candidates) {
-    const bool same = candidate.elector_written && candidate.elector == elector;
-    const absl::StatusOr<const ElectorKind*> kind = FindElector(elector);
-    if (!same && kind.ok() && (*kind)->makes_promises) {
-      // These describe how another library was used.
-      candidate.settings.request_timeout.reset();
-      candidate.settings.on_loss.reset();
-      candidate.settings.release.reset();
-      candidate.rate_limit.reset();
-      candidate.reloads_token = true;
-    }
-    candidate.elector = elector;
-  }
 }
 
 // `line` is where to point, if not at the candidate.
@@ -144,64 +132,141 @@ absl::Status PrepareFleet(const std::string& path, int line,
   return absl::OkStatus();
 }
 
-Play ReadPlay(const Node& node, const Scenario& written) {
-  Play play{.scenario = written, .expectation = ReadExpectation(node)};
-  node.Read("name", play.name);
-  if (node.Has("elector")) {
-    std::string elector;
-    node.Read("elector", elector);
-    const absl::Status known = PrepareElector(elector, {}).status();
-    if (!known.ok()) {
-      node.Fail("elector", std::string(known.message()));
-      return play;
-    }
-    ReplaceElector(elector, play.scenario);
-  }
-  const std::vector<Node> overrides = node.Children("with");
-  if (overrides.size() * written.candidates.size() >
-      kMostCandidatesInAllPlays) {
-    node.Fail("with", "there are too many");
-  }
+// A file that names no elector describes Tenure's, unless it is a template for
+// the electors of its expectations, or has settings that Tenure's refuses.
+bool DescribesElector(const ScenarioFile& file, Candidate candidate,
+                      const std::string& elector) {
+  if (!SameElector(candidate.elector, elector)) return false;
+  if (candidate.elector_written) return true;
+  return std::ranges::all_of(file.source->message.expect(),
+                             [&](const schema::Expect& expect) {
+                               return !expect.has_elector() ||
+                                      expect.elector() == elector;
+                             }) &&
+         Prepare(candidate).ok();
+}
+
+void ApplyOverrides(const std::vector<Node>& overrides, Scenario& scenario) {
   for (const Node& with : overrides) {
     if (with.Has("replicas")) {
       with.Fail("replicas", "cannot be changed by an expectation");
     }
-    int only = kAnyone;
     for (const std::string& name : with.Strings("name")) {
-      only = FindCandidate(written, name, with, "name");
-    }
-    for (int i = 0;
-         i < static_cast<int>(written.candidates.size()) && with.ok(); ++i) {
-      if (only == kAnyone || only == i) {
-        ReadCandidateFields(with, play.scenario, play.scenario.candidates[i]);
+      for (const int index : FindCandidates(scenario, name, with, "name")) {
+        ReadCandidateFields(with, scenario, scenario.candidates[index]);
       }
     }
+    if (with.Has("name")) continue;
+    for (Candidate& candidate : scenario.candidates) {
+      if (with.ok()) ReadCandidateFields(with, scenario, candidate);
+    }
   }
+}
+
+// Replaces the elector, unless it is "", and then applies the overrides. `line`
+// is as for PrepareFleet.
+absl::Status BuildFleet(const ScenarioFile& file, const std::string& elector,
+                        bool keep_settings, const std::vector<Node>& overrides,
+                        int line, Play& play) {
+  Scenario kept = play.scenario = file.written;
+  for (Candidate& candidate : play.scenario.candidates) {
+    if (elector.empty()) break;
+    if (!keep_settings && !DescribesElector(file, candidate, elector)) {
+      TakeOwnSettings(elector, candidate);
+    }
+    candidate.elector = elector;
+  }
+  ApplyOverrides(overrides, play.scenario);
+  ApplyOverrides(overrides, kept);
+  TENURE_RETURN_IF_ERROR(file.source->document.status);
+  TENURE_RETURN_IF_ERROR(PrepareFleet(file.path, line, play.scenario));
+  for (size_t i = 0; i < kept.candidates.size(); ++i) {
+    for (std::string& change :
+         ChangedSettings(kept.candidates[i], play.scenario.candidates[i])) {
+      if (std::ranges::count(play.changed, change) > 0) continue;
+      play.changed.push_back(std::move(change));
+    }
+  }
+  play.warnings =
+      Warnings(*file.source->root, overrides, file.written, play.scenario);
+  play.has_overrides = !overrides.empty();
+  return absl::OkStatus();
+}
+
+// `elector` is for an expectation that names none.
+absl::StatusOr<Play> ReadPlay(const ScenarioFile& file, const Node& node,
+                              int number, std::string elector,
+                              bool keep_settings) {
+  Play play{.expectation = ReadExpectation(node), .number = number};
+  node.Read("name", play.name);
+  node.Read("elector", elector);
+  if (node.Has("elector")) {
+    const absl::Status known = PrepareElector(elector, {}).status();
+    if (!known.ok()) node.Fail("elector", std::string(known.message()));
+  }
+  if (!keep_settings) node.Read("keep_settings", keep_settings);
+  const std::vector<Node> overrides = node.Children("with");
+  if (overrides.size() * file.written.candidates.size() >
+      kMostCandidatesInAllPlays) {
+    node.Fail("with", "there are too many");
+  }
+  TENURE_RETURN_IF_ERROR(file.source->document.status);
+  const int line = elector.empty() && overrides.empty() ? 0 : node.line();
+  TENURE_RETURN_IF_ERROR(
+      BuildFleet(file, elector, keep_settings, overrides, line, play));
   return play;
+}
+
+bool NamesAnElector(const schema::Expect& expect) {
+  return expect.has_elector() ||
+         std::ranges::any_of(expect.with(), &schema::Candidate::has_elector);
 }
 
 }  // namespace
 
-absl::StatusOr<Scenario> ScenarioFile::With(const std::string& elector) const {
-  Scenario scenario = written;
+absl::StatusOr<Play> ScenarioFile::Fleet(const std::string& elector,
+                                         bool keep_settings) const {
   if (!elector.empty()) {
     TENURE_RETURN_IF_ERROR(PrepareElector(elector, {}).status());
-    ReplaceElector(elector, scenario);
   }
-  TENURE_RETURN_IF_ERROR(PrepareFleet(path, 0, scenario));
-  return scenario;
+  Play play;
+  TENURE_RETURN_IF_ERROR(
+      BuildFleet(*this, elector, keep_settings, {}, 0, play));
+  return play;
+}
+
+absl::StatusOr<Scenario> ScenarioFile::With(const std::string& elector) const {
+  TENURE_ASSIGN_OR_RETURN(Play play, Fleet(elector));
+  return std::move(play.scenario);
 }
 
 absl::StatusOr<std::vector<Play>> ScenarioFile::Plays(
-    const std::string& elector) const {
+    const std::string& elector, bool keep_settings) const {
+  if (!elector.empty()) {
+    TENURE_RETURN_IF_ERROR(PrepareElector(elector, {}).status());
+  }
+  const auto is_about_it = [&](const Play& play) {
+    return elector.empty() || SameElector(FleetName(play.scenario), elector);
+  };
+  const bool has_its_own = std::ranges::any_of(expected, is_about_it);
+  const std::vector<Node> nodes = source->root->Children("expect");
   std::vector<Play> plays;
   for (const Play& play : expected) {
-    if (elector.empty() || SameElector(FleetName(play.scenario), elector)) {
-      plays.push_back(play);
-    }
+    const int index = play.number - 1;
+    // A violation is a flaw of the file's own elector, if the file goes on to
+    // say what this one does instead.
+    const bool applies_to_any =
+        !NamesAnElector(source->message.expect(index)) &&
+        (play.expectation.violations.empty() || !has_its_own);
+    if (!is_about_it(play) && !applies_to_any) continue;
+    TENURE_ASSIGN_OR_RETURN(
+        plays.emplace_back(),
+        ReadPlay(*this, nodes[index], play.number,
+                 is_about_it(play) ? "" : elector, keep_settings));
   }
   if (plays.empty()) {
-    TENURE_ASSIGN_OR_RETURN(plays.emplace_back().scenario, With(elector));
+    TENURE_ASSIGN_OR_RETURN(plays.emplace_back(),
+                            Fleet(elector, keep_settings));
   }
   return plays;
 }
@@ -211,13 +276,16 @@ absl::StatusOr<ScenarioFile> ParseScenario(std::string text,
   if (text.size() > kMostFileBytes) {
     return ErrorAt(path, 1, "the file is larger than the limit of 1 MiB");
   }
-  schema::Scenario message;
-  Node::Document document{.path = path};
-  TENURE_ASSIGN_OR_RETURN(const Node root,
-                          Node::Parse(std::move(text), message, document));
+  const auto source = std::make_shared<ScenarioFile::Source>();
+  Node::Document& document = source->document;
+  document.path = path;
+  TENURE_ASSIGN_OR_RETURN(
+      source->root, Node::Parse(std::move(text), source->message, document));
+  const Node& root = *source->root;
 
-  ScenarioFile file{.path = path};
-  file.written.name = std::filesystem::path(path).stem();
+  ScenarioFile file{.path = path, .source = source};
+  // A file's name need not be text.
+  file.written.name = sim::Printable(std::filesystem::path(path).stem());
   ReadSetting(root, file.written);
   ReadCandidates(root, file.written);
   ReadFaults(root, file.written);
@@ -230,19 +298,16 @@ absl::StatusOr<ScenarioFile> ParseScenario(std::string text,
                              " candidates in all of them together"));
     }
     TENURE_RETURN_IF_ERROR(document.status);
-    Play& play = file.expected.emplace_back(ReadPlay(node, file.written));
-    play.number = static_cast<int>(file.expected.size());
-    TENURE_RETURN_IF_ERROR(document.status);
-    TENURE_RETURN_IF_ERROR(PrepareFleet(
-        path, node.Has("elector") || node.Has("with") ? node.line() : 0,
-        play.scenario));
+    const int number = static_cast<int>(file.expected.size()) + 1;
+    TENURE_ASSIGN_OR_RETURN(Play play, ReadPlay(file, node, number, "", false));
+    file.expected.push_back(std::move(play));
   }
   TENURE_RETURN_IF_ERROR(document.status);
   return file;
 }
 
 absl::StatusOr<ScenarioFile> LoadScenario(const std::string& path) {
-  std::ifstream in(path, std::ios::binary);
+  std::ifstream in(path == "-" ? "/dev/stdin" : path, std::ios::binary);
   std::string text(kMostFileBytes + 1, '\0');
   in.read(text.data(), static_cast<std::streamsize>(text.size()));
   if (!in.is_open() || in.bad()) {

@@ -4,6 +4,7 @@
 #define TENURE_MODEL_FORMAT_SCENARIO_FILE_H_
 
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -24,25 +25,39 @@ struct Play {
   // 0.
   std::string name;
   int number = 0;
+  // The file's settings that replacing the elector changed, in words.
+  std::vector<std::string> changed;
+  // One line for each field that has no effect on this fleet.
+  std::vector<std::string> warnings;
+  // The `expect` sets candidate fields of its own.
+  bool has_overrides = false;
 };
 
 struct ScenarioFile {
+  struct Source;
+
   std::string path;
   // Its candidates are not prepared.
   Scenario written;
   // One for each `expect`.
   std::vector<Play> expected;
+  std::shared_ptr<const Source> source;
 
-  // What `tenure run` plays, with --elector or ("") without.
-  absl::StatusOr<std::vector<Play>> Plays(
-      const std::string& elector = "") const;
-  // The scenario with every candidate's elector replaced, or ("") as written.
+  // What `tenure run` plays: each expectation or, given an elector, those that
+  // apply to it. If there are none, the Fleet.
+  absl::StatusOr<std::vector<Play>> Plays(const std::string& elector = "",
+                                          bool keep_settings = false) const;
+  // The scenario with every candidate's elector replaced, or ("") as written,
+  // and no expectation but the usual one.
+  absl::StatusOr<Play> Fleet(const std::string& elector = "",
+                             bool keep_settings = false) const;
   absl::StatusOr<Scenario> With(const std::string& elector = "") const;
 };
 
 // Errors read "path:line: cause".
 absl::StatusOr<ScenarioFile> ParseScenario(std::string text,
                                            const std::string& path);
+// "-" is standard input.
 absl::StatusOr<ScenarioFile> LoadScenario(const std::string& path);
 
 }  // namespace tenure::model

@@ -10,12 +10,15 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "model/format/scenario.pb.h"
+#include "sim/printable.h"
 
 namespace tenure::model {
 namespace {
 
 std::string Text(const std::string& text) {
-  return "\"" + absl::Utf8SafeCEscape(text) + "\"";
+  const auto escape = [](const std::string& raw) { return absl::CEscape(raw); };
+  return "\"" + sim::ReplaceControls(absl::Utf8SafeCEscape(text), escape) +
+         "\"";
 }
 std::string Text(Duration duration) {
   return Text(sim::FormatDuration(duration));
@@ -24,9 +27,7 @@ std::string Text(sim::Range range) { return Text(sim::FormatRange(range)); }
 std::string Text(bool value) { return value ? "true" : "false"; }
 std::string Text(int value) { return absl::StrCat(value); }
 std::string Text(double value) { return absl::StrFormat("%.12g", value); }
-std::string Text(OnLoss value) {
-  return schema::OnLoss_Name(static_cast<schema::OnLoss>(value));
-}
+std::string Text(OnLoss value) { return Name(value); }
 std::string Text(CountRange range) {
   return Text(range.low == range.high
                   ? absl::StrCat(range.low)
@@ -90,6 +91,7 @@ Fields CandidateFields(const Scenario& scenario, const Candidate& candidate) {
   Fields work;
   work.Unless("start_time", candidate.work.start_time);
   work.Unless("stop_time", candidate.work.stop_time);
+  work.Unless("step_time", candidate.work.step_time);
   work.Unless("checks_term", candidate.work.checks_term, true);
   work.Unless("write_every", candidate.work.write_every);
   work.Unless("write_latency", candidate.work.write_latency);
@@ -176,14 +178,19 @@ std::string WriteFault(const Scenario& scenario, const Fault& fault) {
   return fields.As("fault");
 }
 
-Fields ExpectationFields(const Expectation& expectation) {
+Fields ExpectationFields(const Scenario& scenario,
+                         const Expectation& expectation) {
   Fields fields;
+  // What one elector does wrong is not expected of another put in its place.
+  const std::string& elector = scenario.candidates.front().elector;
+  if (FleetName(scenario) == elector) fields.Add("elector", elector);
   for (const ViolationKind kind : expectation.violations) {
     fields.items.push_back(absl::StrCat("violation: ", Name(kind)));
   }
   fields.IfSet("ongoing", expectation.ongoing);
   fields.IfSet("max_overlap", expectation.max_overlap);
   fields.IfSet("max_leaderless", expectation.max_leaderless);
+  fields.IfSet("max_unserved", expectation.max_unserved);
   fields.IfSet("losses", expectation.losses);
   fields.IfSet("restarts", expectation.restarts);
   fields.IfSet("holder_changes", expectation.holder_changes);
@@ -220,6 +227,7 @@ std::string WriteScenario(const Scenario& scenario,
   head.Unless("description", scenario.description);
   head.Unless("source", scenario.source);
   head.Unless("symptom", scenario.symptom);
+  head.Unless("inferred", scenario.inferred);
   head.Add("duration", scenario.duration);
   head.IfSet("heal", scenario.heal);
   if (scenario.seed != 1) {
@@ -239,6 +247,7 @@ std::string WriteScenario(const Scenario& scenario,
   Fields checks;
   checks.IfSet("stuck_after", scenario.checks.stuck_after);
   checks.Unless("promises", scenario.checks.promises);
+  checks.Unless("keeps_term", scenario.checks.keeps_term);
   head.NestIfAny("checks", checks);
 
   std::string text = absl::StrCat(absl::StrJoin(head.items, "\n"), "\n\n",
@@ -247,7 +256,8 @@ std::string WriteScenario(const Scenario& scenario,
     absl::StrAppend(&text, WriteFault(scenario, fault), "\n");
   }
   return absl::StrCat(text, scenario.faults.empty() ? "" : "\n",
-                      ExpectationFields(expectation).As("expect"), "\n");
+                      ExpectationFields(scenario, expectation).As("expect"),
+                      "\n");
 }
 
 }  // namespace tenure::model

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <string>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -49,37 +50,6 @@ absl::Status CheckEncoding(const std::string& path, const std::string& text) {
   return absl::OkStatus();
 }
 
-absl::Status CheckFormat(const std::string& path, const std::string& text) {
-  int number = 0;
-  bool has_content = false;
-  bool opens_block = false;
-  for (absl::string_view line : absl::StrSplit(text, '\n')) {
-    ++number;
-    line = absl::StripAsciiWhitespace(line);
-    if (line.empty() || line[0] == '#') continue;
-    if (!has_content && line[0] == '{') {
-      return ErrorAt(path, number,
-                     absl::StrCat("this looks like JSON", kFormat));
-    }
-    const bool nested = opens_block && absl::ascii_isalpha(line[0]) &&
-                        absl::StrContains(line, ": ");
-    const bool yaml_name =
-        absl::EndsWith(path, ".yaml") || absl::EndsWith(path, ".yml");
-    const bool no_braces = !has_content && !absl::StrContains(text, '{') &&
-                           (yaml_name || absl::StrContains(text, ":\n"));
-    if (line == "---" || absl::StartsWith(line, "- ") || nested || no_braces) {
-      return ErrorAt(path, number,
-                     absl::StrCat("this looks like YAML", kFormat));
-    }
-    has_content = true;
-    opens_block = absl::EndsWith(line, ":") && !absl::StrContains(line, '#');
-  }
-  if (has_content) return absl::OkStatus();
-  return ErrorAt(
-      path, 1,
-      "the file is empty; a scenario needs a duration and a candidate");
-}
-
 // The length of the quoted string at the start of `text`, to the end of the
 // line at most.
 size_t QuotedLength(absl::string_view text) {
@@ -90,11 +60,13 @@ size_t QuotedLength(absl::string_view text) {
   return std::min(at + 1, text.size());
 }
 
-// Counts are strings, so that they can be ranges, but `losses: 0` is natural.
+// Counts are strings, so that they can be ranges, but files have `losses: 0`.
 bool EndsWithCountField(absl::string_view text) {
   text = absl::StripTrailingAsciiWhitespace(text);
-  return absl::EndsWith(text, "losses:") || absl::EndsWith(text, "restarts:") ||
-         absl::EndsWith(text, "holder_changes:");
+  if (!absl::ConsumeSuffix(&text, ":")) return false;
+  text = absl::StripTrailingAsciiWhitespace(text);
+  return absl::EndsWith(text, "losses") || absl::EndsWith(text, "restarts") ||
+         absl::EndsWith(text, "holder_changes");
 }
 
 }  // namespace
@@ -110,7 +82,6 @@ absl::StatusOr<std::string> CleanUp(const std::string& path, std::string text) {
       text, {{"\r\n", "\n"}, {"\r", "\n"}, {kByteOrderMark, ""}});
   // DOS's end-of-file mark.
   if (absl::EndsWith(text, "\x1A")) text.pop_back();
-  TENURE_RETURN_IF_ERROR(CheckFormat(path, text));
 
   std::string clean;
   for (absl::string_view rest = text; !rest.empty();) {
@@ -141,7 +112,34 @@ absl::StatusOr<std::string> CleanUp(const std::string& path, std::string text) {
     absl::StrAppend(&clean, quote, rest.substr(0, length), quote);
     rest.remove_prefix(length);
   }
-  return clean;
+  if (!absl::StripAsciiWhitespace(clean).empty()) return clean;
+  return ErrorAt(
+      path, 1,
+      "the file is empty; a scenario needs a duration and a candidate");
+}
+
+absl::Status RefuseOtherFormats(const std::string& path,
+                                const std::string& text) {
+  const bool yaml_name =
+      absl::EndsWith(path, ".yaml") || absl::EndsWith(path, ".yml");
+  const bool indented_blocks = !absl::StrContains(text, '{') &&
+                               (yaml_name || absl::StrContains(text, ":\n"));
+  int number = 0;
+  bool first = true;
+  for (absl::string_view line : absl::StrSplit(text, '\n')) {
+    ++number;
+    line = absl::StripAsciiWhitespace(line);
+    if (line.empty()) continue;
+    if (std::exchange(first, false) && line[0] == '{') {
+      return ErrorAt(path, number,
+                     absl::StrCat("this looks like JSON", kFormat));
+    }
+    if (indented_blocks || line == "---" || absl::StartsWith(line, "- ")) {
+      return ErrorAt(path, number,
+                     absl::StrCat("this looks like YAML", kFormat));
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace tenure::model

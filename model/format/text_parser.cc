@@ -121,11 +121,10 @@ absl::Status Explain(const FirstError& error, const std::string& path,
       return ErrorAt(path, reported,
                      absl::StrCat("put quotes round ", message));
     }
-    return ErrorAt(
-        path, reported,
-        absl::StrCat(message,
-                     " has no quotes and no unit; for seconds write \"",
-                     message, "s\""));
+    return ErrorAt(path, reported,
+                   absl::StrCat(message, " has no quotes; write \"", message,
+                                "\". A duration with no unit needs one too: \"",
+                                message, "s\""));
   }
   if (absl::StartsWith(message, "Need space between number and identifier")) {
     return ErrorAt(path, reported, "a duration goes in quotes, as in \"15s\"");
@@ -154,6 +153,7 @@ absl::StatusOr<Node> Node::Parse(std::string text, pb::Message& message,
   parser.RecordErrorsTo(&error);
   parser.WriteLocationsTo(&document.lines);
   if (!parser.ParseFromString(clean, &message)) {
+    TENURE_RETURN_IF_ERROR(RefuseOtherFormats(document.path, clean));
     return Explain(error, document.path, clean,
                    *message.GetDescriptor()->file());
   }
@@ -299,6 +299,16 @@ void Node::Read(const char* field, double& value, double least,
 void Node::Fail(const char* field, const std::string& cause, int index) const {
   document_->status.Update(ErrorAt(document_->path, LineOf(field, index),
                                    absl::StrCat(field, ": ", cause)));
+}
+
+std::string Node::Warning(const char* field, const std::string& cause) const {
+  return absl::StrCat(document_->path, ":", LineOf(field), ": warning: ", field,
+                      ": ", cause);
+}
+
+bool Node::HasEmptyList(const char* field) const {
+  return lines_ != nullptr && !Has(field) &&
+         lines_->GetLocation(Field(field), 0).line >= 0;
 }
 
 void Node::Fail(const std::string& cause) const {

@@ -59,6 +59,10 @@ class Node {
   // At the field if it is present, or else at the start of the message.
   void Fail(const char* field, const std::string& cause, int index = 0) const;
   void Fail(const std::string& cause) const;
+  // A line for a field that is accepted, but has no effect.
+  std::string Warning(const char* field, const std::string& cause) const;
+  // It is written as `field: []`.
+  bool HasEmptyList(const char* field) const;
   bool ok() const { return document_->status.ok(); }
 
   int line() const { return line_; }

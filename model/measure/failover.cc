@@ -1,6 +1,7 @@
 #include "model/measure/failover.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -15,15 +16,26 @@
 namespace tenure::model {
 namespace {
 
+constexpr double kBillion = 1e9;
+
 // One for each thread, each on cache lines of its own.
 struct alignas(64) Tally {
   FailoverReport counts;
   uint64_t requests = 0;
   std::vector<Duration> failover;
   std::vector<Duration> since_last_renewal;
+  std::vector<Duration> max_unserved;
+  // In parts per billion: a sum of integers does not depend on the threads.
+  int64_t availability = 0;
 
-  void Add(const Scenario& scenario, const Outcome& outcome) {
+  void Add(const Scenario& scenario, const Expectation& expectation,
+           const Outcome& outcome) {
     const History& history = outcome.history;
+    counts.ranges.Add(outcome, Mismatches(expectation, scenario, history,
+                                          outcome.verdict, outcome.unstruck)
+                                   .empty());
+    max_unserved.push_back(outcome.verdict.max_unserved);
+    availability += std::llround(outcome.verdict.availability * kBillion);
     requests += history.requests;
     counts.losses += history.losses.size();
     counts.needless_losses += NeedlessLosses(history);
@@ -48,11 +60,11 @@ struct alignas(64) Tally {
 }  // namespace
 
 std::optional<size_t> SuccessorTerm(const History& history) {
-  for (size_t term = 0; history.first_fault && term < history.terms.size();
-       ++term) {
-    if (history.terms[term].from > *history.first_fault) return term;
+  if (!history.first_fault ||
+      history.terms.size() == history.terms_before_first_fault) {
+    return std::nullopt;
   }
-  return std::nullopt;
+  return history.terms_before_first_fault;
 }
 
 uint64_t NeedlessLosses(const History& history) {
@@ -72,12 +84,13 @@ uint64_t NeedlessLosses(const History& history) {
 
 absl::StatusOr<FailoverReport> MeasureFailover(const Scenario& scenario,
                                                uint64_t first_seed,
-                                               uint64_t runs, int jobs) {
+                                               uint64_t runs, int jobs,
+                                               const Expectation& expectation) {
   std::vector<Tally> tallies(jobs);
   const uint64_t done =
       sim::ParallelFor(runs, jobs, [&](uint64_t index, int worker) {
         const Outcome outcome = Simulate(scenario, first_seed + index);
-        tallies[worker].Add(scenario, outcome);
+        tallies[worker].Add(scenario, expectation, outcome);
         return !outcome.too_big;
       });
   if (done < runs) {
@@ -93,6 +106,10 @@ absl::StatusOr<FailoverReport> MeasureFailover(const Scenario& scenario,
     report.runs_with_unstruck_fault += tally.counts.runs_with_unstruck_fault;
     report.losses += tally.counts.losses;
     report.needless_losses += tally.counts.needless_losses;
+    report.ranges.Merge(tally.counts.ranges);
+    all.availability += tally.availability;
+    all.max_unserved.insert(all.max_unserved.end(), tally.max_unserved.begin(),
+                            tally.max_unserved.end());
     all.requests += tally.requests;
     all.failover.insert(all.failover.end(), tally.failover.begin(),
                         tally.failover.end());
@@ -103,6 +120,9 @@ absl::StatusOr<FailoverReport> MeasureFailover(const Scenario& scenario,
   report.requests_per_minute = static_cast<double>(all.requests) /
                                static_cast<double>(runs) * 60 /
                                sim::Seconds(scenario.duration);
+  report.mean_availability = static_cast<double>(all.availability) / kBillion /
+                             static_cast<double>(runs);
+  report.max_unserved = sim::Distribution(std::move(all.max_unserved));
   report.failover = sim::Distribution(std::move(all.failover));
   report.since_last_renewal =
       sim::Distribution(std::move(all.since_last_renewal));

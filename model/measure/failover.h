@@ -9,7 +9,9 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "model/checks/expectation.h"
 #include "model/checks/history.h"
+#include "model/measure/seed_ranges.h"
 #include "model/scenario/scenario.h"
 #include "sim/statistics.h"
 
@@ -31,6 +33,9 @@ struct FailoverReport {
   // To the next term's start, from the first fault and from the last renewal.
   sim::Distribution failover;
   sim::Distribution since_last_renewal;
+  sim::Distribution max_unserved;
+  double mean_availability = 0;
+  SeedRanges ranges;
 };
 
 // The index of the first term that starts after the first fault.
@@ -41,9 +46,9 @@ std::optional<size_t> SuccessorTerm(const History& history);
 uint64_t NeedlessLosses(const History& history);
 
 // Fails only if a run passes the simulator's limits.
-absl::StatusOr<FailoverReport> MeasureFailover(const Scenario& scenario,
-                                               uint64_t first_seed,
-                                               uint64_t runs, int jobs);
+absl::StatusOr<FailoverReport> MeasureFailover(
+    const Scenario& scenario, uint64_t first_seed, uint64_t runs, int jobs,
+    const Expectation& expectation = {});
 
 }  // namespace tenure::model
 

@@ -23,7 +23,7 @@ using std::chrono::seconds;
 constexpr int kPhases = 16;
 constexpr int kSeedsPerPhase = 4;
 constexpr Duration kResolution = milliseconds(10);
-// fabric8 retries a black-holed call for 129 s, and then again to release.
+// fabric8 6 retries a black-holed call for 129 s, and then again to release.
 constexpr Duration kSlowestGiveUp = std::chrono::minutes(5);
 
 // Faults begin here, when the first leader is well established.
@@ -91,20 +91,31 @@ bool Survives(const Deployment& deployment, Scenario scenario, FaultKind kind,
   return true;
 }
 
+Expiry ExpiryOf(const Deployment& deployment) {
+  return (*FindElector(deployment.candidate.elector))->expiry;
+}
+
 // client-go compares renew times in whole seconds, so a rival may be counting
 // from an earlier renewal of the same second.
-Duration Blindness(const Deployment& deployment) {
-  const std::string& elector = deployment.candidate.elector;
-  const bool rounds = elector.starts_with("client-go") ||
-                      elector.starts_with("controller-runtime");
+Duration UnseenRenewals(const Deployment& deployment) {
+  if (ExpiryOf(deployment) != Expiry::kFromFirstSightOfSecond) return {};
   const Duration period = deployment.candidate.settings.retry_period;
-  return rounds ? (seconds(1) - Duration(1)) / period * period : Duration(0);
+  return (seconds(1) - Duration(1)) / period * period;
 }
 
 struct Margin {
   std::optional<Duration> least;
   Fault worst_fault;
+  MarginParts parts;
 };
+
+// How long the release adds to the leader's work in this run.
+absl::StatusOr<Duration> TimeToRelease(Scenario scenario, uint64_t seed,
+                                       sim::Time work_ended) {
+  scenario.candidates[0].settings.release = false;
+  TENURE_RETURN_IF_ERROR(Prepare(scenario.candidates[0]));
+  return work_ended - Simulate(scenario, seed).history.terms.back().to;
+}
 
 // A lone leader meets each kind of lasting failure at each phase.
 absl::StatusOr<Margin> MeasureMargin(const Deployment& deployment) {
@@ -134,10 +145,22 @@ absl::StatusOr<Margin> MeasureMargin(const Deployment& deployment) {
       if (history.terms.back().to == history.end) {
         return Margin{std::nullopt, scenario.faults[0]};
       }
-      const Duration left = last->at +
-                            seconds(last->lease.spec.duration_seconds) -
-                            Blindness(deployment) - history.terms.back().to;
-      if (left < *margin.least) margin = {left, scenario.faults[0]};
+      const sim::Time work_ended = history.terms.back().to;
+      MarginParts parts{
+          .fault = kind,
+          .lease = seconds(last->lease.spec.duration_seconds),
+          .stopping = deployment.candidate.work.stop_time.high,
+          .head_start =
+              ExpiryOf(deployment) == Expiry::kFromRenewTime
+                  ? scenario.WallAt(last->at) - last->lease.spec.renew_time
+                  : UnseenRenewals(deployment)};
+      const Duration busy = work_ended - last->at;
+      const Duration left = parts.lease - parts.head_start - busy;
+      if (left >= *margin.least) continue;
+      TENURE_ASSIGN_OR_RETURN(parts.release,
+                              TimeToRelease(scenario, seed, work_ended));
+      parts.giving_up = busy - parts.release - parts.stopping;
+      margin = {left, scenario.faults[0], parts};
     }
   }
   return margin;
@@ -153,11 +176,12 @@ std::optional<Scenario> FindOverlap(const Scenario& scenario, uint64_t runs,
   if (index == runs) return std::nullopt;
   Scenario found = scenario;
   found.seed = index + 1;
-  // A file draws its ranges anew, so it gets the time that this seed drew.
+  // A file draws its ranges anew, so it gets the times that this seed drew.
   Fault& fault = found.faults[0];
   sim::SeededChooser chooser(found.seed);
-  fault.at = Range::Exactly(
-      sim::Stream(&chooser, "fault", fault.stream).Within(fault.at));
+  sim::Stream draws(&chooser, "fault", fault.stream);
+  fault.at = Range::Exactly(draws.Within(fault.at));
+  if (fault.length) fault.length = Range::Exactly(draws.Within(*fault.length));
   return found;
 }
 
@@ -170,7 +194,36 @@ absl::StatusOr<Scenario> LeaderSuffers(const Deployment& deployment,
       {.kind = kind,
        .at = {from, from + deployment.candidate.settings.retry_period},
        .on_leader = true}};
+  if (deployment.candidates == 1) {
+    scenario.candidates[0].restart = {Range::Exactly(kLoneRestart)};
+    scenario.duration += kLoneRestart;
+  }
   return scenario;
+}
+
+// Even a lone replica has a rival during a rolling update.
+absl::StatusOr<std::optional<Scenario>> SearchForOverlap(Deployment deployment,
+                                                         const Margin& margin) {
+  deployment.candidates = std::max(deployment.candidates, 2);
+  TENURE_ASSIGN_OR_RETURN(const Scenario stop,
+                          LeaderSuffers(deployment, FaultKind::kStop));
+  std::optional<Scenario> overlap;
+  if (!margin.least || *margin.least < seconds(1)) {
+    Scenario cut_off = stop;
+    cut_off.faults = {margin.worst_fault};
+    // Where in a second it falls matters too.
+    cut_off.faults[0].at.high += UnseenRenewals(deployment);
+    overlap = FindOverlap(cut_off, 20 * deployment.runs, deployment.jobs);
+  }
+  if (!overlap) overlap = FindOverlap(stop, deployment.runs, deployment.jobs);
+  if (overlap) return overlap;
+  // A link that comes back lets a release through while the work still runs.
+  Scenario healed = stop;
+  const ElectorSettings& settings = deployment.candidate.settings;
+  healed.faults[0].kind = FaultKind::kPartition;
+  healed.faults[0].length = {settings.renew_deadline - settings.retry_period,
+                             settings.lease_duration};
+  return FindOverlap(healed, deployment.runs, deployment.jobs);
 }
 
 bool RidesOut(const Deployment& deployment, Duration outage) {
@@ -201,19 +254,27 @@ bool FitTimings(Deployment& deployment, Duration outage) {
   if (!works(enough)) return false;
   while (enough - fails > seconds(1)) {
     const seconds middle = (fails + enough) / 2;
-    (works(middle) ? enough : fails) = middle;
+    if (works(middle)) {
+      enough = middle;
+    } else {
+      fails = middle;
+    }
   }
   works(enough);
   const absl::StatusOr<Margin> margin = MeasureMargin(deployment);
   if (!margin.ok() || !margin->least) return false;
   const Duration busy = std::max(settings.lease_duration - *margin->least,
                                  settings.renew_deadline + stop_time);
-  settings.lease_duration = std::chrono::ceil<seconds>(
-      busy + std::max<Duration>(seconds(1), busy / 20));
+  settings.lease_duration = LeaseToCover(busy);
   return true;
 }
 
 }  // namespace
+
+Duration LeaseToCover(Duration busy) {
+  return std::chrono::ceil<seconds>(busy +
+                                    std::max<Duration>(seconds(1), busy / 20));
+}
 
 absl::StatusOr<Duration> OutageTolerance(const Deployment& deployment,
                                          FaultKind kind) {
@@ -239,11 +300,12 @@ absl::StatusOr<Assessment> Assess(const Deployment& deployment) {
   Assessment assessment;
   TENURE_ASSIGN_OR_RETURN(const Margin margin, MeasureMargin(deployment));
   assessment.margin = margin.least;
+  assessment.parts = margin.parts;
   TENURE_ASSIGN_OR_RETURN(assessment.refused_outage,
                           OutageTolerance(deployment, FaultKind::kRefuse));
   TENURE_ASSIGN_OR_RETURN(assessment.black_holed_outage,
                           OutageTolerance(deployment, FaultKind::kPartition));
-  TENURE_ASSIGN_OR_RETURN(Scenario crash,
+  TENURE_ASSIGN_OR_RETURN(const Scenario crash,
                           LeaderSuffers(deployment, FaultKind::kCrash));
   TENURE_ASSIGN_OR_RETURN(
       assessment.crash,
@@ -253,16 +315,13 @@ absl::StatusOr<Assessment> Assess(const Deployment& deployment) {
   TENURE_ASSIGN_OR_RETURN(
       assessment.graceful,
       MeasureFailover(stop, 1, deployment.runs, deployment.jobs));
-  if (!margin.least || *margin.least < seconds(1)) {
-    crash.faults = {margin.worst_fault};
-    // Where in a second it falls matters too; see Blindness.
-    crash.faults[0].at.high += Blindness(deployment);
-    assessment.overlap =
-        FindOverlap(crash, 20 * deployment.runs, deployment.jobs);
-  }
-  if (!assessment.overlap && assessment.graceful.runs_with_overlap > 0) {
-    assessment.overlap = FindOverlap(stop, deployment.runs, deployment.jobs);
-  }
+  TENURE_ASSIGN_OR_RETURN(const Scenario partition,
+                          LeaderSuffers(deployment, FaultKind::kPartition));
+  TENURE_ASSIGN_OR_RETURN(
+      assessment.partition,
+      MeasureFailover(partition, 1, deployment.runs, deployment.jobs));
+  TENURE_ASSIGN_OR_RETURN(assessment.overlap,
+                          SearchForOverlap(deployment, margin));
   return assessment;
 }
 

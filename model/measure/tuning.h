@@ -4,6 +4,7 @@
 #define TENURE_MODEL_MEASURE_TUNING_H_
 
 #include <algorithm>
+#include <chrono>
 #include <cstdint>
 #include <optional>
 
@@ -12,6 +13,9 @@
 #include "model/scenario/scenario.h"
 
 namespace tenure::model {
+
+// A lone replica is its own successor, after the kubelet's first back-off.
+inline constexpr Duration kLoneRestart = std::chrono::seconds(10);
 
 struct Deployment {
   // Every candidate is like this one. Its work does not ask a Term.
@@ -22,15 +26,31 @@ struct Deployment {
   int jobs = 1;
 };
 
+// Where the lease goes when its holder is cut off in the worst way. The margin
+// is `lease` less all the rest.
+struct MarginParts {
+  FaultKind fault = FaultKind::kPartition;
+  Duration lease{0};
+  // From the last renewal until the elector stops trying.
+  Duration giving_up{0};
+  // A release that comes before the work is told to stop.
+  Duration release{0};
+  Duration stopping{0};
+  // A rival may be counting from this much earlier than the last renewal.
+  Duration head_start{0};
+};
+
 struct Assessment {
   // The longest total outage that costs no term, whenever it begins.
   Duration refused_outage{0};
   Duration black_holed_outage{0};
   FailoverReport crash;
   FailoverReport graceful;
+  FailoverReport partition;
   // From the end of a cut-off leader's work to the earliest instant at which a
   // rival may start. Negative: they can overlap. Absent: it never stops.
   std::optional<Duration> margin;
+  MarginParts parts;
   // A run in which two leaders do overlap, with its seed.
   std::optional<Scenario> overlap;
 
@@ -45,6 +65,10 @@ absl::StatusOr<Assessment> Assess(const Deployment& deployment);
 // `kind` is kRefuse or kPartition.
 absl::StatusOr<Duration> OutageTolerance(const Deployment& deployment,
                                          FaultKind kind);
+
+// The shortest lease, in whole seconds, that leaves a margin of 1 s and of 5%
+// to a leader that works for this long after its last renewal.
+Duration LeaseToCover(Duration busy);
 
 struct Demands {
   Duration outage{0};

@@ -38,6 +38,7 @@ enum class FaultKind : uint8_t {
   kEditLease,
   kRollBack,
   kForkStore,
+  kReplaceLease,
 };
 
 // How long a kind of fault can last.
@@ -93,12 +94,19 @@ inline constexpr auto kFaultKinds = std::to_array<FaultKindInfo>({
     {"roll_back", Extent::kInstant, "restores the store to an earlier state"},
     {"fork_store", Extent::kWindow,
      "gives its targets a copy of the store that goes its own way"},
+    {"replace_lease", Extent::kInstant,
+     "deletes the Lease, and at once creates an empty one"},
 });
 static_assert(kFaultKinds.size() ==
-              static_cast<size_t>(FaultKind::kForkStore) + 1);
+              static_cast<size_t>(FaultKind::kReplaceLease) + 1);
 
 constexpr const FaultKindInfo& Info(FaultKind kind) {
   return kFaultKinds[static_cast<size_t>(kind)];
+}
+
+// It strikes the store or the Lease, whoever it is aimed at.
+constexpr bool IsOnStore(FaultKind kind) {
+  return kind >= FaultKind::kDeleteLease && kind != FaultKind::kForkStore;
 }
 
 // What an outside observer can see happen. The order is scenario.proto's.
@@ -174,6 +182,21 @@ struct Fault {
   }
   bool operator==(const Fault&) const = default;
 };
+
+// Calls `visit(range, may_be_zero)` on each time that a fault spells out as a
+// range.
+template <typename FaultType, typename Visit>
+void ForEachTime(FaultType& fault, Visit visit) {
+  const auto range = [&](auto& value, bool may_be_zero) {
+    if (value.high > Duration(0)) visit(value, may_be_zero);
+  };
+  range(fault.at, true);
+  if (fault.after) range(fault.after->plus, true);
+  if (fault.length) range(*fault.length, false);
+  if (fault.until) range(fault.until->plus, true);
+  range(fault.request_delay, fault.reply_delay.high > Duration(0));
+  range(fault.reply_delay, fault.request_delay.high > Duration(0));
+}
 
 }  // namespace tenure::model
 

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "lib/timings.h"
 #include "sim/status_macros.h"
 
 namespace tenure::model {
@@ -23,7 +24,9 @@ absl::Status Prepare(Candidate& candidate) {
                           FindElector(candidate.elector));
   candidate.settings.work_start_time = candidate.work.start_time.high;
   candidate.settings.unchecked_stop_time =
-      candidate.work.checks_term ? Duration(0) : candidate.work.stop_time.high;
+      candidate.work.step_time + (candidate.work.checks_term
+                                      ? Duration(0)
+                                      : candidate.work.stop_time.high);
   TENURE_ASSIGN_OR_RETURN(
       candidate.factory, PrepareElector(candidate.elector, candidate.settings));
   candidate.on_loss = candidate.settings.on_loss.value_or(kind->on_loss);
@@ -51,6 +54,23 @@ std::string IdentityText(const Scenario& scenario, Identity identity) {
       scenario.candidates[bits & ((1 << kCandidateBits) - 1)].name;
   const uint32_t life = (bits - kFresh) >> kCandidateBits;
   return life == 1 ? name : absl::StrCat(name, "#", life);
+}
+
+Duration LongestLease(const Scenario& scenario) {
+  Duration longest{0};
+  for (const Candidate& candidate : scenario.candidates) {
+    longest = std::max(longest, candidate.settings.lease_duration);
+  }
+  return longest;
+}
+
+int64_t AllowedDriftPpm(const Scenario& scenario) {
+  double drift = 1;
+  for (const Candidate& candidate : scenario.candidates) {
+    drift = std::min(drift, candidate.settings.max_clock_drift.value_or(
+                                Timings().max_clock_drift));
+  }
+  return static_cast<int64_t>(drift * kTrueRatePpm);
 }
 
 std::string FleetName(const Scenario& scenario) {

@@ -24,6 +24,8 @@ inline constexpr uint64_t kMostEvents = 100'000'000;
 struct Work {
   sim::Range start_time;
   sim::Range stop_time;
+  // Zero: it can be interrupted at any instant.
+  Duration step_time{0};
   bool checks_term = true;
   // Zero: it does not write to the guarded resource.
   Duration write_every{0};
@@ -53,6 +55,8 @@ struct Program {
 
 struct Candidate {
   std::string name;
+  // The name in the file, if it is one of several `replicas`.
+  std::string group;
   // kNone: a fresh one at each start.
   Identity identity = Identity::kNone;
   // An index into Scenario::lease_names.
@@ -69,6 +73,8 @@ struct Candidate {
   // Whether the file named the elector, and where the candidate is in it.
   bool elector_written = false;
   int line = 0;
+  // Which of the file's `candidate` messages it comes from.
+  int entry = 0;
 
   // Derived by Prepare.
   ElectorFactory factory;
@@ -94,6 +100,7 @@ struct InitialLease {
 struct Checks {
   std::optional<Duration> stuck_after;
   bool promises = false;
+  bool keeps_term = false;
 };
 
 struct Scenario {
@@ -101,6 +108,7 @@ struct Scenario {
   std::string description;
   std::string source;
   std::string symptom;
+  std::string inferred;
   Duration duration{0};
   uint64_t seed = 1;
   Latency latency;
@@ -130,6 +138,15 @@ Identity InternIdentity(Scenario& scenario, const std::string& text);
 // The identity of a candidate that has no fixed one, in its nth life (from 1).
 Identity FreshIdentity(int candidate, uint32_t life);
 std::string IdentityText(const Scenario& scenario, Identity identity);
+
+// With requests delayed by no more than this, it still counts as able to lead.
+inline Duration LongestHarmlessDelay(const Candidate& candidate) {
+  return candidate.settings.retry_period / 10;
+}
+
+Duration LongestLease(const Scenario& scenario);
+// The least max_clock_drift of the fleet, in parts per million.
+int64_t AllowedDriftPpm(const Scenario& scenario);
 
 // The one elector of the fleet, or its electors joined by "+".
 std::string FleetName(const Scenario& scenario);

@@ -26,11 +26,10 @@ using Place = std::tuple<sim::Time, int, Only>;
 std::vector<Fault> Menu(const Scenario& fleet, const SearchOptions& options) {
   Duration period{0};
   Duration deadline{0};
-  Duration lease{0};
+  const Duration lease = LongestLease(fleet);
   for (const Candidate& candidate : fleet.candidates) {
     period = std::max(period, candidate.settings.retry_period);
     deadline = std::max(deadline, candidate.settings.renew_deadline);
-    lease = std::max(lease, candidate.settings.lease_duration);
   }
   const auto bounded = [&](Duration length) {
     return Range::Exactly(
@@ -74,6 +73,7 @@ std::vector<Fault> Menu(const Scenario& fleet, const SearchOptions& options) {
        .count = 1,
        .lag = past_deadline.low},
       {.kind = FaultKind::kDeleteLease},
+      {.kind = FaultKind::kReplaceLease},
       {.kind = FaultKind::kEditLease},
       {.kind = FaultKind::kRollBack, .lag = past_deadline.low},
       {.kind = FaultKind::kForkStore, .length = past_lease},
@@ -166,12 +166,10 @@ class Enumerator {
     Trace trace;
     const Outcome outcome =
         Simulate(scenario, scenario.seed, extend ? &trace : nullptr);
-    ++tally.runs;
-    tally.coverage += outcome.coverage;
-    tally.cut_short += outcome.too_big;
+    tally.Count(scenario, outcome, options_.hunt);
     if (const auto kind =
             options_.hunt.Catch(scenario, scenario.seed, outcome)) {
-      tally.finding = {*kind, scenario};
+      tally.Report({*kind, scenario}, outcome.history.digest);
     }
     return PlaceAll(menu_, PlacesIn(trace, from, window_));
   }
@@ -233,10 +231,9 @@ SearchResult SearchExhaustively(const Scenario& fleet,
         return !tallies[index].finding;
       });
   for (size_t index = 0; index < tallies.size() && index <= hit; ++index) {
-    result.runs += tallies[index].runs;
-    result.coverage += tallies[index].coverage;
-    result.cut_short += tallies[index].cut_short;
+    result.AddCounts(tallies[index]);
     result.finding = tallies[index].finding;
+    result.diverged = tallies[index].diverged;
   }
   result.stopped = enumerator.stopped();
   return result;

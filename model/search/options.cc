@@ -12,10 +12,27 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "model/electors/tenure.h"
 #include "sim/spelling.h"
 
 namespace tenure::model {
 namespace {
+
+// The bound on a takeover has no room for starting slow requests again.
+constexpr int kRoundTripsForSetback = 8;
+
+// The bound counts retry periods, but with a very short one Tenure's elector
+// waits longer than a period before it repeats a request.
+Duration PatienceBeyondPeriod(const Scenario& fleet) {
+  Duration most{0};
+  for (const Candidate& candidate : fleet.candidates) {
+    const absl::StatusOr<SafeTimings> timings =
+        TenureTimings(candidate.settings);
+    if (!candidate.makes_promises || !timings.ok()) continue;
+    most = std::max(most, timings->patience - timings->retry_period);
+  }
+  return most;
+}
 
 const char* GroupOf(FaultKind kind) {
   switch (kind) {
@@ -57,11 +74,34 @@ bool NeverEnds(const Scenario& scenario, uint64_t seed,
 
 }  // namespace
 
+bool Hunt::PassesOver(const Violation& violation, const Scenario& scenario,
+                      const History& history) const {
+  if (!within_assumptions) return false;
+  if (violation.kind == ViolationKind::kTwoLeaders ||
+      violation.kind == ViolationKind::kStaleWrite) {
+    return history.newcomer_met_replaced_lease;
+  }
+  if (violation.kind != ViolationKind::kStuckFollower) return false;
+  const Duration excess = violation.to - violation.from -
+                          StuckBound(scenario, history) -
+                          kPeriodsInBound * PatienceBeyondPeriod(scenario);
+  const Duration round_trip = 2 * scenario.latency.High();
+  const int64_t setbacks =
+      std::ranges::count_if(history.setbacks, [&](sim::Time at) {
+        return violation.from - round_trip <= at && at <= violation.to;
+      });
+  if (setbacks == 0) return excess <= Duration(0);
+  return excess / setbacks <= kRoundTripsForSetback * round_trip;
+}
+
 std::optional<ViolationKind> Hunt::Catch(const Scenario& scenario,
                                          uint64_t seed,
                                          const Outcome& outcome) const {
   for (const Violation& violation : outcome.verdict.violations) {
-    if (kind.value_or(violation.kind) != violation.kind) continue;
+    if (kind.value_or(violation.kind) != violation.kind ||
+        PassesOver(violation, scenario, outcome.history)) {
+      continue;
+    }
     if (!endless || (violation.ongoing &&
                      NeverEnds(scenario, seed, violation, outcome.history))) {
       return violation.kind;
@@ -113,20 +153,20 @@ absl::StatusOr<std::vector<FaultKind>> ParseFaultKinds(
 }
 
 std::vector<FaultKind> SafeFaultKinds(const Scenario& fleet) {
-  Duration longest_lease{0};
-  for (const Candidate& candidate : fleet.candidates) {
-    longest_lease = std::max(longest_lease, candidate.settings.lease_duration);
-  }
+  const Duration longest_lease = LongestLease(fleet);
   std::vector<FaultKind> kinds(kFaultKinds.size());
   for (size_t i = 0; i < kinds.size(); ++i) {
     kinds[i] = static_cast<FaultKind>(i);
   }
   std::erase(kinds, FaultKind::kRollBack);
   std::erase(kinds, FaultKind::kForkStore);
+  std::erase(kinds, FaultKind::kReplaceLease);
   bool limited = false;
   for (const Candidate& candidate : fleet.candidates) {
     const ElectorSettings& settings = candidate.settings;
-    if (!candidate.work.checks_term) std::erase(kinds, FaultKind::kPause);
+    if (!candidate.work.checks_term || candidate.work.step_time > Duration(0)) {
+      std::erase(kinds, FaultKind::kPause);
+    }
     if (!candidate.reloads_token) {
       std::erase(kinds, FaultKind::kExpireCredentials);
     }
@@ -138,6 +178,11 @@ std::vector<FaultKind> SafeFaultKinds(const Scenario& fleet) {
   }
   if (!limited) std::erase(kinds, FaultKind::kTraffic);
   return kinds;
+}
+
+int64_t ClockLeewayPpm(const Scenario& fleet) {
+  const int64_t ppm = AllowedDriftPpm(fleet);
+  return ppm * kTrueRatePpm / (2 * kTrueRatePpm + ppm);
 }
 
 }  // namespace tenure::model

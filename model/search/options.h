@@ -20,7 +20,12 @@ struct Hunt {
   std::optional<ViolationKind> kind;
   // Two leaders, for good.
   bool endless = false;
+  // Passes over a violation in a run that breaks an assumption of Tenure's
+  // elector in a way that could not be foreseen when its faults were drawn.
+  bool within_assumptions = false;
 
+  bool PassesOver(const Violation& violation, const Scenario& scenario,
+                  const History& history) const;
   // The kind of the first violation that counts, for a run of this seed.
   std::optional<ViolationKind> Catch(const Scenario& scenario, uint64_t seed,
                                      const Outcome& outcome) const;
@@ -35,6 +40,10 @@ absl::StatusOr<std::vector<FaultKind>> ParseFaultKinds(const std::string& text);
 // The kinds that keep this fleet inside the core's assumptions.
 std::vector<FaultKind> SafeFaultKinds(const Scenario& fleet);
 
+// The most that one clock may stray from true, if no two may differ by more
+// than the fleet allows.
+int64_t ClockLeewayPpm(const Scenario& fleet);
+
 struct Shard {
   uint64_t index = 0;
   uint64_t count = 1;
@@ -47,6 +56,8 @@ struct SearchOptions {
   int max_faults = 6;
   // The longest fault or delay. Absent: three times the longest lease.
   std::optional<Duration> max_length;
+  // Each seed also draws the fleet's timings and the latency.
+  bool vary_timings = false;
   uint64_t first_seed = 1;
   // In all shards together.
   uint64_t runs = 100'000;

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "lib/timings.h"
+#include "model/search/vary_timings.h"
 
 namespace tenure::model {
 namespace {
@@ -26,15 +26,16 @@ constexpr std::array kEnds = {Happening::kHolderChanged,
 constexpr std::array kStatuses = {401, 403, 404, 409, 410,
                                   429, 429, 500, 503, 504};
 
-Duration LongestLease(const Scenario& fleet) {
-  Duration longest =
-      fleet.lease
-          ? std::chrono::seconds(std::min(fleet.lease->duration_seconds, 3600))
-          : Duration(0);
+Duration LongestWait(const Scenario& fleet) {
+  Duration longest = LongestLease(fleet);
+  if (fleet.lease) {
+    longest = std::max<Duration>(
+        longest,
+        std::chrono::seconds(std::min(fleet.lease->duration_seconds, 3600)));
+  }
   for (const Candidate& candidate : fleet.candidates) {
-    longest =
-        std::max({longest, candidate.settings.lease_duration,
-                  candidate.settings.missing_lease_wait.value_or(Duration(0))});
+    longest = std::max(
+        longest, candidate.settings.missing_lease_wait.value_or(Duration(0)));
   }
   return longest;
 }
@@ -44,7 +45,7 @@ Duration LongestLease(const Scenario& fleet) {
 Scenario SearchStage(const Scenario& fleet) {
   Scenario stage = fleet;
   stage.checks.promises = true;
-  const Duration lease = LongestLease(fleet);
+  const Duration lease = LongestWait(fleet);
   const Duration recovery = std::max(StuckBound(fleet, {}), lease) + lease / 2;
   stage.heal =
       fleet.heal.value_or(std::max(fleet.duration - recovery, 4 * lease));
@@ -52,26 +53,26 @@ Scenario SearchStage(const Scenario& fleet) {
   return stage;
 }
 
-int64_t ClockLeewayPpm(const Scenario& fleet) {
-  double drift = 1;
-  for (const Candidate& candidate : fleet.candidates) {
-    drift = std::min(drift, candidate.settings.max_clock_drift.value_or(
-                                Timings().max_clock_drift));
-  }
-  const auto ppm = static_cast<int64_t>(drift * kTrueRatePpm);
-  return ppm * kTrueRatePpm / (2 * kTrueRatePpm + ppm);
-}
-
 ScheduleDrawer::ScheduleDrawer(const Scenario& fleet,
                                const SearchOptions& options)
-    : stage_(SearchStage(fleet)),
-      kinds_(options.kinds.empty() ? SafeFaultKinds(fleet) : options.kinds),
-      max_faults_(options.max_faults),
-      leeway_ppm_(ClockLeewayPpm(fleet)),
-      max_length_(options.max_length.value_or(3 * LongestLease(fleet))),
-      drawn_(stage_) {}
+    : fleet_(fleet), options_(options) {
+  SetFleet(fleet);
+}
+
+void ScheduleDrawer::SetFleet(const Scenario& fleet) {
+  drawn_ = stage_ = SearchStage(fleet);
+  leeway_ppm_ = ClockLeewayPpm(fleet);
+  max_length_ = options_.max_length.value_or(3 * LongestWait(fleet));
+  kinds_ = options_.kinds.empty() ? SafeFaultKinds(fleet) : options_.kinds;
+  // Adding a kind to every search would change what each of its seeds means.
+  if (options_.vary_timings && options_.kinds.empty() &&
+      std::ranges::count(kinds_, FaultKind::kDeleteLease) > 0) {
+    kinds_.push_back(FaultKind::kReplaceLease);
+  }
+}
 
 const Scenario& ScheduleDrawer::Draw(uint64_t seed) {
+  if (options_.vary_timings) SetFleet(VaryTimings(fleet_, seed));
   sim::SeededChooser chooser(seed);
   sim::Stream draws(&chooser, "search", "schedule");
   drawn_.seed = seed;
@@ -83,13 +84,14 @@ const Scenario& ScheduleDrawer::Draw(uint64_t seed) {
     enabled_.push_back(draws.Among(kinds_));
   }
   drawn_.faults.resize(stage_.faults.size());
-  for (uint64_t n = 1 + draws.Below(max_faults_); n > 0; --n) {
+  for (uint64_t n = 1 + draws.Below(options_.max_faults); n > 0; --n) {
     const bool follows =
         drawn_.faults.size() > stage_.faults.size() && !draws.OneIn(3);
     const FaultKind kind = draws.Among(enabled_);
     drawn_.faults.push_back(
         DrawFault(draws, kind, follows ? &drawn_.faults.back() : nullptr));
   }
+  if (options_.vary_timings) KeepDelaysToTheLimit(drawn_);
   return drawn_;
 }
 

@@ -16,10 +16,6 @@ namespace tenure::model {
 // leader must return.
 Scenario SearchStage(const Scenario& fleet);
 
-// The most that one clock may stray from true, if no two may differ by more
-// than the fleet allows.
-int64_t ClockLeewayPpm(const Scenario& fleet);
-
 class ScheduleDrawer {
  public:
   ScheduleDrawer(const Scenario& fleet, const SearchOptions& options);
@@ -28,6 +24,8 @@ class ScheduleDrawer {
   const Scenario& Draw(uint64_t seed);
 
  private:
+  // Takes the fleet on which the next faults are drawn.
+  void SetFleet(const Scenario& fleet);
   void ChooseCandidates(sim::Stream& draws);
   Fault DrawFault(sim::Stream& draws, FaultKind kind, const Fault* previous);
   void DrawTiming(sim::Stream& draws, const ElectorSettings& timings,
@@ -37,10 +35,11 @@ class ScheduleDrawer {
   // A duration near one at which something is decided, or else any.
   Duration Telling(sim::Stream& draws, const ElectorSettings& timings) const;
 
-  const Scenario stage_;
-  const std::vector<FaultKind> kinds_;
-  const int max_faults_;
-  const int64_t leeway_ppm_;
+  const Scenario fleet_;
+  const SearchOptions options_;
+  Scenario stage_;
+  std::vector<FaultKind> kinds_;
+  int64_t leeway_ppm_ = 0;
   Duration max_length_{0};
   Scenario drawn_;
   std::vector<FaultKind> enabled_;

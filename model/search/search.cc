@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
-#include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "model/search/schedule.h"
@@ -16,12 +16,54 @@ namespace {
 
 constexpr uint64_t kBlock = 8192;
 
+struct Hit {
+  uint64_t index = 0;
+  uint64_t digest = 0;
+  Finding finding;
+};
+
 struct alignas(64) Worker {
   ScheduleDrawer drawer;
   SearchResult tally;
+  std::optional<Hit> hit;
 };
 
 }  // namespace
+
+void SearchResult::Count(const Scenario& scenario, const Outcome& outcome,
+                         const Hunt& hunt) {
+  ++runs;
+  coverage += outcome.coverage;
+  cut_short += outcome.too_big;
+  if (outcome.too_big && !first_seed_cut_short) {
+    first_seed_cut_short = scenario.seed;
+  }
+  with_leader += !outcome.history.terms.empty();
+  with_fault += outcome.any_struck;
+  passed_over += std::ranges::any_of(
+      outcome.verdict.violations, [&](const Violation& violation) {
+        return hunt.PassesOver(violation, scenario, outcome.history);
+      });
+}
+
+void SearchResult::AddCounts(const SearchResult& other) {
+  runs += other.runs;
+  coverage += other.coverage;
+  cut_short += other.cut_short;
+  if (const std::optional<uint64_t> seed = other.first_seed_cut_short) {
+    first_seed_cut_short =
+        std::min(*seed, first_seed_cut_short.value_or(*seed));
+  }
+  with_leader += other.with_leader;
+  with_fault += other.with_fault;
+  passed_over += other.passed_over;
+}
+
+void SearchResult::Report(Finding found, uint64_t digest) {
+  const Outcome again = Simulate(found.scenario, found.scenario.seed);
+  diverged = again.history.digest != digest || !again.verdict.Has(found.kind);
+  finding = std::move(found);
+}
 
 SearchResult Search(const Scenario& fleet, const SearchOptions& options,
                     const KeepGoing& keep_going) {
@@ -29,16 +71,22 @@ SearchResult Search(const Scenario& fleet, const SearchOptions& options,
   const Shard shard = options.shard;
   const uint64_t total = options.runs / shard.count +
                          (shard.index < options.runs % shard.count ? 1 : 0);
-  const auto seed_of = [&](uint64_t index) {
-    return options.first_seed + shard.index + index * shard.count;
-  };
+  Hunt hunt = options.hunt;
+  hunt.within_assumptions = options.vary_timings;
+  // Returns whether the run is clean.
   const auto run = [&](uint64_t index, Worker& worker) {
-    const Scenario& scenario = worker.drawer.Draw(seed_of(index));
+    const Scenario& scenario = worker.drawer.Draw(
+        options.first_seed + shard.index + index * shard.count);
     const Outcome outcome = Simulate(scenario, scenario.seed);
-    ++worker.tally.runs;
-    worker.tally.coverage += outcome.coverage;
-    worker.tally.cut_short += outcome.too_big;
-    return options.hunt.Catch(scenario, scenario.seed, outcome);
+    worker.tally.Count(scenario, outcome, hunt);
+    const std::optional<ViolationKind> kind =
+        hunt.Catch(scenario, scenario.seed, outcome);
+    if (kind && (!worker.hit || index < worker.hit->index)) {
+      worker.hit = {index,
+                    outcome.history.digest,
+                    {*kind, scenario, hunt.within_assumptions}};
+    }
+    return !kind;
   };
 
   SearchResult result;
@@ -49,21 +97,19 @@ SearchResult Search(const Scenario& fleet, const SearchOptions& options,
       for (Worker& worker : workers) worker.tally = {};
       return sim::ParallelFor(size, options.jobs, [&](uint64_t i, int worker) {
         if (keep_going && !keep_going(first + i)) stopped = true;
-        return stopped || !run(first + i, workers[worker]);
+        return stopped || run(first + i, workers[worker]);
       });
     };
     const uint64_t size = std::min(kBlock, total - first);
     if (const uint64_t hit = run_block(size); hit < size) {
+      for (Worker& worker : workers) {
+        if (!worker.hit || worker.hit->index != first + hit) continue;
+        result.Report(worker.hit->finding, worker.hit->digest);
+      }
       // Other threads ran past the finding, so count again up to it.
-      if (!stopped) run_block(hit);
-      const std::optional<ViolationKind> kind = run(first + hit, workers[0]);
-      result.finding = {*kind, workers[0].drawer.Draw(seed_of(first + hit))};
+      if (!stopped && !result.diverged) run_block(hit + 1);
     }
-    for (const Worker& worker : workers) {
-      result.runs += worker.tally.runs;
-      result.coverage += worker.tally.coverage;
-      result.cut_short += worker.tally.cut_short;
-    }
+    for (const Worker& worker : workers) result.AddCounts(worker.tally);
   }
   result.stopped = stopped;
   return result;

@@ -24,31 +24,19 @@ using Offer = std::function<bool(const Scenario&)>;
 // A simpler schedule often needs other jitter to show the same thing.
 constexpr uint64_t kSeedsTried = 24;
 
-// Calls `visit(duration, may_be_zero)` on each time that a fault spells out.
-template <typename FaultType, typename Visit>
-void ForEachTime(FaultType& fault, Visit visit) {
-  const auto range = [&](auto& value, bool may_be_zero) {
-    if (value.high > Duration(0)) visit(value, may_be_zero);
-  };
-  range(fault.at, true);
-  if (fault.after) range(fault.after->plus, true);
-  if (fault.length) range(*fault.length, false);
-  if (fault.until) range(fault.until->plus, true);
-  range(fault.request_delay, fault.reply_delay.high > Duration(0));
-  range(fault.reply_delay, fault.request_delay.high > Duration(0));
-}
-
 auto Cost(const Scenario& scenario) {
   int features = scenario.heal.has_value() + scenario.lease.has_value() +
                  (scenario.latency.range.low != scenario.latency.High());
   int roughness = sim::Roughness(scenario.duration);
   Duration total = scenario.duration;
   for (const Fault& fault : scenario.faults) {
-    features += 2 * fault.after.has_value() + 2 * fault.until.has_value() +
-                fault.length.has_value() + (fault.every > Duration(0)) +
-                (fault.only != Only::kAll) + (fault.count > 0) +
-                (fault.retry_after > Duration(0)) + fault.after_commit +
-                fault.on_followers;
+    features +=
+        2 * fault.after.has_value() + 2 * fault.until.has_value() +
+        fault.length.has_value() + (fault.every > Duration(0)) +
+        (fault.only != Only::kAll) + (fault.count > 0) +
+        (fault.retry_after > Duration(0)) + fault.after_commit +
+        fault.on_followers +
+        (IsOnStore(fault.kind) && (fault.on_leader || !fault.on.empty()));
     ForEachTime(fault, [&](const Range& range, bool) {
       roughness += sim::Roughness(range.high) + (range.low != range.high);
       total += range.high;
@@ -143,7 +131,10 @@ class Simplifier {
     with([](Candidate& c) {
       c.work.write_every = {}, c.work.write_latency = {};
     });
-    with([](Candidate& c) { c.settings.progress_timeout.reset(); });
+    // Without it a hang is stuck whatever the elector does: another cause.
+    if (std::ranges::none_of(scenario_.faults, &Fault::silent)) {
+      with([](Candidate& c) { c.settings.progress_timeout.reset(); });
+    }
   }
 
   void PlainerFault(size_t index) {
@@ -173,6 +164,12 @@ class Simplifier {
               f.length = Range::Exactly(entry.at.time_since_epoch() - started);
         });
       }
+    }
+    if (IsOnStore(scenario_.faults[index].kind)) {
+      with([](Fault& f) {
+        f.on.clear();
+        f.on_leader = f.on_followers = false;
+      });
     }
     with([](Fault& f) { f.every = {}; });
     with([](Fault& f) { f.length.reset(), f.until.reset(); });
@@ -245,6 +242,22 @@ std::optional<Scenario> ThroughFile(const Scenario& scenario) {
   return std::move(file->expected.front().scenario);
 }
 
+void RequireFaultsThatStrike(Scenario& scenario) {
+  const Outcome outcome = Simulate(scenario, scenario.seed);
+  for (int i = 0; i < static_cast<int>(scenario.faults.size()); ++i) {
+    Fault& fault = scenario.faults[i];
+    // A range is drawn by the fault's own text, which must then stay as it is.
+    bool draws = false;
+    ForEachTime(fault, [&](const Range& range, bool) {
+      draws |= range.low != range.high;
+    });
+    if (draws || std::ranges::count(outcome.unstruck, i) > 0) continue;
+    fault.optional = false;
+    // The loader may still doubt that it can strike.
+    if (!ThroughFile(scenario)) fault.optional = true;
+  }
+}
+
 // Cutting the run short must not cut the violation short as well.
 bool ShowsItWhole(const Hunt& hunt, const Outcome& outcome,
                   Duration least_shown) {
@@ -259,7 +272,7 @@ bool ShowsItWhole(const Hunt& hunt, const Outcome& outcome,
 
 Shrunk ShrinkFinding(const Finding& finding, bool endless,
                      const KeepGoing& keep_going) {
-  const Hunt hunt{finding.kind, endless};
+  const Hunt hunt{finding.kind, endless, finding.within_assumptions};
   const Duration least_shown = StuckBound(finding.scenario, {});
   Scenario start = WithoutAbsentees(finding.scenario);
   if (!ShowsItWhole(hunt, Simulate(start, start.seed), least_shown)) {
@@ -288,20 +301,11 @@ Shrunk ShrinkFinding(const Finding& finding, bool endless,
       Cost, confirm)};
 
   Scenario& scenario = shrunk.scenario;
-  const Outcome traced = Simulate(scenario, scenario.seed);
-  for (int i = 0; i < static_cast<int>(scenario.faults.size()); ++i) {
-    // A range is drawn by the fault's own text, which must then stay as it is.
-    bool draws = false;
-    ForEachTime(scenario.faults[i], [&](const Range& range, bool) {
-      draws |= range.low != range.high;
-    });
-    scenario.faults[i].optional =
-        draws ||
-        std::count(traced.unstruck.begin(), traced.unstruck.end(), i) > 0;
-  }
   if (finding.kind <= ViolationKind::kForeignRelease) {
     scenario.checks.promises = false;
   }
+  scenario.checks.keeps_term &= finding.kind == ViolationKind::kUnforcedLoss;
+  RequireFaultsThatStrike(scenario);
   if (std::optional<Scenario> loaded = ThroughFile(scenario)) {
     scenario = *std::move(loaded);
   }

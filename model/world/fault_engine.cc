@@ -78,6 +78,7 @@ void FaultEngine::OnEvent(EventKind kind, int fault, uint32_t round) {
 }
 
 void FaultEngine::Trigger(Happening happening, int process) {
+  steps_ += faults_.size();
   for (int index = 0; index < static_cast<int>(faults_.size()); ++index) {
     const Fault& fault = faults_[index];
     State& state = states_[index];
@@ -142,13 +143,17 @@ void FaultEngine::Start(int fault) {
   state.seen = 0;
   state.phase = Info(spec.kind).extent == Extent::kInstant ? Phase::kIdle
                                                            : Phase::kActive;
-  if (!stage_.history.first_fault) stage_.history.first_fault = stage_.now();
+  if (History& history = stage_.history; !history.first_fault) {
+    history.first_fault = stage_.now();
+    history.terms_before_first_fault = history.terms.size();
+  }
   for (const int process : state.targets) {
     stage_.Record({TraceKind::kFaultStarted, process, fault});
     if (!OnRequests(spec)) continue;
     std::vector<Active>& active = active_[process];
     const auto later = std::find_if(active.begin(), active.end(),
                                     [&](Active a) { return a.fault > fault; });
+    steps_ += active.size();
     active.insert(later, {fault, spec.count > 0 ? spec.count : -1});
     target_.OnServiceChanged(process, {});
   }
@@ -170,6 +175,7 @@ void FaultEngine::End(int fault) {
   state.phase = Phase::kIdle;
   stage_.Record({TraceKind::kFaultEnded, kNobody, fault});
   for (const int process : state.targets) {
+    steps_ += active_[process].size();
     if (std::erase_if(active_[process],
                       [&](Active a) { return a.fault == fault; }) > 0) {
       target_.OnServiceChanged(process, faults_[fault].retry_after);
@@ -181,6 +187,7 @@ void FaultEngine::End(int fault) {
 Fate FaultEngine::Apply(int process, Verb verb, bool counts) {
   Fate fate;
   std::vector<Active>& active = active_[process];
+  steps_ += active.size();
   bool decided = false;
   for (auto entry = active.begin(); entry != active.end() && !decided;) {
     const int index = entry->fault;
@@ -234,8 +241,24 @@ bool FaultEngine::Impairs(int process) const {
     const Fault& fault = faults_[active.fault];
     if (fault.kind != FaultKind::kDelay) return true;
     delay += fault.request_delay.high + fault.reply_delay.high;
-    if (delay >
-        stage_.scenario.candidates[process].settings.retry_period / 10) {
+    if (delay > LongestHarmlessDelay(stage_.scenario.candidates[process])) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool FaultEngine::CutsOff(int process) const {
+  Duration delay{0};
+  for (const Active& active : active_[process]) {
+    const Fault& fault = faults_[active.fault];
+    if (fault.count > 0 || fault.kind == FaultKind::kConflict ||
+        fault.kind == FaultKind::kStaleReads) {
+      continue;
+    }
+    if (fault.kind != FaultKind::kDelay) return true;
+    delay += fault.request_delay.low + fault.reply_delay.low;
+    if (delay > stage_.scenario.candidates[process].settings.renew_deadline) {
       return true;
     }
   }

@@ -72,6 +72,10 @@ class FaultEngine {
 
   // Whether a fresh read or write would fail or be slow.
   bool Impairs(int process) const;
+  // Whether its reads or its writes all fail, or outlast its renew deadline.
+  bool CutsOff(int process) const;
+  // A measure of the work done so far, which the limit on a run counts.
+  uint64_t steps() const { return steps_; }
   bool struck(int fault) const { return states_[fault].struck; }
 
  private:
@@ -109,6 +113,7 @@ class FaultEngine {
   std::vector<std::vector<Active>> active_;
   // A bit for each Happening that some fault may wait for.
   uint32_t awaited_ = 0;
+  uint64_t steps_ = 0;
 };
 
 }  // namespace tenure::model

@@ -63,6 +63,7 @@ void GuardedWork::Start(Version token, TermLimits limits, bool restarted) {
 void GuardedWork::BeginActing() {
   phase_ = Phase::kRunning;
   phase_ends_ = sim::kEndOfTime;
+  step_boundary_ = stage_.now();
   if (spec_.write_every > Duration(0)) {
     writer_ = resource_.AddWriter(process_, token_);
     next_write_ = stage_.now();
@@ -75,6 +76,24 @@ void GuardedWork::StopActing(Phase next, sim::Time due) {
   phase_ends_ = due;
   next_write_ = next_progress_ = sim::kEndOfTime;
   observer_.OnTermEnded(process_);
+}
+
+sim::Time GuardedWork::EndOfStep() const {
+  const sim::Time now = stage_.now();
+  if (spec_.step_time == Duration(0)) return now;
+  if (phase_ != Phase::kRunning) return std::max(now, step_boundary_);
+  const Duration done = (now - step_boundary_) % spec_.step_time;
+  return done == Duration(0) ? now : now + spec_.step_time - done;
+}
+
+sim::Time GuardedWork::CutOff() const {
+  if (!spec_.checks_term) return sim::kEndOfTime;
+  return std::max(clock_.When(limits_.stop_by), EndOfStep());
+}
+
+void GuardedWork::NoteCutShort() {
+  ++stage_.history.work_cut_short;
+  stage_.Record({TraceKind::kWorkCutShort, process_});
 }
 
 // A frozen process cannot be told anything, so it has until it thaws.
@@ -91,7 +110,8 @@ void GuardedWork::Stop(bool by_elector) {
   NoteMissingNotice();
   if (!exists() || told_to_stop_) return;
   told_to_stop_ = true;
-  const sim::Time done = stage_.now() + draws_.Within(spec_.stop_time);
+  step_boundary_ = phase_ == Phase::kRunning ? EndOfStep() : stage_.now();
+  const sim::Time done = step_boundary_ + draws_.Within(spec_.stop_time);
   if (phase_ == Phase::kRunning && done > stage_.now()) {
     phase_ = Phase::kWindingDown;
     phase_ends_ = done;
@@ -118,9 +138,9 @@ void GuardedWork::Freeze() {
 }
 
 void GuardedWork::Thaw() {
-  if (phase_ends_ != sim::kEndOfTime) {
-    phase_ends_ += stage_.now() - frozen_since_.value_or(stage_.now());
-  }
+  const Duration frozen = stage_.now() - frozen_since_.value_or(stage_.now());
+  if (phase_ends_ != sim::kEndOfTime) phase_ends_ += frozen;
+  step_boundary_ += frozen;
   frozen_since_.reset();
   thawed_at_ = stage_.now();
   if (!exists()) return;
@@ -129,6 +149,8 @@ void GuardedWork::Thaw() {
     return;
   }
   ++stage_.coverage[WorldProbe::kThawedPastTerm];
+  if (phase_ == Phase::kRunning || phase_ == Phase::kWindingDown)
+    NoteCutShort();
   StopActing(Phase::kEnding, stage_.now());
 }
 
@@ -143,6 +165,7 @@ GuardedWork::News GuardedWork::OnTimer() {
   const sim::Time now = stage_.now();
   if (phase_ == Phase::kWindingDown && now < phase_ends_ && now >= CutOff()) {
     ++stage_.coverage[WorldProbe::kWindDownCutShort];
+    NoteCutShort();
     phase_ends_ = now;
   }
   if (now >= phase_ends_) {

@@ -69,6 +69,7 @@ class GuardedWork {
 
   bool exists() const { return phase_ != Phase::kNone; }
   bool told_to_stop() const { return told_to_stop_; }
+  bool hung() const { return phase_ == Phase::kHung; }
 
  private:
   enum class Phase : uint8_t {
@@ -84,9 +85,10 @@ class GuardedWork {
     return clock_.Monotonic(stage_.now()) > limits_.valid_until;
   }
   // When work that asks its Term finds that it may take no further step.
-  sim::Time CutOff() const {
-    return spec_.checks_term ? clock_.When(limits_.stop_by) : sim::kEndOfTime;
-  }
+  sim::Time CutOff() const;
+  // When the step that is under way ends.
+  sim::Time EndOfStep() const;
+  void NoteCutShort();
   void BeginActing();
   void StopActing(Phase next, sim::Time due);
   void NoteMissingNotice();
@@ -111,6 +113,8 @@ class GuardedWork {
   sim::Time next_progress_ = sim::kEndOfTime;
   std::optional<sim::Time> frozen_since_;
   sim::Time thawed_at_;
+  // The start of some step; once it is told to stop, the end of the last.
+  sim::Time step_boundary_;
 };
 
 }  // namespace tenure::model

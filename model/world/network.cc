@@ -64,6 +64,7 @@ void Network::EndSession(int process) {
   }
   endpoint.newest = endpoint.dead_through = endpoint.dead_for_good =
       ConnectionId::kNone;
+  endpoint.informed = false;
   ++endpoint.session;
 }
 
@@ -279,6 +280,10 @@ void Network::ServeWrite(uint32_t message) {
   const LeaseStore::Result result = store_.Apply(
       endpoint.key, served.request, stage_.now(), served.reply.lease);
   served.reply.status = result.status;
+  if (result.status == http::kConflict && !served.fate.conflict &&
+      touched_at_ && stage_.now() - *touched_at_ <= 2 * latency_.High()) {
+    stage_.history.setbacks.push_back(stage_.now());
+  }
   if (!result.changed) return;
   const bool dead = served.session != endpoint.session;
   const bool abandoned = FindOpen(served) == nullptr;
@@ -391,6 +396,9 @@ const Message* Network::AtClient(uint32_t message) {
            arrived.is_event ? arrived.deleted : arrived.reply.status,
            arrived.reply.lease);
   }
+  if (!endpoint.informed) [[unlikely]] {
+    NoteFirstSight(arrived);
+  }
   if (!arrived.is_event) {
     endpoint.open[open - endpoint.open.data()] = endpoint.open.back();
     endpoint.open.pop_back();
@@ -400,6 +408,16 @@ const Message* Network::AtClient(uint32_t message) {
   delivered_.deleted = arrived.deleted;
   Free(message);
   return &delivered_;
+}
+
+void Network::NoteFirstSight(const Message& message) {
+  const Lease& lease = message.reply.lease;
+  if (lease.uid == Uid::kNone && message.reply.status != http::kNotFound)
+    return;
+  endpoints_[message.process].informed = true;
+  // Only replace_lease leaves a Lease that has never been renewed.
+  stage_.history.newcomer_met_replaced_lease |=
+      lease.uid != Uid::kNone && lease.spec.renew_time == kNoWallTime;
 }
 
 void Network::SetFrozen(int process, bool frozen) {

@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -99,6 +100,8 @@ class Network {
     bool frozen = false;
     bool token_expired = false;
     bool limited = false;
+    // This session has been shown the Lease, or that there is none.
+    bool informed = false;
     LeaseKey key{};
     ConnectionId newest = ConnectionId::kNone;
     std::vector<Open> open;
@@ -134,6 +137,7 @@ class Network {
                  const Fate& fate);
   void Reject(Message& message, const Fault& fault);
   void Flush(int process);
+  void NoteFirstSight(const Message& message);
 
   // In network_faults.cc.
   sim::Time TakeTokens(int process, int tokens);
@@ -158,6 +162,7 @@ class Network {
   std::vector<bool> is_watcher_;
   uint32_t sent_ = 0;
   uint32_t labels_ = 0;
+  std::optional<sim::Time> touched_at_;
   Message delivered_;
 };
 

@@ -18,6 +18,7 @@ bool Network::Strike(int fault, std::span<const int> processes) {
   bool struck = false;
   switch (spec.kind) {
     case FaultKind::kDeleteLease:
+    case FaultKind::kReplaceLease:
     case FaultKind::kEditLease:
     case FaultKind::kForkStore:
       for (const int process : processes) {
@@ -31,6 +32,10 @@ bool Network::Strike(int fault, std::span<const int> processes) {
       observer_.OnDisruption();
       for (const int process : watchers_) EndWatches(process);
       return true;
+    case FaultKind::kDeadConnection:
+    case FaultKind::kExpireCredentials:
+      stage_.history.setbacks.push_back(stage_.now());
+      [[fallthrough]];
     default:
       for (const int process : processes) {
         struck |= StrikeConnection(spec, process);
@@ -90,8 +95,12 @@ bool Network::StrikeLease(const Fault& fault, LeaseKey key) {
     if (fault.step != Duration(0)) request.patched |= kPatchRenewTime;
     if (request.patched == 0) return Touch(key);
   }
+  const Version before = store_.version();
   if (!WriteAsOutsider(key, request)) return false;
-  observer_.OnDisruption();
+  if (fault.kind == FaultKind::kReplaceLease) {
+    WriteAsOutsider(key, {.verb = Verb::kCreate});
+  }
+  if (store_.version() != before) observer_.OnDisruption();
   if (request.verb == Verb::kDelete && observer_.AnyoneActs()) {
     ++stage_.coverage[WorldProbe::kDeletedUnderLeader];
   }
@@ -99,6 +108,7 @@ bool Network::StrikeLease(const Fault& fault, LeaseKey key) {
 }
 
 bool Network::Touch(LeaseKey key) {
+  touched_at_ = stage_.now();
   // Counts down from the top, clear of the handles that a codec gives out.
   return WriteAsOutsider(
       key, {.verb = Verb::kPatch,

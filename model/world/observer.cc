@@ -56,6 +56,25 @@ void Observer::UpdateAvailability(int process) {
   facts.available_since.reset();
 }
 
+void Observer::SetReachesServer(int process, bool reaches) {
+  processes_[process].reaches_server = reaches;
+  UpdateServing(process);
+}
+
+void Observer::UpdateServing(int process) {
+  ProcessFacts& facts = processes_[process];
+  const bool serving = Acts(process) && facts.reaches_server;
+  if (serving == facts.serving_since.has_value()) return;
+  if (serving) {
+    facts.serving_since = stage_.now();
+    return;
+  }
+  if (*facts.serving_since < stage_.now()) {
+    history_.serving.push_back({process, *facts.serving_since, stage_.now()});
+  }
+  facts.serving_since.reset();
+}
+
 void Observer::OnCutOff(int process) {
   for (LeaseFacts& lease : leases_) {
     if (lease.owner == process) Excuse(lease);
@@ -67,7 +86,7 @@ void Observer::OnCutOff(int process) {
 // though: an elector that keeps a Lease it cannot use is at fault.
 void Observer::Excuse(LeaseFacts& lease) {
   if (!lease.unused || lease.excused) return;
-  lease.excused = !lease.just_created;
+  lease.excused = true;
   history_.disruptions.push_back(processes_[lease.owner].wrote_at);
 }
 
@@ -113,6 +132,7 @@ void Observer::SetActing(int process, bool acting) {
     for (LeaseFacts& lease : leases_) {
       if (lease.owner == process) lease.unused = lease.excused = false;
     }
+    UpdateServing(process);
     return;
   }
   if (*facts.acting_since < stage_.now()) {
@@ -121,6 +141,7 @@ void Observer::SetActing(int process, bool acting) {
     history_.terms[*facts.term].to = stage_.now();
   }
   facts.acting_since.reset();
+  UpdateServing(process);
 }
 
 void Observer::NoteOverstay(int process) {
@@ -152,7 +173,7 @@ void Observer::OnLeaseChanged(LeaseKey key, const Revision& before,
       (is != was || before.lease.foreign != after.lease.foreign)) {
     history_.lease_writes.push_back({author.process, stage_.now(), before.lease,
                                      after.lease, lease.spec_since,
-                                     Names(was, author.holder)});
+                                     Names(was, author.holder), after.deleted});
   }
   if (before.deleted || before.lease.spec != after.lease.spec) {
     lease.spec_since = stage_.now();
@@ -164,7 +185,11 @@ void Observer::OnLeaseChanged(LeaseKey key, const Revision& before,
     lease.excused = false;
   }
   if (by_candidate && !is.empty() && Names(is, author.holder)) {
-    lease.just_created = before.deleted;
+    // Whoever waits out its own claim on a new Lease begins a holding after it.
+    if (before.lease.spec.transitions == 0 &&
+        after.lease.spec.transitions > 0) {
+      lease.excused = false;
+    }
     OnOwnRecord(lease, after, author);
     faults_.Announce(is == was ? Happening::kRenewed : Happening::kAcquired,
                      author.process);

@@ -32,6 +32,7 @@ class Observer {
   void SetLive(int process, bool live);
   void SetFrozen(int process, bool frozen);
   void SetImpaired(int process, bool impaired, Duration wait);
+  void SetReachesServer(int process, bool reaches);
   // A fault may have cost the process an answer.
   void OnCutOff(int process);
   // It crashed, stopped or froze, or its work died.
@@ -60,9 +61,11 @@ class Observer {
     bool live = false;
     bool frozen = false;
     bool impaired = false;
+    bool reaches_server = true;
     sim::Time served_from;
     std::optional<sim::Time> available_since;
     std::optional<sim::Time> acting_since;
+    std::optional<sim::Time> serving_since;
     std::optional<size_t> term;
     // Of its last write that named itself.
     sim::Time wrote_at;
@@ -77,11 +80,11 @@ class Observer {
     int owner = kNobody;
     // The owner has not acted since it wrote the record.
     bool unused = false;
-    bool just_created = false;
     bool excused = false;
   };
 
   void UpdateAvailability(int process);
+  void UpdateServing(int process);
   void Excuse(LeaseFacts& lease);
   void NoteOverstay(int process);
   void OnOwnRecord(LeaseFacts& lease, const Revision& after,

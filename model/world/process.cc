@@ -202,9 +202,12 @@ void Process::Thaw() {
 }
 
 bool Process::KillWork(bool silent) {
-  if (!work_.exists() || frozen_) return false;
+  if (!work_.exists() || frozen_ || (silent && work_.hung())) return false;
   observer_.OnInterrupted(index_);
   if (silent) {
+    Duration& noticed_after = stage_.history.hang_noticed_after;
+    noticed_after = std::max(
+        noticed_after, spec_.settings.progress_timeout.value_or(Duration(0)));
     work_.Hang();
   } else {
     work_.Kill();
@@ -216,6 +219,16 @@ bool Process::KillWork(bool silent) {
   }
   SetTimers();
   return true;
+}
+
+// An elector that ignores the request has no excuse for what follows.
+bool Process::Resign() {
+  if (!electing() || frozen_) return false;
+  const bool was_stopping = work_.told_to_stop();
+  elector_->Resign(ReadClocks());
+  const bool stopping = work_.exists() && work_.told_to_stop();
+  if (stopping && !was_stopping) observer_.OnInterrupted(index_);
+  return stopping;
 }
 
 bool Process::Strike(const Fault& fault) {
@@ -243,10 +256,7 @@ bool Process::Strike(const Fault& fault) {
     case FaultKind::kKillWork:
       return KillWork(fault.silent);
     case FaultKind::kResign:
-      if (!electing() || frozen_) return false;
-      observer_.OnInterrupted(index_);
-      elector_->Resign(ReadClocks());
-      return work_.exists() && work_.told_to_stop();
+      return Resign();
     default:
       clock_.Step(fault.step);
       if (fault.rate_ppm != kTrueRatePpm) {
@@ -254,6 +264,8 @@ bool Process::Strike(const Fault& fault) {
       }
       stage_.history.fastest_clock_ppm =
           std::max(stage_.history.fastest_clock_ppm, fault.rate_ppm);
+      stage_.history.slowest_clock_ppm =
+          std::min(stage_.history.slowest_clock_ppm, fault.rate_ppm);
       SetTimers();
       return WillRun();
   }

@@ -83,6 +83,7 @@ class Process final : public Sink {
   void Freeze();
   void Thaw();
   bool KillWork(bool silent);
+  bool Resign();
   void SetTimers();
 
   Stage& stage_;

@@ -25,6 +25,7 @@ enum class TraceKind : uint8_t {
   kTermGranted,  // lease.version: the token
   kStopNotice,   // value: a StopReason
   kWorkStarted,
+  kWorkCutShort,
   kWorkEnded,
   kSent,
   kApplied,   // value: the status

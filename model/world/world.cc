@@ -12,6 +12,8 @@ namespace {
 
 // Together with kMostEvents, this bounds a run's time and memory.
 constexpr size_t kMostRecords = 1'000'000;
+// Looking at one active fault costs about this much less than an event.
+constexpr uint64_t kFaultStepsPerEvent = 8;
 
 bool IsOnProcess(const Fault& fault) { return fault.kind <= FaultKind::kClock; }
 
@@ -83,12 +85,14 @@ void World::HandleRareEvent(sim::Event event) {
 
 bool World::IsTooBig() const {
   const History& history = stage_.history;
-  return history.events + fault_steps_ > most_events_ ||
+  return history.events + fault_steps_ + faults_.steps() / kFaultStepsPerEvent >
+             most_events_ ||
          network_.Footprint() + stage_.queue.size() + history.acting.size() +
                  history.available.size() + history.disruptions.size() +
                  history.grants.size() + history.lease_writes.size() +
                  history.resource_writes.size() + history.overstays.size() >
-             kMostRecords;
+             kMostRecords ||
+         history.serving.size() + history.setbacks.size() > kMostRecords;
 }
 
 bool World::Strike(int fault, std::span<const int> processes) {
@@ -116,6 +120,7 @@ void World::Lift(int fault, std::span<const int> processes) {
 
 void World::OnServiceChanged(int process, Duration wait) {
   observer_.SetImpaired(process, faults_.Impairs(process), wait);
+  observer_.SetReachesServer(process, !faults_.CutsOff(process));
 }
 
 Outcome World::Finish() && {
@@ -135,6 +140,7 @@ Outcome World::Finish() && {
        ++fault) {
     if (!faults_.struck(fault)) outcome.unstruck.push_back(fault);
   }
+  outcome.any_struck = outcome.unstruck.size() < stage_.scenario.faults.size();
   return outcome;
 }
 

@@ -29,6 +29,7 @@ struct Outcome {
   Coverage coverage;
   // Faults that had no effect, optional or not.
   std::vector<int> unstruck;
+  bool any_struck = false;
   // It passed a limit on its size and ended early, at history.end.
   bool too_big = false;
 };

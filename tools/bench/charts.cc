@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "tools/report/junit.h"
+#include "tools/report/policy.h"
 #include "tools/report/words.h"
 
 namespace tenure::cli {
@@ -30,10 +31,10 @@ struct Bins {
 };
 
 // At most `most` bins, whose width is 1, 2 or 5 times a power of ten.
-Bins ChooseBins(const std::vector<FailoverReport>& reports, int64_t most) {
+Bins ChooseBins(const std::vector<Column>& columns, int64_t most) {
   Duration low = Duration::max();
   Duration high{0};
-  for (const FailoverReport& report : reports) {
+  for (const auto& [title, play, report] : columns) {
     if (report.failover.empty()) continue;
     low = std::min(low, report.failover.min());
     high = std::max(high, report.failover.max());
@@ -59,22 +60,22 @@ std::string Bar(double share) {
 
 }  // namespace
 
-std::string TerminalHistogram(const std::vector<FailoverReport>& reports) {
-  const Bins bins = ChooseBins(reports, 16);
+std::string TerminalHistogram(const std::vector<Column>& columns) {
+  const Bins bins = ChooseBins(columns, 16);
   std::vector<std::vector<std::string>> rows = {{"FAILOVER"}};
-  for (const FailoverReport& report : reports) {
-    rows[0].push_back(report.elector);
+  for (const auto& [title, play, report] : columns) {
+    rows[0].push_back(title);
   }
   for (int64_t bin = 0; bin < bins.count; ++bin) {
     const Duration from = bins.low + bin * bins.width;
     rows.push_back({absl::StrCat(report::Secs(from), " to ",
                                  report::Secs(from + bins.width))});
-    for (const FailoverReport& report : reports) {
+    for (const auto& [title, play, report] : columns) {
       rows.back().push_back(Bar(bins.Share(report, bin)));
     }
   }
   rows.push_back({"no successor"});
-  for (const FailoverReport& report : reports) {
+  for (const auto& [title, play, report] : columns) {
     rows.back().push_back(
         Bar(static_cast<double>(report.runs_without_successor) /
             static_cast<double>(report.runs)));
@@ -82,8 +83,8 @@ std::string TerminalHistogram(const std::vector<FailoverReport>& reports) {
   return report::Table(rows);
 }
 
-std::string SvgHistogram(const std::string& title,
-                         const std::vector<FailoverReport>& reports) {
+std::string SvgHistogram(const std::string& heading,
+                         const std::vector<Column>& columns) {
   constexpr double kLeft = 200;
   constexpr double kPlotWidth = 530;
   constexpr double kTop = 44;
@@ -91,12 +92,12 @@ std::string SvgHistogram(const std::string& title,
   // Okabe and Ito's palette, which survives colour blindness.
   constexpr const char* kColours[] = {"#0072b2", "#d55e00", "#009e73",
                                       "#cc79a7"};
-  const Bins bins = ChooseBins(reports, 60);
-  const double bottom = kTop + kLane * static_cast<double>(reports.size());
+  const Bins bins = ChooseBins(columns, 60);
+  const double bottom = kTop + kLane * static_cast<double>(columns.size());
   const double bar =
       kPlotWidth / static_cast<double>(std::max<int64_t>(bins.count, 1));
   double tallest = 1e-9;
-  for (const FailoverReport& report : reports) {
+  for (const auto& [title, play, report] : columns) {
     for (int64_t bin = 0; bin < bins.count; ++bin) {
       tallest = std::max(tallest, bins.Share(report, bin));
     }
@@ -106,7 +107,7 @@ std::string SvgHistogram(const std::string& title,
       "font-family=\"sans-serif\" font-size=\"13\">\n"
       "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n<text x=\"16\" "
       "y=\"26\" font-size=\"15\" font-weight=\"bold\">%s</text>\n",
-      bottom + 46, report::EscapeMarkup(title));
+      bottom + 46, report::EscapeMarkup(heading));
   for (int64_t bin = 0; bin <= bins.count && bins.count > 0; ++bin) {
     const Duration at = bins.low + bin * bins.width;
     if (at / bins.width % (bins.count > 12 ? 5 : 1) != 0) continue;
@@ -117,8 +118,8 @@ std::string SvgHistogram(const std::string& title,
         "y=\"%.0f\" text-anchor=\"middle\">%s</text>\n",
         x, kTop, bottom + 4, x, bottom + 18, report::Secs(at));
   }
-  for (size_t lane = 0; lane < reports.size(); ++lane) {
-    const FailoverReport& report = reports[lane];
+  for (size_t lane = 0; lane < columns.size(); ++lane) {
+    const FailoverReport& report = columns[lane].report;
     const double base = kTop + kLane * static_cast<double>(lane + 1);
     std::string note =
         report.failover.empty()
@@ -130,7 +131,16 @@ std::string SvgHistogram(const std::string& title,
         &svg,
         "<text x=\"16\" y=\"%.0f\" font-weight=\"bold\">%s</text><text "
         "x=\"16\" y=\"%.0f\" font-size=\"11\" fill=\"#444\">%s</text>\n",
-        base - 40, report::EscapeMarkup(report.elector), base - 23, note);
+        base - 54, report::EscapeMarkup(columns[lane].title), base - 23, note);
+    const model::Play& play = columns[lane].play;
+    const report::Policy policy = report::PolicyOf(play.scenario);
+    absl::StrAppendFormat(
+        &svg,
+        "<text x=\"16\" y=\"%.0f\" font-size=\"11\" fill=\"#444\">release %s, "
+        "on loss %s%s<title>%s</title></text>\n",
+        base - 38, policy.release, policy.on_loss,
+        play.changed.empty() ? "" : " (changed)",
+        report::EscapeMarkup(report::ChangedText(play)));
     if (report.runs_without_successor > 0) {
       absl::StrAppendFormat(&svg,
                             "<text x=\"16\" y=\"%.0f\" font-size=\"11\" "

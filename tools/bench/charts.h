@@ -6,14 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "model/measure/failover.h"
+#include "tools/bench/columns.h"
 
 namespace tenure::cli {
 
-std::string TerminalHistogram(
-    const std::vector<model::FailoverReport>& reports);
-std::string SvgHistogram(const std::string& title,
-                         const std::vector<model::FailoverReport>& reports);
+std::string TerminalHistogram(const std::vector<Column>& columns);
+std::string SvgHistogram(const std::string& heading,
+                         const std::vector<Column>& columns);
 
 }  // namespace tenure::cli
 

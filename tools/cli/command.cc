@@ -11,18 +11,19 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "gflags/gflags.h"
+#include "sim/printable.h"
 #include "sim/spelling.h"
 #include "sim/status_macros.h"
+#include "tools/cli/version.h"
 
 namespace tenure::cli {
 namespace {
-
-constexpr char kVersion[] = "0.1.0";
 
 std::string& MutableProgramName() {
   static auto* const name = new std::string("tenure");
@@ -118,7 +119,8 @@ absl::StatusOr<std::vector<std::string>> SetFlags(
     if (equals != std::string::npos) {
       value = word->substr(equals + 1);
     } else if (type != "bool") {
-      if (++word == words.end()) {
+      // A flag that follows is not the missing value.
+      if (++word == words.end() || absl::StartsWith(*word, "--")) {
         return absl::InvalidArgumentError("--" + name + " needs a value");
       }
       value = *word;
@@ -195,7 +197,9 @@ int Dispatch(const std::vector<Command>& commands, int argc, char** argv) {
   }
   const absl::StatusOr<int> result = Run(commands, {argv + 1, argv + argc});
   if (!result.ok()) {
-    std::cerr << "tenure: " << result.status().message() << "\n";
+    std::cerr << "tenure: "
+              << sim::PrintableLines(std::string(result.status().message()))
+              << "\n";
     return kExitBadInput;
   }
   if (!std::cout.flush()) {
@@ -213,6 +217,14 @@ std::string ShellWord(const std::string& word) {
   };
   if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) {
     return word;
+  }
+  if (sim::Printable(word) != word) {
+    // Bash's form, in which a control character can be spelled out.
+    const auto escape = [](const std::string& raw) {
+      return absl::CEscape(raw);
+    };
+    return "$'" + sim::ReplaceControls(absl::Utf8SafeCEscape(word), escape) +
+           "'";
   }
   return "'" + absl::StrReplaceAll(word, {{"'", "'\\''"}}) + "'";
 }

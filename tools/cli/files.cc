@@ -11,13 +11,18 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <iostream>
+#include <optional>
+#include <set>
 #include <string>
 #include <system_error>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "sim/status_macros.h"
 
 namespace tenure::cli {
 namespace {
@@ -42,6 +47,30 @@ bool WriteAll(int file, const std::string& content) {
 bool IsStream(const std::string& path) {
   std::error_code error;
   return fs::is_other(path, error);
+}
+
+// The open descriptor that `path` names, as /dev/stdout does, or whose file it
+// is.
+std::optional<int> DescriptorOf(const std::string& path) {
+  struct stat file{};
+  if (stat(path.c_str(), &file) != 0) return std::nullopt;
+  std::vector<int> descriptors = {STDOUT_FILENO, STDERR_FILENO};
+  if (int number = 0;
+      absl::SimpleAtoi(fs::path(path).filename().string(), &number)) {
+    descriptors.insert(descriptors.begin(), number);
+  }
+  for (const int descriptor : descriptors) {
+    if (struct stat open{}; fstat(descriptor, &open) == 0 &&
+                            open.st_dev == file.st_dev &&
+                            open.st_ino == file.st_ino) {
+      return descriptor;
+    }
+  }
+  return std::nullopt;
+}
+
+bool HasScenarioEnding(const fs::path& path) {
+  return absl::AsciiStrToLower(path.extension().string()) == ".txtpb";
 }
 
 }  // namespace
@@ -84,9 +113,7 @@ absl::StatusOr<std::vector<std::string>> ScenarioFilesAt(
     // Editors and macOS leave hidden files with the same ending.
     if (entry->path().filename().string().front() == '.') {
       entry.disable_recursion_pending();
-    } else if (absl::AsciiStrToLower(entry->path().extension().string()) ==
-                   ".txtpb" &&
-               !IsStream(entry->path())) {
+    } else if (HasScenarioEnding(entry->path()) && !IsStream(entry->path())) {
       files.push_back(entry->path());
     }
   }
@@ -102,6 +129,17 @@ absl::StatusOr<std::vector<std::string>> ScenarioFilesAt(
   return files;
 }
 
+absl::StatusOr<std::vector<std::string>> ScenarioFilesAt(
+    const std::vector<std::string>& arguments) {
+  std::vector<std::string> files;
+  for (const std::string& argument : arguments) {
+    TENURE_ASSIGN_OR_RETURN(const std::vector<std::string> found,
+                            ScenarioFilesAt(Locate(argument)));
+    files.insert(files.end(), found.begin(), found.end());
+  }
+  return files;
+}
+
 absl::Status CheckWritable(const std::string& path,
                            const std::vector<std::string>& inputs) {
   std::error_code error;
@@ -112,13 +150,40 @@ absl::Status CheckWritable(const std::string& path,
       return CannotWrite(path, "it is one of the input files");
     }
   }
+  if (DescriptorOf(path)) return absl::OkStatus();
   if (access(fs::absolute(path, error).parent_path().c_str(), W_OK) != 0) {
     return CannotWrite(path, std::strerror(errno));
   }
   return absl::OkStatus();
 }
 
+absl::Status CheckReports(const std::vector<std::string>& paths,
+                          const std::vector<std::string>& inputs) {
+  std::set<fs::path> targets;
+  for (const std::string& path : paths) {
+    TENURE_RETURN_IF_ERROR(CheckWritable(path, inputs));
+    if (path.empty() || IsStream(path) || DescriptorOf(path)) continue;
+    if (HasScenarioEnding(path)) {
+      return CannotWrite(path,
+                         "that is a scenario's name; does the flag before it "
+                         "lack its own =FILE?");
+    }
+    std::error_code error;
+    if (!targets.insert(fs::weakly_canonical(fs::absolute(path, error), error))
+             .second) {
+      return CannotWrite(path, "two flags name the same file");
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::Status WriteWhole(const std::string& path, const std::string& content) {
+  if (const std::optional<int> descriptor = DescriptorOf(path)) {
+    std::cout.flush();
+    return WriteAll(*descriptor, content)
+               ? absl::OkStatus()
+               : CannotWrite(path, std::strerror(errno));
+  }
   std::error_code error;
   const bool stream = IsStream(path);
   // Through a symbolic link, not over it.

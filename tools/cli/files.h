@@ -22,11 +22,21 @@ std::string Locate(const std::string& path);
 absl::StatusOr<std::vector<std::string>> ScenarioFilesAt(
     const std::string& path);
 
+// The same for each of a command's arguments, after Locate.
+absl::StatusOr<std::vector<std::string>> ScenarioFilesAt(
+    const std::vector<std::string>& arguments);
+
 // Fails now if WriteWhole could not later, or would replace one of `inputs`.
 absl::Status CheckWritable(const std::string& path,
                            const std::vector<std::string>& inputs = {});
 
-// Writes all of `content` or leaves the old file as it was.
+// The same for reports, of which none may replace another, or a scenario that
+// the shell's `*.txtpb` put in the place of its name.
+absl::Status CheckReports(const std::vector<std::string>& paths,
+                          const std::vector<std::string>& inputs);
+
+// Writes all of `content` or leaves the old file as it was. A pipe, a
+// terminal or a file that is open as an output is added to.
 absl::Status WriteWhole(const std::string& path, const std::string& content);
 
 }  // namespace tenure::cli

@@ -4,10 +4,14 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
-#include "sim/parallel.h"
+#include "sim/cores.h"
 
 DEFINE_string(elector, "",
               "the elector to use, such as tenure or client-go@0.34");
+DEFINE_bool(keep_settings, false,
+            "when replacing the elector, change none of the file's settings");
+DEFINE_string(expect, "",
+              "use only the expectation with this name, or this place from 1");
 DEFINE_uint64(seed, 0, "the first seed, in place of the file's");
 DEFINE_uint64(runs, 0, "how many seeds to run");
 DEFINE_int32(jobs, 0, "how many threads to use (default: every core)");

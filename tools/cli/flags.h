@@ -10,6 +10,8 @@
 #include "sim/time.h"
 
 DECLARE_string(elector);
+DECLARE_bool(keep_settings);
+DECLARE_string(expect);
 DECLARE_uint64(seed);
 DECLARE_uint64(runs);
 DECLARE_int32(jobs);

@@ -12,6 +12,8 @@
 #include "sim/spelling.h"
 #include "sim/status_macros.h"
 #include "tools/cli/files.h"
+#include "tools/report/figures.h"
+#include "tools/report/policy.h"
 #include "tools/report/words.h"
 
 namespace tenure::cli {
@@ -68,7 +70,7 @@ std::string Cell(const model::Play& play) {
   const report::Played played =
       report::PlayOnce(play, play.scenario.seed, false);
   const model::Outcome& outcome = played.outcome;
-  std::string text = report::VerdictSummary(outcome);
+  std::string text = report::VerdictSummary(report::RangesOf(played));
   if (outcome.verdict.violations.empty()) {
     if (!outcome.history.losses.empty()) {
       absl::StrAppend(&text, "; terms lost: ", outcome.history.losses.size());
@@ -78,6 +80,15 @@ std::string Cell(const model::Play& play) {
                       " with no leader");
     }
   }
+  absl::StrAppend(&text, "; availability ",
+                  report::Percent(outcome.verdict.availability));
+  if (outcome.history.work_cut_short > 0) text += "; work ended by its Term";
+  const report::Policy policy = report::PolicyOf(play.scenario);
+  absl::StrAppend(&text, " (release ", policy.release, ", ", policy.on_loss);
+  if (!play.changed.empty()) {
+    absl::StrAppend(&text, "; changed ", absl::StrJoin(play.changed, ", "));
+  }
+  text += ")";
   const std::string name = report::PlayName(played);
   return name == "tenure" ? text : absl::StrCat(name, ": ", text);
 }
@@ -107,8 +118,9 @@ absl::StatusOr<std::string> Verdicts() {
     };
     absl::StrAppend(&table, "| [", file.path, "](../scenarios/", file.path,
                     ".txtpb) | ", escaped(file.written.source), " | ",
-                    escaped(file.written.symptom), " | ",
-                    absl::StrJoin(others, "<br>"), " | ",
+                    escaped(file.written.symptom),
+                    file.written.inferred.empty() ? "" : " (cause inferred)",
+                    " | ", absl::StrJoin(others, "<br>"), " | ",
                     absl::StrJoin(ours, "<br>"), " |\n");
   }
   return table;

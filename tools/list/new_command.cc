@@ -37,7 +37,11 @@ fault { at: "40s" on: "leader" for: "30s" partition {} }
 # The scenario is played once for each expectation. It fails if a violation
 # occurs that is not named here, or if a named one does not.
 expect { elector: "client-go@0.34" violation: TWO_LEADERS }
-expect { elector: "tenure" max_leaderless: "0s..5s" }
+
+# The same fleet on Tenure's elector. Work that asks its Term is ended before a
+# rival can start, and the story says so. Work that cannot be ended early must
+# fit in the lease under any elector: try work { checks_term: false }.
+expect { elector: "tenure" keep_settings: true max_leaderless: "0s..5s" }
 )";
 
 absl::StatusOr<int> New(const std::vector<std::string>& arguments) {

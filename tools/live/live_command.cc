@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <cstdint>
-#include <deque>
 #include <iostream>
 #include <memory>
 #include <optional>
@@ -16,16 +15,19 @@
 #include "sim/status_macros.h"
 #include "tools/cli/files.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/plays.h"
 #include "tools/live/plan.h"
 #include "tools/live/prediction.h"
 #include "tools/live/real_time.h"
+#include "tools/report/figures.h"
 #include "tools/report/junit.h"
+#include "tools/report/policy.h"
 #include "tools/report/run_json.h"
 #include "tools/report/story.h"
 #include "tools/report/timeline.h"
 #include "tools/report/words.h"
+#include "tools/run/replay.h"
 
-DECLARE_string(expect);
 DEFINE_bool(show_output, false,
             "copy the programs' output to standard error as it comes");
 
@@ -58,16 +60,8 @@ absl::StatusOr<std::vector<Job>> LoadJobs(const std::string& path) {
   TENURE_ASSIGN_OR_RETURN(const uint64_t runs, Runs(kUsualRuns, kMostRuns));
   TENURE_ASSIGN_OR_RETURN(const model::ScenarioFile file,
                           model::LoadScenario(path));
-  TENURE_ASSIGN_OR_RETURN(std::vector<model::Play> plays,
-                          file.Plays(FLAGS_elector));
-  std::erase_if(plays, [](const model::Play& play) {
-    return !FLAGS_expect.empty() && play.name != FLAGS_expect &&
-           absl::StrCat(play.number) != FLAGS_expect;
-  });
-  if (plays.empty()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(path, ": no expectation is \"", FLAGS_expect, "\""));
-  }
+  TENURE_ASSIGN_OR_RETURN(const std::vector<model::Play> plays,
+                          ChoosePlays(file));
   TENURE_ASSIGN_OR_RETURN(std::vector<live::Plan> plans,
                           live::MakePlans(file, plays));
   std::vector<Job> jobs;
@@ -106,8 +100,10 @@ absl::Status Play(Job& job) {
       job.run,
       PlayLive(job.plan, job.seed, FLAGS_show_output ? &std::cerr : nullptr));
   if (FLAGS_json) {
-    std::cout << report::RunJson(job.run->played)
-                     .Set("worst_lag_s", job.run->worst_lag)
+    report::Json json = report::RunJson(job.run->played);
+    // The run's own copy of the fleet was altered to hold real programs.
+    report::AddPolicy(job.plan.play, json);
+    std::cout << json.Set("worst_lag_s", job.run->worst_lag)
                      .Set("prediction", job.prediction
                                             ? PredictionJson(*job.prediction)
                                             : report::Json())
@@ -122,8 +118,12 @@ absl::Status Play(Job& job) {
 
 report::TestCase AsTestCase(const Job& job) {
   const report::Played& played = job.run->played;
-  report::TestCase test{.suite = played.scenario().name,
-                        .name = report::PlayName(played)};
+  report::TestCase test{
+      .suite = played.scenario().name,
+      .name = report::PlayName(played),
+      .output = report::FiguresSummary(report::RangesOf(played)) + "\n" +
+                report::ChangedText(job.plan.play),
+      .seconds = sim::Seconds(played.outcome.history.end)};
   if (played.ok()) return test;
   test.result = report::TestCase::Result::kFailed;
   test.message = absl::StrJoin(played.mismatches, "; ");
@@ -132,16 +132,14 @@ report::TestCase AsTestCase(const Job& job) {
 }
 
 // Under each live run goes its model's, on the same seed.
-std::string Timeline(const std::vector<Job>& jobs) {
-  std::deque<report::Played> modelled;
-  std::vector<const report::Played*> runs;
+report::TimelinePage Timeline(const std::vector<Job>& jobs) {
+  report::TimelinePage page;
   for (const Job& job : jobs) {
-    runs.push_back(&job.run->played);
-    if (!job.prediction) continue;
-    modelled.push_back(report::PlayOnce(job.plan.play, job.seed, true));
-    runs.push_back(&modelled.back());
+    page.Add(job.run->played);
+    if (job.prediction)
+      page.Add(report::PlayOnce(job.plan.play, job.seed, true));
   }
-  return report::TimelineHtml(runs);
+  return page;
 }
 
 absl::StatusOr<int> Live(const std::vector<std::string>& arguments) {
@@ -151,8 +149,7 @@ absl::StatusOr<int> Live(const std::vector<std::string>& arguments) {
         "incidents/volcano-3835`");
   }
   const std::string path = Locate(arguments[0]);
-  TENURE_RETURN_IF_ERROR(CheckWritable(FLAGS_junit, {path}));
-  TENURE_RETURN_IF_ERROR(CheckWritable(FLAGS_html, {path}));
+  TENURE_RETURN_IF_ERROR(CheckReports({FLAGS_junit, FLAGS_html}, {path}));
   TENURE_ASSIGN_OR_RETURN(std::vector<Job> jobs, LoadJobs(path));
   int exit_status = kExitOk;
   std::vector<report::TestCase> cases;
@@ -165,7 +162,7 @@ absl::StatusOr<int> Live(const std::vector<std::string>& arguments) {
     TENURE_RETURN_IF_ERROR(WriteWhole(FLAGS_junit, report::JunitXml(cases)));
   }
   if (!FLAGS_html.empty()) {
-    TENURE_RETURN_IF_ERROR(WriteWhole(FLAGS_html, Timeline(jobs)));
+    TENURE_RETURN_IF_ERROR(WriteTimeline(FLAGS_html, Timeline(jobs)));
   }
   return exit_status;
 }
@@ -178,8 +175,8 @@ const Command& LiveCommand() {
       .arguments = "FILE [FLAG...]",
       .summary = "Play a scenario against real programs, in real time.",
       .details = kDetails,
-      .flags = {"elector", "expect", "seed", "runs", "verbose", "show_output",
-                "json", "junit", "html"},
+      .flags = {"elector", "keep_settings", "expect", "seed", "runs", "verbose",
+                "show_output", "json", "junit", "html"},
       .run = Live};
   return *kCommand;
 }

@@ -18,6 +18,7 @@
 #include "model/format/text_cleanup.h"
 #include "re2/re2.h"
 #include "sim/status_macros.h"
+#include "tools/cli/plays.h"
 
 namespace tenure::live {
 namespace {
@@ -40,6 +41,7 @@ absl::StatusOr<model::Program> TenureExec(const model::Candidate& candidate) {
        {std::pair("request_timeout", settings.request_timeout.has_value()),
         {"progress_timeout", settings.progress_timeout.has_value()},
         {"max_clock_drift", settings.max_clock_drift.has_value()},
+        {"step_time", candidate.work.step_time > Duration(0)},
         {"rate_limit", candidate.rate_limit.has_value()}}) {
     if (given) {
       return absl::InvalidArgumentError(absl::StrCat(
@@ -232,8 +234,14 @@ absl::StatusOr<std::vector<Plan>> MakePlans(
     const model::ScenarioFile& file, const std::vector<model::Play>& plays) {
   TENURE_RETURN_IF_ERROR(CheckScenario(file.path, file.written));
   std::vector<Plan> plans;
+  std::vector<std::string> skipped;
   for (const model::Play& play : plays) {
-    if (FirstWithNoProgram(file, play.scenario) != nullptr) continue;
+    if (const auto* idle = FirstWithNoProgram(file, play.scenario)) {
+      skipped.push_back(absl::StrCat(
+          file.path, ": ", cli::ExpectationName(play),
+          " is skipped: there is no program to run for ", idle->elector));
+      continue;
+    }
     Plan& plan = plans.emplace_back(Plan{file.path, play});
     for (size_t i = 0; i < play.scenario.candidates.size(); ++i) {
       const model::Candidate& candidate = play.scenario.candidates[i];
@@ -248,7 +256,10 @@ absl::StatusOr<std::vector<Plan>> MakePlans(
                         candidate.elector != written.elector;
     }
   }
-  if (!plans.empty()) return plans;
+  if (!plans.empty()) {
+    for (const std::string& line : skipped) cli::Warn(line);
+    return plans;
+  }
   const model::Candidate& idle =
       *FirstWithNoProgram(file, plays.front().scenario);
   return AboutCandidate(

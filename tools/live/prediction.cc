@@ -1,6 +1,5 @@
 #include "tools/live/prediction.h"
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -9,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "sim/status_macros.h"
+#include "tools/report/figures.h"
 #include "tools/report/words.h"
 #include "tools/run/replay.h"
 
@@ -16,17 +16,13 @@ namespace tenure::live {
 namespace {
 
 using report::Json;
+using report::RangeText;
 using report::Secs;
 
 std::string Spread(const sim::Distribution& sample) {
   if (Secs(sample.min()) == Secs(sample.max())) return Secs(sample.min());
   return absl::StrCat(Secs(sample.min()), " to ", Secs(sample.max()),
                       ", median ", Secs(sample.Percentile(50)));
-}
-
-std::string Spread(model::CountRange count) {
-  return count.low == count.high ? absl::StrCat(count.low)
-                                 : absl::StrCat(count.low, " to ", count.high);
 }
 
 Json SpreadJson(const sim::Distribution& sample) {
@@ -36,58 +32,49 @@ Json SpreadJson(const sim::Distribution& sample) {
       .Set("max", sample.max());
 }
 
-Json SpreadJson(model::CountRange count) {
-  return Json().Set("min", count.low).Set("max", count.high);
+template <typename T>
+Json SpreadJson(const model::MinMax<T>& range) {
+  return Json().Set("min", range.min()).Set("max", range.max());
 }
 
 }  // namespace
 
 absl::StatusOr<Prediction> Predict(const Plan& plan, uint64_t first_seed,
                                    uint64_t runs) {
-  Prediction prediction{.elector = FleetName(plan.play.scenario), .runs = runs};
+  Prediction prediction{.elector = FleetName(plan.play.scenario)};
   std::vector<Duration> overlaps;
   std::vector<Duration> gaps;
+  std::vector<Duration> unserved;
   for (uint64_t run = 0; run < runs; ++run) {
     const report::Played played =
         report::PlayOnce(plan.play, first_seed + run, false);
     TENURE_RETURN_IF_ERROR(cli::CheckSize(plan.path, played.outcome));
-    const model::Verdict& verdict = played.outcome.verdict;
-    const model::History& history = played.outcome.history;
-    prediction.runs_as_expected += played.ok() ? 1 : 0;
-    for (size_t kind = 0; kind < prediction.runs_with.size(); ++kind) {
-      if (verdict.Has(static_cast<model::ViolationKind>(kind))) {
-        ++prediction.runs_with[kind];
-      }
-    }
-    overlaps.push_back(verdict.max_overlap);
-    gaps.push_back(verdict.max_leaderless);
-    const auto widen = [run](model::CountRange& range, int value) {
-      range.low = run == 0 ? value : std::min(range.low, value);
-      range.high = std::max(range.high, value);
-    };
-    widen(prediction.losses, static_cast<int>(history.losses.size()));
-    widen(prediction.restarts, history.restarts);
-    widen(prediction.holder_changes, history.holder_changes);
+    prediction.ranges.Add(played.outcome, played.ok());
+    overlaps.push_back(played.outcome.verdict.max_overlap);
+    gaps.push_back(played.outcome.verdict.max_leaderless);
+    unserved.push_back(played.outcome.verdict.max_unserved);
   }
   prediction.max_overlap = sim::Distribution(std::move(overlaps));
   prediction.max_leaderless = sim::Distribution(std::move(gaps));
+  prediction.max_unserved = sim::Distribution(std::move(unserved));
   return prediction;
 }
 
 std::string SideBySide(const report::Played& live, const Prediction& model) {
   const model::Verdict& verdict = live.outcome.verdict;
   const model::History& history = live.outcome.history;
+  const model::SeedRanges& ranges = model.ranges;
   std::vector<std::vector<std::string>> rows = {
       {"", "REAL PROGRAMS",
-       absl::StrCat("MODEL (", model.elector, ", ", model.runs, " seeds)")}};
+       absl::StrCat("MODEL (", model.elector, ", ", ranges.runs, " seeds)")}};
   const auto add_share = [&](const char* name, bool real, uint64_t runs) {
     rows.push_back({name, real ? "yes" : "no",
-                    absl::StrCat("in ", runs, " of ", model.runs)});
+                    absl::StrCat("in ", runs, " of ", ranges.runs)});
   };
-  for (size_t kind = 0; kind < model.runs_with.size(); ++kind) {
+  for (size_t kind = 0; kind < ranges.kinds.size(); ++kind) {
     const bool real = verdict.Has(static_cast<model::ViolationKind>(kind));
-    if (real || model.runs_with[kind] > 0) {
-      add_share(model::kViolationNames[kind], real, model.runs_with[kind]);
+    if (real || ranges.kinds[kind].runs > 0) {
+      add_share(model::kViolationNames[kind], real, ranges.kinds[kind].runs);
     }
   }
   rows.insert(
@@ -96,31 +83,39 @@ std::string SideBySide(const report::Played& live, const Prediction& model) {
         Spread(model.max_overlap)},
        {"longest without a leader", Secs(verdict.max_leaderless),
         Spread(model.max_leaderless)},
-       {"losses", absl::StrCat(history.losses.size()), Spread(model.losses)},
-       {"restarts", absl::StrCat(history.restarts), Spread(model.restarts)},
+       {"longest unserved", Secs(verdict.max_unserved),
+        Spread(model.max_unserved)},
+       {"availability", report::Percent(verdict.availability),
+        RangeText(ranges.availability)},
+       {"losses", absl::StrCat(history.losses.size()),
+        RangeText(ranges.losses)},
+       {"restarts", absl::StrCat(history.restarts), RangeText(ranges.restarts)},
        {"holder changes", absl::StrCat(history.holder_changes),
-        Spread(model.holder_changes)}});
-  add_share("as expected", live.ok(), model.runs_as_expected);
+        RangeText(ranges.holder_changes)}});
+  add_share("as expected", live.ok(), ranges.runs_as_expected);
   return report::Table(rows);
 }
 
 Json PredictionJson(const Prediction& prediction) {
+  const model::SeedRanges& ranges = prediction.ranges;
   Json runs_with = Json::Object();
-  for (size_t kind = 0; kind < prediction.runs_with.size(); ++kind) {
-    if (prediction.runs_with[kind] > 0) {
-      runs_with.Set(model::kViolationNames[kind], prediction.runs_with[kind]);
+  for (size_t kind = 0; kind < ranges.kinds.size(); ++kind) {
+    if (ranges.kinds[kind].runs > 0) {
+      runs_with.Set(model::kViolationNames[kind], ranges.kinds[kind].runs);
     }
   }
   return Json()
       .Set("elector", prediction.elector)
-      .Set("runs", prediction.runs)
-      .Set("runs_ok", prediction.runs_as_expected)
+      .Set("runs", ranges.runs)
+      .Set("runs_ok", ranges.runs_as_expected)
       .Set("runs_with", runs_with)
       .Set("max_overlap_s", SpreadJson(prediction.max_overlap))
       .Set("max_leaderless_s", SpreadJson(prediction.max_leaderless))
-      .Set("losses", SpreadJson(prediction.losses))
-      .Set("restarts", SpreadJson(prediction.restarts))
-      .Set("holder_changes", SpreadJson(prediction.holder_changes));
+      .Set("max_unserved_s", SpreadJson(prediction.max_unserved))
+      .Set("availability", SpreadJson(ranges.availability))
+      .Set("losses", SpreadJson(ranges.losses))
+      .Set("restarts", SpreadJson(ranges.restarts))
+      .Set("holder_changes", SpreadJson(ranges.holder_changes));
 }
 
 }  // namespace tenure::live

@@ -157,7 +157,8 @@ void Program::Write(sim::Time now, bool frozen) {
 void Program::OnLine(const std::string& line, sim::Time now) {
   if (seat_.echo != nullptr) {
     *seat_.echo << absl::StrFormat("%9.3fs  %s | %s\n", sim::Seconds(now),
-                                   candidate_.name, report::Printable(line));
+                                   report::Printable(candidate_.name),
+                                   report::Printable(line));
   }
   last_lines_.push_back(line);
   if (last_lines_.size() > kLinesKept) last_lines_.pop_front();

@@ -60,15 +60,21 @@ std::string HoldersView(const Played& played, const TraceEntry& renewal,
       });
   const std::string text = absl::StrCat(
       "The last successful renewal by ", name, " was at ", Secs(renewal.at),
-      ", good until ", Secs(renewal.at + DurationOf(renewal)), ". ");
+      DurationOf(renewal) > Duration(0)
+          ? ", good until " + Secs(renewal.at + DurationOf(renewal))
+          : ", with no duration in the record",
+      ". ");
   if (told == nullptr) {
-    return absl::StrCat(text, name, " was never told to stop. ");
+    return absl::StrCat(text, name,
+                        played.live ? " never printed that it had stopped. "
+                                    : " was never told to stop. ");
   }
   if (told->kind != TraceKind::kStopNotice) {
     return absl::StrCat(text, name, " went down at ", Secs(told->at), ". ");
   }
-  return absl::StrCat(text, name, " took its lease to be over at ",
-                      Secs(told->at), ". ");
+  return absl::StrCat(
+      text, name, played.live ? " stopped at " : " told its work to stop at ",
+      Secs(told->at), ". ");
 }
 
 std::string WatchersView(const Played& played, const TraceEntry& renewal,
@@ -83,46 +89,47 @@ std::string WatchersView(const Played& played, const TraceEntry& renewal,
       });
   if (seen == nullptr && played.trace.thinned()) return "";
   if (seen == nullptr) return absl::StrCat(name, " never saw that renewal. ");
-  const TraceEntry* took =
-      FirstFrom(played, seen->at, [](const TraceEntry& entry) {
-        return entry.kind == TraceKind::kLeaseChanged &&
-               entry.candidate != model::kNobody;
-      });
-  if (took != nullptr && took->candidate == watcher &&
-      !took->lease.spec.holder.empty() &&
-      took->lease.spec.holder != renewal.lease.spec.holder &&
-      took->at < seen->at + DurationOf(renewal)) {
-    return absl::StrCat(name, " first saw that renewal at ", Secs(seen->at),
-                        ", but did not count a whole lease from there: it went "
-                        "by a wall clock, by a duration of its own, "
-                        "or by an earlier renewal that looked the same. ");
-  }
-  return absl::StrCat(name, " first saw that renewal at ", Secs(seen->at),
-                      "; counted from there, it ran out at ",
+  const std::string text =
+      absl::StrCat(name, " first saw that renewal at ", Secs(seen->at));
+  if (DurationOf(renewal) <= Duration(0)) return text + ". ";
+  return absl::StrCat(text, "; counted from there, it would run out at ",
                       Secs(seen->at + DurationOf(renewal)), ". ");
 }
 
-// What the record said just before `write` replaced it.
-std::string Takeover(const Played& played, const TraceEntry& write) {
-  const TraceEntry* before =
-      LastUpTo(played, write.at, [&](const TraceEntry& entry) {
-        return &entry < &write &&
-               (entry.kind == TraceKind::kLeaseChanged ||
-                entry.kind == TraceKind::kLeaseDeleted) &&
-               entry.value == write.value;
-      });
-  const char* what = "took the Lease";
+// The write with which the author of `latest` came to hold the Lease, and what
+// the Lease was just before it.
+std::string Takeover(const Played& played, const TraceEntry& latest) {
+  const TraceEntry* write = &latest;
+  const TraceEntry* before = nullptr;
+  for (const TraceEntry* entry = write;
+       before == nullptr && entry != played.trace.entries.data();) {
+    --entry;
+    const bool changed = entry->kind == TraceKind::kLeaseChanged;
+    if ((!changed && entry->kind != TraceKind::kLeaseDeleted) ||
+        entry->value != write->value) {
+      continue;
+    }
+    const bool same_holding =
+        changed && entry->lease.spec.holder == write->lease.spec.holder;
+    if (same_holding && entry->candidate == write->candidate) {
+      write = entry;
+    } else if (!same_holding || entry->candidate != model::kNobody) {
+      before = entry;
+    }
+  }
+  std::string what = "took the Lease";
   if (before == nullptr) {
     what = "wrote a separate Lease";
   } else if (before->kind == TraceKind::kLeaseDeleted) {
-    what = "created the deleted Lease anew";
+    what = "found the Lease deleted at " + Secs(before->at) +
+           ", and created it anew";
   } else if (before->lease.spec.holder.empty()) {
-    what = "found the Lease released and took it";
-  } else if (before->lease.spec.holder == write.lease.spec.holder) {
+    what = "found the Lease empty and took it";
+  } else if (before->lease.spec.holder == write->lease.spec.holder) {
     what = "found its own identity in the Lease and renewed it";
   }
-  return absl::StrCat(NameOf(played, write.candidate), " ", what, " at ",
-                      Secs(write.at), ". ");
+  return absl::StrCat(NameOf(played, write->candidate), " ", what, " at ",
+                      Secs(write->at), ". ");
 }
 
 // Those that began by the end of the violation, and had not long been over at
@@ -164,6 +171,13 @@ std::string FaultsInPlay(const Played& played, const Violation& violation) {
                             ".");
 }
 
+bool Deleted(const Played& played, const Violation& release) {
+  return std::ranges::any_of(played.outcome.history.lease_writes,
+                             [&](const model::LeaseWrite& write) {
+                               return write.deleted && write.at == release.from;
+                             });
+}
+
 }  // namespace
 
 std::string Headline(const Played& played, const Violation& violation) {
@@ -184,7 +198,9 @@ std::string Headline(const Played& played, const Violation& violation) {
       return absl::StrCat("the resource accepts a write from an old term of ",
                           name, " after one from ", rival);
     case ViolationKind::kForeignRelease:
-      return absl::StrCat(name, " empties a Lease that names another holder");
+      return absl::StrCat(name,
+                          Deleted(played, violation) ? " deletes" : " empties",
+                          " a Lease that names another holder");
     case ViolationKind::kStopNotice:
       return absl::StrCat(
           "this term of ", name,
@@ -200,6 +216,8 @@ std::string Headline(const Played& played, const Violation& violation) {
           name, " takes a record that is neither released nor expired");
     case ViolationKind::kOverstay:
       return absl::StrCat(name, " acts beyond the duration that it last wrote");
+    case ViolationKind::kUnforcedLoss:
+      return absl::StrCat(name, " loses its term before any fault has begun");
   }
   return "";
 }

@@ -4,7 +4,9 @@
 #include <memory>
 #include <string>
 
+#include "absl/strings/escaping.h"
 #include "nlohmann/json.hpp"
+#include "sim/printable.h"
 
 namespace tenure::report {
 
@@ -50,7 +52,13 @@ Json& Json::Add(const Json& value) {
 }
 
 std::string Json::Dump() const {
-  return value_->dump(-1, ' ', false, Value::error_handler_t::replace);
+  // The library leaves U+007F to U+009F as they are, for a terminal to obey.
+  return sim::ReplaceControls(
+      value_->dump(-1, ' ', false, Value::error_handler_t::replace),
+      [](const std::string& control) {
+        return "\\u00" +
+               absl::BytesToHexString(control.substr(control.size() - 1));
+      });
 }
 
 }  // namespace tenure::report

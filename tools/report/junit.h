@@ -1,6 +1,7 @@
 #ifndef TENURE_TOOLS_REPORT_JUNIT_H_
 #define TENURE_TOOLS_REPORT_JUNIT_H_
 
+#include <chrono>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,21 @@ struct TestCase {
   Result result = Result::kPassed;
   std::string message;
   std::string detail;
+  // Shown for a pass too.
+  std::string output;
+  // In real time.
+  double seconds = 0;
+};
+
+class Stopwatch {
+ public:
+  double seconds() const {
+    return std::chrono::duration<double>(Clock::now() - started_).count();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point started_ = Clock::now();
 };
 
 std::string JunitXml(const std::vector<TestCase>& cases);

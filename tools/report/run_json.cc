@@ -3,6 +3,8 @@
 #include <string>
 
 #include "absl/strings/str_format.h"
+#include "tools/cli/version.h"
+#include "tools/report/policy.h"
 
 namespace tenure::report {
 
@@ -29,8 +31,8 @@ Json RunJson(const Played& played) {
   for (const std::string& mismatch : played.mismatches) {
     mismatches.Add(mismatch);
   }
-  return Json()
-      .Set("scenario", scenario.name)
+  Json json;
+  json.Set("scenario", scenario.name)
       .Set("elector", FleetName(scenario))
       .Set("expect", played.play->name)
       .Set("seed", played.seed)
@@ -46,7 +48,13 @@ Json RunJson(const Played& played) {
       .Set("losses", history.losses.size())
       .Set("restarts", history.restarts)
       .Set("holder_changes", history.holder_changes)
-      .Set("mismatches", mismatches);
+      .Set("mismatches", mismatches)
+      .Set("version", cli::kVersion)
+      .Set("availability", verdict.availability)
+      .Set("max_unserved_s", verdict.max_unserved)
+      .Set("work_cut_short", history.work_cut_short);
+  AddPolicy(*played.play, json);
+  return json;
 }
 
 }  // namespace tenure::report

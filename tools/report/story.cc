@@ -12,6 +12,8 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "tools/report/explain.h"
+#include "tools/report/figures.h"
+#include "tools/report/policy.h"
 #include "tools/report/words.h"
 
 namespace tenure::report {
@@ -31,8 +33,8 @@ const char* Remark(Probe probe) {
     case Probe::kOwnWriteRecognised:
       return "reads the Lease, and recognises its own write";
     case Probe::kMissingLeaseClaimed:
-      return "creates the Lease, and will wait in case it was deleted under a "
-             "leader";
+      return "claims the new Lease, and will wait in case an old one was "
+             "deleted under a leader";
     case Probe::kSilentWatchReplaced:
       return "finds that its watch has missed a change, and replaces it";
     case Probe::kWatchForbidden:
@@ -133,8 +135,7 @@ class Narrator {
     if (targets.size() == scenario_.candidates.size() && targets.size() > 1) {
       on = " on everyone";
     }
-    if (fault.kind >= model::FaultKind::kDeleteLease &&
-        fault.kind != model::FaultKind::kForkStore) {
+    if (IsOnStore(fault.kind)) {
       on = "";
     }
     lines_.push_back({start.at, "fault", FaultName(scenario_, fault) + on});
@@ -266,6 +267,10 @@ class Narrator {
             absl::StrCat(
                 "tells its work to stop: ",
                 std::string(Describe(static_cast<StopReason>(entry.value)))));
+      case TraceKind::kWorkCutShort:
+        return Announce(entry,
+                        "its Term ends the work, which had not finished "
+                        "stopping: a rival may start now");
       case TraceKind::kWorkEnded:
         return Announce(entry, "no longer leads");
       case TraceKind::kSent:
@@ -335,7 +340,9 @@ std::string Introduction(const model::Scenario& scenario) {
   return absl::StrCat(
       Printable(scenario.name),
       scenario.source.empty() ? "" : " (" + Printable(scenario.source) + ")",
-      "\n", Wrap(scenario.description, "  "));
+      "\n", Wrap(scenario.description, "  "),
+      scenario.inferred.empty() ? ""
+                                : Wrap("Inferred: " + scenario.inferred, "  "));
 }
 
 std::string Story(const Played& played, bool verbose) {
@@ -344,22 +351,19 @@ std::string Story(const Played& played, bool verbose) {
   for (const StoryLine& line : lines) width = std::max(width, line.who.size());
   std::string text = absl::StrCat(
       "== ", PlayName(played),
-      played.live ? "" : absl::StrCat(", seed ", played.seed), "\n");
+      played.live ? "" : absl::StrCat(", seed ", played.seed), "\n",
+      played.live ? "" : Wrap(PolicyText(played.scenario()), "   "),
+      Wrap(ChangedText(*played.play), "   "));
   for (const StoryLine& line : lines) {
     absl::StrAppendFormat(
-        &text, "%9.3fs  %-*s  %s\n%s", sim::Seconds(line.at), width, line.who,
-        line.text,
+        &text, "%9.3fs  %-*s  %s\n%s", sim::Seconds(line.at), width,
+        Printable(line.who), Printable(line.text),
         Wrap(line.detail, std::string(std::min<size_t>(width, 20) + 16, ' ')));
   }
-  const model::History& history = played.outcome.history;
+  const model::SeedRanges figures = RangesOf(played);
   absl::StrAppend(&text, played.ok() ? "AS EXPECTED: " : "FAILED: ",
-                  VerdictSummary(played.outcome), "; ",
-                  history.terms.empty()
-                      ? "nobody ever led"
-                      : "longest without a leader " +
-                            Secs(played.outcome.verdict.max_leaderless),
-                  "; losses ", history.losses.size(), ", restarts ",
-                  history.restarts, ", requests ", history.requests, "\n");
+                  VerdictSummary(figures), "; ", FiguresSummary(figures),
+                  ", requests ", played.outcome.history.requests, "\n");
   for (const std::string& mismatch : played.mismatches) {
     absl::StrAppend(&text, "  - ", mismatch, "\n");
   }

@@ -10,10 +10,13 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "tools/report/explain.h"
+#include "tools/report/figures.h"
 #include "tools/report/json.h"
 #include "tools/report/junit.h"
+#include "tools/report/policy.h"
 #include "tools/report/timeline_page.h"
 #include "tools/report/words.h"
 
@@ -23,6 +26,8 @@ namespace {
 using model::TraceEntry;
 using model::TraceKind;
 
+constexpr size_t kMaxRuns = 20;
+constexpr size_t kMaxBytes = size_t{32} << 20;
 constexpr size_t kMostLanes = 40;
 constexpr size_t kMostRequests = 200'000;
 constexpr size_t kMostViolations = 200;
@@ -257,7 +262,15 @@ Json RunJson(const Played& played) {
                                  : "forked copy";
     leases.Add(Json().Set("name", name).Set("holders", spans.Close(end)));
   }
+  const model::SeedRanges figures = RangesOf(played);
   Json notes = Json::Array();
+  notes.Add(absl::StrCat("Figures: ", FiguresSummary(figures), "."));
+  if (!played.live) notes.Add("Settings: " + PolicyText(scenario) + ".");
+  if (!played.play->changed.empty()) notes.Add(ChangedText(*played.play));
+  if (played.outcome.history.work_cut_short > 0) {
+    notes.Add("Its Term ended work that had not finished stopping.");
+  }
+  if (!scenario.inferred.empty()) notes.Add("Inferred: " + scenario.inferred);
   for (const std::string& mismatch : played.mismatches) {
     notes.Add("Not as expected: " + mismatch + ".");
   }
@@ -289,7 +302,7 @@ Json RunJson(const Played& played) {
           "title",
           absl::StrCat(PlayName(played),
                        played.live ? "" : absl::StrCat(", seed ", played.seed)))
-      .Set("verdict", VerdictSummary(played.outcome))
+      .Set("verdict", VerdictSummary(figures))
       .Set("notes", notes)
       .Set("end", played.outcome.history.end)
       .Set("candidates", candidates)
@@ -300,14 +313,32 @@ Json RunJson(const Played& played) {
 
 }  // namespace
 
-std::string TimelineHtml(const std::vector<const Played*>& runs) {
-  Json data = Json::Array();
-  for (const Played* played : runs) data.Add(RunJson(*played));
+bool TimelinePage::full() const {
+  return runs_.size() == kMaxRuns || bytes_ > kMaxBytes;
+}
+
+void TimelinePage::Add(const Played& played) {
+  if (full()) {
+    ++left_out_;
+    return;
+  }
+  if (runs_.empty()) title_ = played.scenario().name;
   // With no "<" in it, nothing in the data can end its script element.
+  runs_.push_back(
+      absl::StrReplaceAll(RunJson(played).Dump(), {{"<", "\\u003c"}}));
+  bytes_ += runs_.back().size();
+}
+
+std::string TimelinePage::LeftOut() const {
+  if (left_out_ == 0) return "";
+  return absl::StrCat("The timeline has room for only the first ", runs_.size(),
+                      " of ", runs_.size() + left_out_, " runs.");
+}
+
+std::string TimelinePage::Html() const {
+  const std::string data = absl::StrCat("[", absl::StrJoin(runs_, ","), "]");
   return absl::StrReplaceAll(
-      kTimelinePage,
-      {{"@TITLE@", EscapeMarkup(runs.empty() ? "" : runs[0]->scenario().name)},
-       {"@DATA@", absl::StrReplaceAll(data.Dump(), {{"<", "\\u003c"}})}});
+      kTimelinePage, {{"@TITLE@", EscapeMarkup(title_)}, {"@DATA@", data}});
 }
 
 }  // namespace tenure::report

@@ -10,7 +10,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "model/format/scenario_writer.h"
@@ -35,12 +34,6 @@ std::string Secs(sim::Duration duration) {
 }
 
 std::string Secs(sim::Time time) { return Secs(time.time_since_epoch()); }
-
-std::string Printable(const std::string& text) {
-  std::string printable = text;
-  std::replace_if(printable.begin(), printable.end(), absl::ascii_iscntrl, ' ');
-  return printable;
-}
 
 std::string HolderName(const model::Scenario& scenario, Holder holder) {
   return holder.empty() ? "nobody"
@@ -95,24 +88,6 @@ std::string PlayName(const Played& played) {
              : absl::StrCat(fleet, " (", Printable(played.play->name), ")");
 }
 
-std::string VerdictSummary(const model::Outcome& outcome) {
-  std::map<model::ViolationKind, model::Violation> longest;
-  for (const model::Violation& violation : outcome.verdict.violations) {
-    model::Violation& kept =
-        longest.try_emplace(violation.kind, violation).first->second;
-    if (violation.to - violation.from > kept.to - kept.from) kept = violation;
-  }
-  std::vector<std::string> parts;
-  for (const auto& [kind, violation] : longest) {
-    parts.emplace_back(Name(kind));
-    if (violation.to > violation.from) {
-      absl::StrAppend(&parts.back(), " ", Secs(violation.to - violation.from));
-    }
-    if (violation.ongoing) parts.back() += " and still going";
-  }
-  return parts.empty() ? "no violation" : absl::StrJoin(parts, ", ");
-}
-
 std::string Table(const std::vector<std::vector<std::string>>& rows) {
   std::vector<size_t> widths;
   for (const auto& row : rows) {
@@ -125,7 +100,7 @@ std::string Table(const std::vector<std::vector<std::string>>& rows) {
   for (const auto& row : rows) {
     std::string line;
     for (size_t i = 0; i < row.size(); ++i) {
-      absl::StrAppend(&line, row[i],
+      absl::StrAppend(&line, Printable(row[i]),
                       std::string(widths[i] - Width(row[i]) + 2, ' '));
     }
     absl::StrAppend(&text, absl::StripTrailingAsciiWhitespace(line), "\n");

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/printable.h"
 #include "tools/report/played.h"
 
 namespace tenure::report {
@@ -14,8 +15,7 @@ namespace tenure::report {
 std::string Secs(sim::Duration duration);
 std::string Secs(sim::Time time);
 
-// Users' text, safe for a terminal: control characters become spaces.
-std::string Printable(const std::string& text);
+using sim::Printable;
 
 std::string HolderName(const model::Scenario& scenario, Holder holder);
 const char* VerbName(Verb verb);
@@ -26,8 +26,6 @@ std::string FaultName(const model::Scenario& scenario,
                       const model::Fault& fault);
 // The elector, with the expectation's name if it has one.
 std::string PlayName(const Played& played);
-// Such as "two leaders for 4.2s".
-std::string VerdictSummary(const model::Outcome& outcome);
 
 // Lines the cells up in columns.
 std::string Table(const std::vector<std::vector<std::string>>& rows);

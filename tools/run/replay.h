@@ -8,27 +8,44 @@
 
 #include "absl/status/statusor.h"
 #include "model/format/scenario_file.h"
+#include "model/measure/seed_ranges.h"
 #include "tools/report/junit.h"
 #include "tools/report/played.h"
+#include "tools/report/timeline.h"
 
 namespace tenure::cli {
 
 // An error if the run passed the simulator's limits.
 absl::Status CheckSize(const std::string& path, const model::Outcome& outcome);
 
-// The first of the seeds that misses the expectation or, if none does, the
-// first seed. It has its trace if it missed, or if `traced`.
-absl::StatusOr<report::Played> Replay(const std::string& path,
-                                      const model::Play& play,
-                                      uint64_t first_seed, uint64_t runs,
-                                      int jobs, bool traced);
+// The error for a seed that gave two different runs.
+absl::Status NotDeterministic(const std::string& path,
+                              const model::Scenario& scenario, uint64_t seed);
+
+struct Replayed {
+  // The first of the seeds that misses the expectation or, if none does, the
+  // first seed. It has its trace if it missed, or if one was asked for.
+  report::Played played;
+  model::SeedRanges ranges;
+  double seconds = 0;
+};
+
+absl::StatusOr<Replayed> Replay(const std::string& path,
+                                const model::Play& play, uint64_t first_seed,
+                                uint64_t runs, int jobs, bool traced);
 
 // The shell command that plays exactly this run again.
 std::string ReplayCommand(const std::string& path,
                           const report::Played& played);
 
-report::TestCase AsTestCase(const std::string& path,
-                            const report::Played& played);
+// Such as "as expected on 130 of 200 seeds", and the ranges of the figures.
+std::string SeedsSummary(const model::SeedRanges& ranges);
+
+report::TestCase AsTestCase(const std::string& path, const Replayed& replayed);
+
+// Says on standard error if some runs did not fit.
+absl::Status WriteTimeline(const std::string& path,
+                           const report::TimelinePage& page);
 
 }  // namespace tenure::cli
 

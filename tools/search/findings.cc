@@ -38,7 +38,8 @@ model::Play ShrunkPlay(const model::Finding& finding, bool endless,
   const report::Played played =
       report::PlayOnce(play, play.scenario.seed, false);
   play.scenario.name = finding.scenario.name + "-shrunk";
-  play.scenario.source = play.scenario.symptom = play.scenario.description = "";
+  play.scenario.source = play.scenario.symptom = play.scenario.inferred =
+      play.scenario.description = "";
   for (const model::Violation& violation : played.outcome.verdict.violations) {
     if (violation.kind != finding.kind || !play.scenario.description.empty()) {
       continue;
@@ -47,6 +48,17 @@ model::Play ShrunkPlay(const model::Finding& finding, bool endless,
         "Found by tenure search: ", report::Headline(played, violation), ".");
   }
   return play;
+}
+
+std::string PassedOverText(const model::SearchResult& result) {
+  if (result.passed_over == 0) return "";
+  return report::Wrap(
+      absl::StrCat(
+          "In ", result.passed_over,
+          " runs a violation was not counted, because the faults went past a "
+          "stated limit: a newcomer met a replaced Lease, or slow requests had "
+          "to be started again."),
+      "");
 }
 
 std::string CoverageText(const model::Coverage& coverage, bool with_core) {

@@ -15,6 +15,9 @@ namespace tenure::cli {
 model::Play ShrunkPlay(const model::Finding& finding, bool endless,
                        const model::KeepGoing& keep_going = nullptr);
 
+// A sentence, or "" if every violation counted.
+std::string PassedOverText(const model::SearchResult& result);
+
 // How often each probe was reached, and which never were.
 std::string CoverageText(const model::Coverage& coverage, bool with_core);
 void AddCoverage(const model::Coverage& coverage, bool with_core,

@@ -20,16 +20,14 @@
 #include "sim/status_macros.h"
 #include "tools/cli/files.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/plays.h"
+#include "tools/report/policy.h"
 #include "tools/report/story.h"
+#include "tools/report/words.h"
+#include "tools/search/checked_search.h"
 #include "tools/search/findings.h"
-#include "tools/search/shard.h"
 
-DEFINE_string(
-    hunt, "",
-    "a kind of violation, or ENDLESS_OVERLAP (default: any violation)");
-DEFINE_string(
-    faults, "",
-    "kinds of fault, or the groups network, server and process, with commas");
+DECLARE_string(hunt);
 DEFINE_int32(max_faults, 0,
              "the most faults in one run (default 6, or 2 with --exhaustive)");
 DEFINE_string(max_length, "",
@@ -76,10 +74,10 @@ class Progress {
   std::atomic<int64_t> shown_ = 0;
 };
 
-absl::StatusOr<model::SearchOptions> ReadOptions(const model::Scenario& fleet) {
-  model::SearchOptions options;
-  TENURE_ASSIGN_OR_RETURN(options.hunt, model::ParseHunt(FLAGS_hunt));
-  TENURE_ASSIGN_OR_RETURN(options.kinds, model::ParseFaultKinds(FLAGS_faults));
+absl::StatusOr<model::SearchOptions> ReadOptions(const std::string& path,
+                                                 const model::Scenario& fleet) {
+  TENURE_ASSIGN_OR_RETURN(model::SearchOptions options,
+                          SearchOptionsFor(path, fleet));
   if (FLAGS_exhaustive) options.max_faults = 2;
   if (WasGiven("max_faults")) options.max_faults = FLAGS_max_faults;
   if (options.max_faults < 1 || options.max_faults > 100) {
@@ -96,34 +94,9 @@ absl::StatusOr<model::SearchOptions> ReadOptions(const model::Scenario& fleet) {
         "--exhaustive decides its own runs; bound it with --time, --max_faults "
         "or the file's duration");
   }
-  options.first_seed = WasGiven("seed") ? FLAGS_seed : fleet.seed;
-  TENURE_ASSIGN_OR_RETURN(
-      options.runs,
-      Runs(WasGiven("time") ? kMostRuns : options.runs, kMostRuns));
-  TENURE_ASSIGN_OR_RETURN(options.shard, CurrentShard());
-  TENURE_ASSIGN_OR_RETURN(options.jobs, Jobs());
-  return options;
-}
-
-// Refuses a search that would come back clean for want of a way to fail, or
-// never come back.
-absl::Status CheckFeasible(const std::string& path,
-                           const model::Scenario& fleet,
-                           const model::SearchOptions& options) {
-  const auto any = [&](auto has) {
-    return std::any_of(fleet.candidates.begin(), fleet.candidates.end(), has);
-  };
-  const std::optional<model::ViolationKind> kind = options.hunt.kind;
-  if (kind == model::ViolationKind::kStaleWrite &&
-      !any([](const auto& c) { return c.work.write_every > Duration(0); })) {
+  if (FLAGS_exhaustive && options.vary_timings) {
     return absl::InvalidArgumentError(
-        path + ": STALE_WRITE cannot occur, because no work has write_every");
-  }
-  if (kind > model::ViolationKind::kForeignRelease &&
-      !any([](const auto& c) { return c.makes_promises; })) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        path, ": ", Name(*kind),
-        " is checked only for tenure, which is not in this fleet"));
+        "--exhaustive tries one set of timings; leave out --vary_timings");
   }
   if (FLAGS_exhaustive &&
       DescribePlacements(fleet, options).moments > model::kMostMoments) {
@@ -131,7 +104,10 @@ absl::Status CheckFeasible(const std::string& path,
         path, ": --exhaustive takes a run of at most ", model::kMostMoments,
         " requests and timers; shorten its duration"));
   }
-  return absl::OkStatus();
+  TENURE_ASSIGN_OR_RETURN(
+      options.runs,
+      Runs(WasGiven("time") ? kMostRuns : options.runs, kMostRuns));
+  return options;
 }
 
 std::string Summary(const model::SearchOptions& options,
@@ -160,7 +136,7 @@ std::string Summary(const model::SearchOptions& options,
     absl::StrAppend(&text, "; ", result.cut_short,
                     " runs passed the simulator's limits and were cut short");
   }
-  return text + ".\n";
+  return text + ".\n" + PassedOverText(result);
 }
 
 absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
@@ -170,12 +146,11 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
   }
   TENURE_ASSIGN_OR_RETURN(const model::ScenarioFile file,
                           model::LoadScenario(Locate(arguments[0])));
-  TENURE_ASSIGN_OR_RETURN(const model::Scenario fleet,
-                          file.With(FLAGS_elector));
+  TENURE_ASSIGN_OR_RETURN(const model::Play chosen, ChooseFleet(file));
+  const model::Scenario& fleet = chosen.scenario;
   TENURE_ASSIGN_OR_RETURN(const model::SearchOptions options,
-                          ReadOptions(fleet));
+                          ReadOptions(file.path, fleet));
   TENURE_RETURN_IF_ERROR(CheckWritable(FLAGS_out, {file.path}));
-  TENURE_RETURN_IF_ERROR(CheckFeasible(file.path, fleet, options));
   std::optional<Duration> budget;
   if (WasGiven("time")) {
     TENURE_ASSIGN_OR_RETURN(budget, DurationFlag("time"));
@@ -195,6 +170,9 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
     result = FLAGS_exhaustive ? SearchExhaustively(fleet, options, keep_going)
                               : Search(fleet, options, keep_going);
   }
+  if (interrupts == 0 || result.finding) {
+    TENURE_RETURN_IF_ERROR(CheckResult(file.path, fleet, result));
+  }
   const bool with_core =
       std::any_of(fleet.candidates.begin(), fleet.candidates.end(),
                   [](const auto& c) { return c.elector == "tenure"; });
@@ -203,8 +181,13 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
       .Set("runs", result.runs)
       .Set("found", result.finding.has_value());
   json.Set("stopped_early", result.stopped)
-      .Set("runs_cut_short", result.cut_short);
-  std::string text = Summary(options, result);
+      .Set("runs_cut_short", result.cut_short)
+      .Set("runs_passed_over", result.passed_over);
+  report::AddPolicy(chosen, json);
+  std::string text = absl::StrCat(
+      Summary(options, result), "The fleet: ", FleetName(fleet), ", ",
+      options.vary_timings ? "with varied timings" : report::PolicyText(fleet),
+      ".\n", report::Wrap(report::ChangedText(chosen), ""));
   if (result.finding) {
     const int before = interrupts;
     const model::Play play =
@@ -251,11 +234,12 @@ Without --faults they stay inside the assumptions of Tenure's elector. The
 default is 100,000 runs. Ctrl-C reports what there is so far. Exit status 1:
 something was found; 130: interrupted with nothing found.
 
-  tenure search fleets/tenure --time=1m
+  tenure search fleets/tenure --vary_timings --time=1m
   tenure search fleets/client-go --faults=network --hunt=FOREIGN_RELEASE --out=bug.txtpb
   tenure search fleets/tenure-short --exhaustive --max_faults=2)",
-                  .flags = {"elector", "hunt", "faults", "max_faults",
-                            "max_length", "runs", "time", "seed", "exhaustive",
+                  .flags = {"elector", "keep_settings", "expect", "hunt",
+                            "faults", "max_faults", "max_length", "runs",
+                            "time", "seed", "exhaustive", "vary_timings",
                             "shard", "jobs", "out", "verbose", "json"},
                   .run = Run};
   return *kCommand;

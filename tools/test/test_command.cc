@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
-#include <deque>
 #include <iostream>
 #include <string>
 #include <vector>
@@ -15,33 +14,36 @@
 #include "sim/status_macros.h"
 #include "tools/cli/files.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/plays.h"
+#include "tools/report/policy.h"
 #include "tools/report/story.h"
 #include "tools/report/timeline.h"
 #include "tools/report/words.h"
 #include "tools/run/replay.h"
+#include "tools/search/checked_search.h"
 #include "tools/search/findings.h"
 #include "tools/search/shard.h"
 
 DEFINE_uint64(search_runs, 0,
               "how many seeds to search, with the file as the fleet");
-DECLARE_string(faults);
-DECLARE_string(hunt);
 
 namespace tenure::cli {
 namespace {
 
-using report::Played;
 using report::TestCase;
 
-absl::Status WriteIfAsked(const char* variable, const std::string& suffix,
-                          const std::string& content) {
+// "" if Bazel has not set the variable.
+std::string OutputPath(const char* variable, const std::string& suffix = "") {
   const char* path = std::getenv(variable);
-  return path == nullptr ? absl::OkStatus()
-                         : WriteWhole(path + suffix, content);
+  return path == nullptr ? "" : path + suffix;
 }
 
-absl::Status WriteOutput(const std::string& name, const std::string& content) {
-  return WriteIfAsked("TEST_UNDECLARED_OUTPUTS_DIR", "/" + name, content);
+std::string OutputFile(const std::string& name) {
+  return OutputPath("TEST_UNDECLARED_OUTPUTS_DIR", "/" + name);
+}
+
+absl::Status WriteIfAsked(const std::string& path, const std::string& content) {
+  return path.empty() ? absl::OkStatus() : WriteWhole(path, content);
 }
 
 class Suite {
@@ -51,51 +53,57 @@ class Suite {
   // The shards take the expectations in turn.
   absl::Status Replay(const model::ScenarioFile& file, uint64_t runs) {
     TENURE_ASSIGN_OR_RETURN(const std::vector<model::Play> plays,
-                            file.Plays(FLAGS_elector));
+                            ChoosePlays(file));
+    const uint64_t seed = WasGiven("seed") ? FLAGS_seed : file.written.seed;
     for (const model::Play& play : plays) {
       if (turn_++ % shard_.count != shard_.index) continue;
       TENURE_ASSIGN_OR_RETURN(
-          shown_.emplace_back(),
-          cli::Replay(file.path, plays_.emplace_back(play), file.written.seed,
-                      runs, jobs_, true));
-      cases_.push_back(AsTestCase(file.path, shown_.back()));
+          const Replayed replayed,
+          cli::Replay(file.path, play, seed, runs, jobs_, !page_.full()));
+      page_.Add(replayed.played);
+      cases_.push_back(AsTestCase(file.path, replayed));
     }
     return absl::OkStatus();
   }
 
   absl::Status Search(const model::ScenarioFile& file) {
-    TENURE_ASSIGN_OR_RETURN(const model::Scenario fleet,
-                            file.With(FLAGS_elector));
-    model::SearchOptions options{.first_seed = fleet.seed,
-                                 .runs = FLAGS_search_runs,
-                                 .shard = shard_,
-                                 .jobs = jobs_};
-    TENURE_ASSIGN_OR_RETURN(options.kinds,
-                            model::ParseFaultKinds(FLAGS_faults));
-    TENURE_ASSIGN_OR_RETURN(options.hunt, model::ParseHunt(FLAGS_hunt));
+    TENURE_ASSIGN_OR_RETURN(const model::Play chosen, ChooseFleet(file));
+    const model::Scenario& fleet = chosen.scenario;
+    TENURE_ASSIGN_OR_RETURN(model::SearchOptions options,
+                            SearchOptionsFor(file.path, fleet));
+    options.runs = FLAGS_search_runs;
+    // The other shards have all the seeds.
+    if (options.runs <= shard_.index) return absl::OkStatus();
+    const report::Stopwatch stopwatch;
     const model::SearchResult result = model::Search(fleet, options);
-    TestCase& test = cases_.emplace_back(
-        TestCase{fleet.name, absl::StrCat("search of ", FleetName(fleet))});
     std::cout << "Searched " << result.runs << " seeds.\n";
-    if (result.cut_short > 0) {
+    TestCase& test = cases_.emplace_back(
+        TestCase{.suite = fleet.name,
+                 .name = absl::StrCat("search of ", FleetName(fleet)),
+                 .output = PassedOverText(result) +
+                           report::Wrap(report::ChangedText(chosen), "  "),
+                 .seconds = stopwatch.seconds()});
+    if (const absl::Status status = CheckResult(file.path, fleet, result);
+        !status.ok()) {
       test.result = TestCase::Result::kFailed;
-      test.message =
-          absl::StrCat(result.cut_short, " runs passed the simulator's limits");
+      test.message = std::string(status.message());
+      return absl::OkStatus();
     }
     if (!result.finding) return absl::OkStatus();
-    const model::Play& play =
-        plays_.emplace_back(ShrunkPlay(*result.finding, options.hunt.endless));
+    const model::Play play = ShrunkPlay(*result.finding, options.hunt.endless);
     const std::string scenario = WriteScenario(play.scenario, play.expectation);
-    shown_.push_back(report::PlayOnce(play, play.scenario.seed, true));
+    const report::Played played =
+        report::PlayOnce(play, play.scenario.seed, true);
+    page_.Add(played);
     test.result = TestCase::Result::kFailed;
     test.message = absl::StrCat(Name(result.finding->kind), " at seed ",
                                 result.finding->scenario.seed);
-    test.detail =
-        absl::StrCat(scenario, "\n", report::Story(shown_.back(), false));
-    return WriteOutput(shrunk_++ == 0
-                           ? "shrunk.txtpb"
-                           : absl::StrCat("shrunk-", shrunk_, ".txtpb"),
-                       scenario);
+    test.detail = absl::StrCat(scenario, "\n", report::Story(played, false));
+    ++shrunk_;
+    return WriteIfAsked(
+        OutputFile(shrunk_ == 1 ? "shrunk.txtpb"
+                                : absl::StrCat("shrunk-", shrunk_, ".txtpb")),
+        scenario);
   }
 
   void Refuse(const std::string& path, const absl::Status& status) {
@@ -113,7 +121,7 @@ class Suite {
                        passed ? "PASSED " : "FAILED ", test.suite, ": ",
                        test.name, passed ? "" : ": ", test.message))
                 << "\n"
-                << test.detail;
+                << test.output << test.detail;
       if (!passed) {
         exit_status =
             std::max(exit_status, test.result == TestCase::Result::kError
@@ -121,15 +129,9 @@ class Suite {
                                       : kExitCheckFailed);
       }
     }
-    std::vector<const Played*> runs;
-    runs.reserve(shown_.size());
-    for (const Played& played : shown_) runs.push_back(&played);
-    if (!runs.empty()) {
-      TENURE_RETURN_IF_ERROR(
-          WriteOutput("timeline.html", report::TimelineHtml(runs)));
-    }
+    TENURE_RETURN_IF_ERROR(WriteTimeline(OutputFile("timeline.html"), page_));
     TENURE_RETURN_IF_ERROR(
-        WriteIfAsked("XML_OUTPUT_FILE", "", report::JunitXml(cases_)));
+        WriteIfAsked(OutputPath("XML_OUTPUT_FILE"), report::JunitXml(cases_)));
     return exit_status;
   }
 
@@ -138,15 +140,20 @@ class Suite {
   const int jobs_;
   uint64_t turn_ = 0;
   int shrunk_ = 0;
-  // The runs point into these.
-  std::deque<model::Play> plays_;
-  std::vector<Played> shown_;
+  report::TimelinePage page_;
   std::vector<TestCase> cases_;
 };
 
 absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
   if (arguments.empty()) {
     return absl::InvalidArgumentError("test needs scenario files");
+  }
+  for (const char* flag : {"hunt", "faults", "vary_timings"}) {
+    if (WasGiven(flag) && FLAGS_search_runs == 0) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "--", flag,
+          " is for a search, and there is none without --search_runs"));
+    }
   }
   TENURE_ASSIGN_OR_RETURN(const uint64_t runs, Runs(200, 1'000'000'000));
   TENURE_ASSIGN_OR_RETURN(const model::Shard shard, CurrentShard());
@@ -176,7 +183,8 @@ const Command& TestCommand() {
 Plays each expectation on 200 seeds, then searches if asked to. It honours
 Bazel's sharding, and writes JUnit XML, the timeline and any shrunk scenario
 where Bazel collects them.)",
-      .flags = {"elector", "runs", "search_runs", "faults", "hunt", "shard",
+      .flags = {"elector", "keep_settings", "expect", "seed", "runs",
+                "search_runs", "faults", "hunt", "vary_timings", "shard",
                 "jobs"},
       .run = Run};
   return *kCommand;

@@ -1,17 +1,17 @@
 #include "tools/tune/tune_command.h"
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <iostream>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "model/electors/version.h"
 #include "model/format/scenario_writer.h"
@@ -20,8 +20,10 @@
 #include "sim/status_macros.h"
 #include "tools/cli/files.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/plays.h"
 #include "tools/report/json.h"
 #include "tools/report/words.h"
+#include "tools/tune/advice.h"
 
 DEFINE_string(
     timings, "",
@@ -94,6 +96,14 @@ absl::StatusOr<model::Deployment> ReadDeployment() {
   model::Candidate& candidate = deployment.candidate;
   if (WasGiven("elector")) candidate.elector = FLAGS_elector;
   TENURE_RETURN_IF_ERROR(model::PrepareElector(candidate.elector, {}).status());
+  const model::ElectorKind& kind = **model::FindElector(candidate.elector);
+  for (const auto& [flag, field] : {std::pair("release", "release"),
+                                    {"client_timeout", "request_timeout"}}) {
+    if (WasGiven(flag) && std::ranges::count(kind.ignored_fields, field) > 0) {
+      Warn(absl::StrCat("warning: --", flag, ": ", candidate.elector,
+                        " has no such setting, and ignores it"));
+    }
+  }
   if (WasGiven("release")) candidate.settings.release = FLAGS_release;
   TENURE_ASSIGN_OR_RETURN(candidate.settings.request_timeout,
                           OptionalDuration("client_timeout"));
@@ -104,114 +114,13 @@ absl::StatusOr<model::Deployment> ReadDeployment() {
   TENURE_ASSIGN_OR_RETURN(const std::optional<Duration> latency,
                           OptionalDuration("latency"));
   if (latency) deployment.latency.range = sim::Range::Exactly(*latency);
-  if (FLAGS_candidates < 2 || FLAGS_candidates > 100) {
-    return absl::InvalidArgumentError("--candidates must be from 2 to 100");
+  if (FLAGS_candidates < 1 || FLAGS_candidates > 100) {
+    return absl::InvalidArgumentError("--candidates must be from 1 to 100");
   }
   deployment.candidates = FLAGS_candidates;
   TENURE_ASSIGN_OR_RETURN(deployment.runs, Runs(deployment.runs, 1'000'000));
   TENURE_ASSIGN_OR_RETURN(deployment.jobs, Jobs());
   return deployment;
-}
-
-int64_t Millis(Duration duration) {
-  return duration / std::chrono::milliseconds(1);
-}
-
-std::string ToPaste(const model::Candidate& candidate) {
-  const ElectorSettings& settings = candidate.settings;
-  const std::string lease = sim::FormatDuration(settings.lease_duration);
-  const std::string deadline = sim::FormatDuration(settings.renew_deadline);
-  const std::string period = sim::FormatDuration(settings.retry_period);
-  if (absl::StartsWith(candidate.elector, "fabric8")) {
-    return absl::StrFormat(
-        ".withLeaseDuration(Duration.ofMillis(%d)).withRenewDeadline(Duration."
-        "ofMillis(%d)).withRetryPeriod(Duration.ofMillis(%d))",
-        Millis(settings.lease_duration), Millis(settings.renew_deadline),
-        Millis(settings.retry_period));
-  }
-  if (absl::StartsWith(candidate.elector, "controller-runtime")) {
-    return absl::StrFormat(
-        "LeaseDuration: ptr.To(%d * time.Millisecond), RenewDeadline: "
-        "ptr.To(%d * time.Millisecond), RetryPeriod: ptr.To(%d * "
-        "time.Millisecond)",
-        Millis(settings.lease_duration), Millis(settings.renew_deadline),
-        Millis(settings.retry_period));
-  }
-  if (absl::StartsWith(candidate.elector, "client-go")) {
-    return absl::StrFormat(
-        "--leader-elect-lease-duration=%s --leader-elect-renew-deadline=%s "
-        "--leader-elect-retry-period=%s",
-        lease, deadline, period);
-  }
-  if (candidate.elector != "tenure") {
-    return absl::StrFormat(
-        "lease duration %s, renew deadline %s, retry period %s", lease,
-        deadline, period);
-  }
-  const Duration stop_time = candidate.work.stop_time.high;
-  return absl::StrFormat(
-             "--lease_duration=%s --renew_deadline=%s --retry_period=%s%s",
-             lease, deadline, period,
-             stop_time > Duration(0)
-                 ? " --stop_time=" + sim::FormatDuration(stop_time)
-                 : "") +
-         (settings.release.value_or(true) ? "" : " --release=false");
-}
-
-std::string Spread(const model::FailoverReport& report) {
-  if (report.failover.empty()) return "no successor";
-  return absl::StrCat("median ", Secs(report.failover.Percentile(50)), ", p99 ",
-                      Secs(report.failover.Percentile(99)), ", worst ",
-                      Secs(report.failover.max()),
-                      report.runs_without_successor > 0
-                          ? absl::StrCat("; no successor in ",
-                                         report.runs_without_successor, " runs")
-                          : "");
-}
-
-std::string Evidence(const Assessment& found) {
-  std::string safety = "no overlap found";
-  if (!found.safe()) {
-    safety = found.overlap ? "POSSIBLE: the scenario below shows it"
-                           : "POSSIBLE by the margin, though no seed showed it";
-  }
-  return report::Table({
-      {"  outage survived",
-       absl::StrCat(Secs(found.refused_outage), " refused, ",
-                    Secs(found.black_holed_outage), " black-holed")},
-      {"  failover after a crash",
-       absl::StrCat(Spread(found.crash), " (", found.crash.runs, " runs)")},
-      {"  after a graceful stop", Spread(found.graceful)},
-      {"  safety margin", found.margin ? Secs(*found.margin) +
-                                             " from a cut-off leader's last "
-                                             "step to a rival's earliest start"
-                                       : "none: a cut-off leader never stops"},
-      {"  two leaders", safety},
-  });
-}
-
-Json AsJson(const model::Candidate& candidate, const Assessment& found,
-            bool ok) {
-  const auto spread = [](const sim::Distribution& sample) {
-    return sample.empty() ? Json()
-                          : Json()
-                                .Set("p50", sample.Percentile(50))
-                                .Set("p99", sample.Percentile(99))
-                                .Set("max", sample.max());
-  };
-  return Json()
-      .Set("elector", candidate.elector)
-      .Set("ok", ok)
-      .Set("lease_duration_s", candidate.settings.lease_duration)
-      .Set("renew_deadline_s", candidate.settings.renew_deadline)
-      .Set("retry_period_s", candidate.settings.retry_period)
-      .Set("outage_refused_s", found.refused_outage)
-      .Set("outage_black_holed_s", found.black_holed_outage)
-      .Set("failover_s", spread(found.crash.failover))
-      .Set("graceful_failover_s", spread(found.graceful.failover))
-      .Set("margin_s", found.margin ? Json(*found.margin) : Json())
-      .Set("two_leaders", !found.safe())
-      .Set("flags", ToPaste(candidate));
 }
 
 std::string OverlapFile(model::Scenario scenario) {
@@ -226,6 +135,12 @@ std::string OverlapFile(model::Scenario scenario) {
     expectation.violations.push_back(violation.kind);
   }
   return WriteScenario(scenario, expectation);
+}
+
+void WarnOfNothingToSave() {
+  if (!FLAGS_out.empty()) {
+    Warn(FLAGS_out + " is not written: --out saves a run with two leaders");
+  }
 }
 
 absl::StatusOr<int> Judge(const model::Deployment& deployment,
@@ -246,16 +161,23 @@ absl::StatusOr<int> Judge(const model::Deployment& deployment,
   if (!file.empty() && !FLAGS_out.empty()) {
     TENURE_RETURN_IF_ERROR(WriteWhole(FLAGS_out, file));
   }
+  std::vector<model::Cure> cures;
+  if (!found.safe()) {
+    TENURE_ASSIGN_OR_RETURN(cures, Cures(deployment, found));
+  }
+  const model::Candidate& candidate = deployment.candidate;
   if (FLAGS_json) {
-    std::cout << AsJson(deployment.candidate, found, ok)
+    std::cout << AssessmentJson(deployment, found, ok)
                      .Set("overlap_scenario",
                           file.empty() ? Json() : Json(file))
+                     .Set("cures", CuresJson(candidate, cures))
                      .Dump()
               << "\n";
   } else {
-    std::cout << deployment.candidate.elector << " at "
-              << TimingsText(deployment.candidate.settings) << ":\n"
-              << Evidence(found) << misses;
+    std::cout << candidate.elector << " at " << TimingsText(candidate.settings)
+              << ":\n"
+              << AssessmentText(deployment, found) << misses
+              << (found.safe() ? "" : CuresText(candidate, cures));
     if (!file.empty()) {
       std::cout << "\n"
                 << file << "\n"
@@ -265,51 +187,67 @@ absl::StatusOr<int> Judge(const model::Deployment& deployment,
                 << "\n";
     }
   }
+  if (file.empty()) WarnOfNothingToSave();
   return ok ? kExitOk : kExitCheckFailed;
+}
+
+// A sentence, if the demands could be met with release off, or more cheaply.
+absl::StatusOr<std::string> WithReleaseOff(
+    model::Deployment deployment, const model::Demands& demands,
+    const std::optional<model::Recommendation>& with_release) {
+  if (!CanTurnReleaseOff(deployment.candidate)) return "";
+  deployment.candidate.settings.release = false;
+  TENURE_ASSIGN_OR_RETURN(const std::optional<model::Recommendation> without,
+                          Recommend(deployment, demands));
+  if (!without || !without->meets_demands ||
+      (with_release && with_release->settings.lease_duration <=
+                           without->settings.lease_duration)) {
+    return "";
+  }
+  return absl::StrCat("With release off (--release=false), ",
+                      TimingsText(without->settings),
+                      " is safe and meets the demands.");
 }
 
 absl::StatusOr<int> Advise(model::Deployment deployment,
                            const model::Demands& demands) {
+  WarnOfNothingToSave();
   TENURE_ASSIGN_OR_RETURN(const std::optional<model::Recommendation> advice,
                           Recommend(deployment, demands));
+  TENURE_ASSIGN_OR_RETURN(const std::string cheaper,
+                          WithReleaseOff(deployment, demands, advice));
   model::Candidate& candidate = deployment.candidate;
-  if (!advice) {
-    std::cout
-        << (FLAGS_json
-                ? Json().Set("elector", candidate.elector)
-                          .Set("ok", false)
-                          .Dump() +
-                      "\n"
-                : absl::StrCat(
-                      "No timings can meet these demands: none both rides out "
-                      "the outage and keeps ",
-                      candidate.elector, " to one leader.\n",
-                      FLAGS_release
-                          ? "A release that comes before the work has stopped "
-                            "may be the cause; try --release=false.\n"
-                          : ""));
-    return kExitCheckFailed;
-  }
-  candidate.settings = advice->settings;
-  if (FLAGS_json) {
-    std::cout
-        << AsJson(candidate, advice->evidence, advice->meets_demands).Dump()
-        << "\n";
-  } else {
-    if (!advice->meets_demands) {
-      std::cout << "No timings can meet these demands: a lease that outlasts "
-                   "an outage of "
-                << Secs(demands.outage) << "\nmakes failover take up to "
-                << Secs(advice->evidence.crash.failover.max()) << ", not "
-                << Secs(*demands.failover) << ".\n";
+  const bool ok = advice && advice->meets_demands;
+  Json json;
+  std::string text;
+  if (advice) {
+    candidate.settings = advice->settings;
+    json = AssessmentJson(deployment, advice->evidence, ok);
+    if (!ok) {
+      text = absl::StrCat(
+          "No timings can meet these demands: a lease that outlasts an outage "
+          "of ",
+          Secs(demands.outage), "\nmakes failover take up to ",
+          Secs(advice->evidence.crash.failover.max()), ", not ",
+          Secs(*demands.failover), ".\n");
     }
-    std::cout << (advice->meets_demands ? "Recommended" : "Nearest") << " for "
-              << candidate.elector << ": " << TimingsText(candidate.settings)
-              << "\n"
-              << Evidence(advice->evidence) << "\n"
-              << ToPaste(candidate) << "\n";
+    absl::StrAppend(&text, ok ? "Recommended" : "Nearest", " for ",
+                    candidate.elector, ": ", TimingsText(candidate.settings),
+                    "\n", AssessmentText(deployment, advice->evidence),
+                    report::Wrap(cheaper, ""), "\n", ToPaste(candidate), "\n");
+  } else {
+    json.Set("elector", candidate.elector)
+        .Set("ok", false)
+        .Set("assumed", AssumptionsJson(deployment));
+    text = absl::StrCat(
+        "No timings can meet these demands: none both rides out the outage and "
+        "keeps ",
+        candidate.elector, " to one leader.\n", AssumptionsText(deployment),
+        report::Wrap(cheaper, ""));
   }
-  return advice->meets_demands ? kExitOk : kExitCheckFailed;
+  json.Set("cheaper", cheaper.empty() ? Json() : Json(cheaper));
+  std::cout << (FLAGS_json ? json.Dump() + "\n" : text);
+  return ok ? kExitOk : kExitCheckFailed;
 }
 
 absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
@@ -346,6 +284,7 @@ const Command& TuneCommand() {
 With --outage it recommends timings; with timings it judges them. Either way the
 figures come from simulation. Exit status 1: unsafe, or the demands are not met.
 
+  tenure tune --elector=kube-scheduler@1.34 --outage=45s
   tenure tune --elector=client-go@0.34 --outage=60s --failover=2m --stop_time=5s
   tenure tune --elector=client-go@0.34 --timings=137/107/26 --release --out=overlap.txtpb)",
       .flags = {"elector", "outage", "failover", "latency", "stop_time",

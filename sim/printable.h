@@ -1,0 +1,25 @@
+// Keeps users' text from steering a terminal.
+
+#ifndef TENURE_SIM_PRINTABLE_H_
+#define TENURE_SIM_PRINTABLE_H_
+
+#include <functional>
+#include <string>
+
+namespace tenure::sim {
+
+// Replaces each control character, those from U+0080 to U+009F included, and
+// each byte that is not part of a UTF-8 character, with what `replacement`
+// makes of its bytes.
+std::string ReplaceControls(
+    const std::string& text,
+    const std::function<std::string(const std::string&)>& replacement);
+
+// They become spaces.
+std::string Printable(const std::string& text);
+// The same, but for line ends.
+std::string PrintableLines(const std::string& text);
+
+}  // namespace tenure::sim
+
+#endif  // TENURE_SIM_PRINTABLE_H_

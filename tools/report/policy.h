@@ -1,0 +1,35 @@
+// How a fleet uses its elector: what must be equal for a comparison of two
+// electors to be like for like.
+
+#ifndef TENURE_TOOLS_REPORT_POLICY_H_
+#define TENURE_TOOLS_REPORT_POLICY_H_
+
+#include <string>
+
+#include "model/format/scenario_file.h"
+#include "tools/report/json.h"
+
+namespace tenure::report {
+
+// With each elector's defaults filled in. A value is "mixed" if the candidates
+// differ, and "its own" if a registered elector does not say.
+struct Policy {
+  std::string release;
+  std::string on_loss;
+  std::string request_timeout;
+};
+
+Policy PolicyOf(const model::Scenario& scenario);
+
+// Such as "release off, on loss EXIT, request timeout 5s".
+std::string PolicyText(const model::Scenario& scenario);
+
+// A sentence, or "" if replacing the elector changed nothing.
+std::string ChangedText(const model::Play& play);
+
+// Sets `changed` and `policy`.
+void AddPolicy(const model::Play& play, Json& json);
+
+}  // namespace tenure::report
+
+#endif  // TENURE_TOOLS_REPORT_POLICY_H_

@@ -1,0 +1,33 @@
+// What `tune` found, in words and as JSON.
+
+#ifndef TENURE_TOOLS_TUNE_ADVICE_H_
+#define TENURE_TOOLS_TUNE_ADVICE_H_
+
+#include <string>
+#include <vector>
+
+#include "model/measure/cure.h"
+#include "model/measure/tuning.h"
+#include "tools/report/json.h"
+
+namespace tenure::cli {
+
+// What was assumed, then the figures, and why the margin is negative if it is.
+std::string AssessmentText(const model::Deployment& deployment,
+                           const model::Assessment& found);
+std::string AssumptionsText(const model::Deployment& deployment);
+std::string CuresText(const model::Candidate& candidate,
+                      const std::vector<model::Cure>& cures);
+
+// The candidate's settings as its own library or program takes them.
+std::string ToPaste(const model::Candidate& candidate);
+
+report::Json AssessmentJson(const model::Deployment& deployment,
+                            const model::Assessment& found, bool ok);
+report::Json AssumptionsJson(const model::Deployment& deployment);
+report::Json CuresJson(const model::Candidate& candidate,
+                       const std::vector<model::Cure>& cures);
+
+}  // namespace tenure::cli
+
+#endif  // TENURE_TOOLS_TUNE_ADVICE_H_
