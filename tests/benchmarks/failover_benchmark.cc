@@ -19,6 +19,8 @@ void Failover(benchmark::State& state, const std::string& workload,
   state.counters["overlaps"] = static_cast<double>(report.runs_with_overlap);
   state.counters["no_successor"] =
       static_cast<double>(report.runs_without_successor);
+  state.counters["availability"] = report.mean_availability;
+  state.counters["losses"] = static_cast<double>(report.losses) / kRuns;
   if (report.failover.empty()) return;
   state.counters["p50_s"] = sim::Seconds(report.failover.Percentile(50));
   state.counters["p99_s"] = sim::Seconds(report.failover.Percentile(99));
@@ -31,7 +33,7 @@ void Failover(benchmark::State& state, const std::string& workload,
 int main(int argc, char** argv) {
   for (const std::string workload :
        {"crash", "graceful-stop", "partition", "dead-connection", "api-outage",
-        "slow-server"}) {
+        "slow-server", "stalls", "slow-writes"}) {
     for (const char* elector : {"tenure", "client-go@0.36", "fabric8@7.7.0"}) {
       benchmark::RegisterBenchmark((workload + "/" + elector).c_str(),
                                    tenure::Failover, workload, elector)

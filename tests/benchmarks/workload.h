@@ -12,8 +12,9 @@ inline model::Scenario Workload(const std::string& name,
                                 const std::string& elector) {
   return model::LoadScenario("scenarios/benchmarks/" + name + ".txtpb")
       .value()
-      .With(elector)
-      .value();
+      .Fleet(elector, /*keep_settings=*/true)
+      .value()
+      .scenario;
 }
 
 }  // namespace tenure

@@ -210,6 +210,22 @@ TEST(LiveTest, FailsProgramsThatOverlapAndReleaseAnothersLease) {
               AllOf(HasSubstr("<failure"), HasSubstr("names b (second)")));
 }
 
+TEST(LiveTest, DeletingAnothersLiveLeaseIsAForeignRelease) {
+  LiveRun run(R"(duration: "3s")" +
+              Script("a", R"(ask POST $LEASES '{"metadata":{"name":"lock"},
+                   "spec":{"holderIdentity":"first","leaseDurationSeconds":60}}'
+                   echo leading; touch a; idle)") +
+              Script("b", R"(until [ -e a ]; do sleep 0.02; done
+                             ask DELETE $LEASES/lock; idle)"));
+  EXPECT_THAT(run.Ends(1), HasSubstr("FOREIGN_RELEASE: b deletes a Lease"));
+}
+
+TEST(LiveTest, FailsIfNoProgramEverLeads) {
+  LiveRun run(R"(duration: "500ms")" + Script("a", "exit 0"));
+  EXPECT_THAT(run.Ends(1), HasSubstr("nobody ever led, so"));
+  EXPECT_THAT(run.Read("junit.xml"), HasSubstr("<failure"));
+}
+
 // The model's stop time and policy on loss must not shape what is observed.
 TEST(LiveTest, AStoppedProgramActsUntilItExitsAndIsRestarted) {
   LiveRun run(R"(duration: "4s"
@@ -319,8 +335,10 @@ TEST(LiveTest, PlaysOnlyTheExpectationsThatHaveAProgram) {
     expect { name: "ours" elector: "tenure" })" +
                   Script("a", "idle", R"(elector: "client-go@0.34")"),
               {"--json"});
-  EXPECT_THAT(run.Ends(0),
-              AllOf(Not(HasSubstr("other")),
+  // The run is too short for anyone to lead.
+  EXPECT_THAT(run.Ends(1),
+              AllOf(Not(HasSubstr(R"("expect":"other")")),
+                    HasSubstr(R"-(("other", client-go@0.20) is skipped)-"),
                     HasSubstr(R"("prediction":{"elector":"client-go@0.34")"),
                     HasSubstr(R"("prediction":{"elector":"tenure")")));
   EXPECT_THAT(run.Read("page.html"),

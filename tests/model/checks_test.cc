@@ -150,8 +150,72 @@ TEST(Stuck, AHolderThatIsCutOffIsExcusedOnceAndOnlyOnce) {
   EXPECT_TRUE(always.verdict.Has(ViolationKind::kStuckFollower));
 }
 
+TEST(Stuck, CreatingTheLeaseEarnsNoSecondExcuse) {
+  const History history =
+      Simulate(
+          Inline(
+              R"(duration: "1m" candidate { elector: "client-go@0.36" request_timeout: "1s" }
+         fault { at: "0s" only: WRITE drop_reply {} })"),
+          1)
+          .history;
+  EXPECT_EQ(history.disruptions.size(), 1);
+}
+
+TEST(Stuck, AFaultThatChangesNothingDoesNotStartTheCountAgain) {
+  for (const std::string again :
+       {"kill_work { silent: true }", R"(edit_lease { duration: "15s" })"}) {
+    const Scenario scenario = Inline(
+        R"(duration: "2m" candidate {} fault { at: "40s" kill_work { silent: true } }
+           fault { at: "41s" every: "10s" optional: true )" +
+        again + "}");
+    EXPECT_TRUE(
+        Simulate(scenario, 1).verdict.Has(ViolationKind::kStuckFollower))
+        << again;
+  }
+}
+
+TEST_F(Checking, TheBoundAllowsForAHangAndASlowClockOnlyAsFarAsConfigured) {
+  EXPECT_EQ(StuckBound(scenario, history), seconds(25));
+  history.hang_noticed_after = seconds(15);
+  EXPECT_EQ(StuckBound(scenario, history), seconds(40));
+  history.slowest_clock_ppm = kTrueRatePpm / 2;
+  EXPECT_NEAR(sim::Seconds(StuckBound(scenario, history)), 42, 1e-3);
+}
+
+TEST_F(Checking, TimeCutOffIsUnserved) {
+  history.terms = history.acting = {{0, At(20), At(60)}, {1, At(62), At(100)}};
+  history.serving = {{1, At(62), At(96)}, {0, At(20), At(46)}};
+  const Verdict verdict = Check(scenario, history);
+  EXPECT_EQ(verdict.max_leaderless, seconds(2));
+  EXPECT_EQ(verdict.max_unserved, seconds(16));
+  EXPECT_DOUBLE_EQ(verdict.availability, 0.75);
+}
+
+TEST_F(Checking, DeletingAnothersRecordIsAForeignReleaseWhileItIsLive) {
+  const Lease lease{.spec = {.holder = {Identity{1}}, .duration_seconds = 15}};
+  history.lease_writes = {{.at = At(25),
+                           .before = lease,
+                           .after = lease,
+                           .before_since = At(10),
+                           .deleted = true}};
+  EXPECT_EQ(Count(ViolationKind::kForeignRelease), 0);
+  history.lease_writes[0].at -= kTick;
+  EXPECT_EQ(Count(ViolationKind::kForeignRelease), 1);
+  EXPECT_EQ(Count(ViolationKind::kEarlyTakeover), 0);
+}
+
+TEST_F(Checking, ALossIsUnforcedOnlyBeforeTheFirstFault) {
+  history.losses = {{0, At(40), At(45)}};
+  EXPECT_EQ(Count(ViolationKind::kUnforcedLoss), 0);
+  scenario.checks.keeps_term = true;
+  history.first_fault = At(40) + kTick;
+  EXPECT_EQ(Count(ViolationKind::kUnforcedLoss), 1);
+  history.first_fault = At(40);
+  EXPECT_EQ(Count(ViolationKind::kUnforcedLoss), 0);
+}
+
 TEST_F(Checking, AnExpectationFailsBothWays) {
-  history.acting = {{0, At(0), At(60)}, {1, At(50), At(100)}};
+  history.terms = history.acting = {{0, At(0), At(60)}, {1, At(50), At(100)}};
   const Verdict verdict = Check(scenario, history);
   const auto misses = [&](const Expectation& expectation) {
     return Mismatches(expectation, scenario, history, verdict, {}).size();

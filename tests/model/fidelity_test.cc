@@ -11,6 +11,7 @@
 #include "absl/strings/str_split.h"
 #include "gtest/gtest.h"
 #include "model/measure/failover.h"
+#include "sim/cores.h"
 #include "sim/parallel.h"
 #include "tests/support/play.h"
 

@@ -39,7 +39,11 @@ TEST(Loader, NamesTheLineAndTheCause) {
       {R"(defaults { elector: "clientgo@0.30" })",
        R"(did you mean "client-go"?)"},
       {R"(defaults { elector: "client-go@0.19" })",
-       "client-go@0.20 to client-go@0.37"},
+       "client-go@0.20 to client-go@0.38"},
+      {R"(defaults { elector: "kube-scheduler@0.34" })", "1.20 to 1.37"},
+      {R"(fault { at: "0s...50s" crash {} })", "three dots"},
+      {R"(candidate { name: "r" replicas: 2 } fault { after { event: LOST by: "r" } crash {} })",
+       R"(takes one candidate, such as "r-1")"},
       {R"(expect { elector: "fabric8@6.7.1" })", "6.7.2 to 6.14"},
       {R"(expect { elector: "fabric8@6.9.0" with { retry_period: "5s" } })",
        "2.2 x retry_period"},
@@ -106,6 +110,40 @@ TEST(Loader, ReadsAFileAsPeopleSaveIt) {
         absl::StrReplaceAll(clean, {{"{ ", "{\xC2\xA0"}})}) {
     EXPECT_EQ(Simulate(Inline(saved), 1).history.digest, digest);
   }
+}
+
+TEST(Loader, AcceptsValidTextFormatHoweverItIsLaidOut) {
+  EXPECT_EQ(
+      Refusal("duration: \"1m\" candidate { on_loss:\nEXIT name: \"a\" }"), "");
+  EXPECT_EQ(
+      Refusal(kHead + std::string("expect { losses : 0 restarts:\n0..1 }")),
+      "");
+  EXPECT_THAT(
+      Refusal("duration: \"1m\" candidate { on_loss:\nEXIT nmae: \"a\" }"),
+      HasSubstr("did you mean"));
+}
+
+TEST(Loader, TakesAHundredLeasesAndNoMore) {
+  std::string text = "duration: \"1m\"";
+  for (int i = 0; i < 100; ++i) {
+    text += " candidate { lease_name: \"" + std::to_string(i) + "\" }";
+  }
+  EXPECT_EQ(Refusal(text), "");
+  EXPECT_THAT(Refusal(text + R"( candidate { lease_name: "more" })"),
+              HasSubstr("at most 100"));
+}
+
+TEST(Loader, TheNameOfReplicasStandsForThemAll) {
+  const Play play =
+      OrDie(
+          ParseScenario(
+              R"(duration: "1m" candidate { name: "a" } candidate { name: "r" replicas: 2 }
+         fault { at: "1s" on: "r" crash {} } expect { with { name: "r" can_watch: false } })",
+              "f"))
+          .expected.at(0);
+  EXPECT_EQ(play.scenario.faults[0].on, (std::vector{1, 2}));
+  EXPECT_TRUE(play.scenario.candidates[0].can_watch);
+  EXPECT_FALSE(play.scenario.candidates[2].can_watch);
 }
 
 TEST(Loader, TenureDropsOptionsThatDescribeAnotherLibrary) {

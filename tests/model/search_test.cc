@@ -1,8 +1,13 @@
 #include "model/search/search.h"
 
+#include <atomic>
+#include <set>
+
 #include "gtest/gtest.h"
+#include "model/electors/tenure.h"
 #include "model/format/scenario_writer.h"
 #include "model/search/shrinker.h"
+#include "model/search/vary_timings.h"
 #include "tests/support/play.h"
 
 namespace tenure::model {
@@ -87,6 +92,91 @@ TEST(Search, ReachesEveryProbeAndDoesNotBreakTenure) {
   for (size_t i = 0; i < kWorldProbeNames.size(); ++i) {
     EXPECT_GT(result.coverage.world[i], 0) << kWorldProbeNames[i];
   }
+}
+
+TEST(Search, ALongProgressTimeoutOrASlowClockIsNoFalseAlarm) {
+  for (const std::string field :
+       {R"(progress_timeout: "30s")", "max_clock_drift: 1"}) {
+    const Scenario fleet =
+        Inline(R"(duration: "5m" candidate { replicas: 2 )" + field + "}");
+    EXPECT_FALSE(Search(fleet, Hunting("", "", 20'000)).finding) << field;
+  }
+}
+
+TEST(Search, ShrinkingKeepsTheTimeoutThatAHangDependsOn) {
+  const Scenario hang = Inline(
+      R"(duration: "3m" checks { stuck_after: "20s" } candidate { progress_timeout: "30s" }
+         fault { at: "20s" kill_work { silent: true } })");
+  const Shrunk shrunk =
+      ShrinkFinding({ViolationKind::kStuckFollower, hang}, false);
+  ASSERT_EQ(shrunk.scenario.faults.size(), 1);
+  EXPECT_TRUE(shrunk.scenario.candidates[0].settings.progress_timeout);
+}
+
+// It leads whenever it is the first of its kind to start.
+class SharesState : public Elector {
+ public:
+  SharesState(const ElectorContext& context,
+              const ElectorSettings& /*settings*/)
+      : sink_(context.sink) {}
+  void Start(Now /*now*/) override {
+    static std::atomic<int> started = 0;
+    if (started++ > 0) sink_->StartWork({}, {});
+  }
+  void OnTimer(Now /*now*/) override {}
+  void OnReply(Now /*now*/, const Reply& /*reply*/) override {}
+  void Shutdown(Now /*now*/) override { sink_->Finish(); }
+
+ private:
+  Sink* sink_;
+};
+
+TEST(Search, ReportsAnElectorThatIsNotDeterministic) {
+  RegisterElector<SharesState>("shares-state");
+  const SearchResult result =
+      Search(Inline(R"(duration: "2m" candidate { elector: "shares-state" })"),
+             {.kinds = {FaultKind::kEditLease}, .runs = 10});
+  EXPECT_TRUE(result.diverged);
+  EXPECT_FALSE(
+      Search(Bundled("fleets/client-go"), Hunting("", "", 1000)).diverged);
+}
+
+TEST(VaryTimings, ReachesTheCornersAndKeepsToTheLimit) {
+  const Scenario fleet = Bundled("fleets/tenure");
+  std::set<std::string> reached;
+  for (uint64_t seed = 1; seed <= 20'000; ++seed) {
+    const Scenario varied = VaryTimings(fleet, seed);
+    const Duration round_trip = 2 * varied.latency.High();
+    const Candidate& candidate = varied.candidates[0];
+    const SafeTimings timings = OrDie(TenureTimings(candidate.settings));
+    ASSERT_LT(round_trip, RoundTripLimit(timings)) << seed;
+    const auto note = [&](bool is, const char* corner) {
+      if (is) reached.insert(corner);
+    };
+    note(timings.lease_duration < std::chrono::milliseconds(20), "tiny lease");
+    note(timings.lease_duration > std::chrono::hours(12), "huge lease");
+    note(timings.lease_duration.count() % 1'000'000'000 != 0, "fraction");
+    note(timings.retry_period > timings.term * 99 / 100, "long period");
+    note(timings.retry_period < timings.term / 200, "short period");
+    note(round_trip > timings.term * 49 / 100, "slow round trip");
+    note(!candidate.work.checks_term && timings.stop_time > timings.term,
+         "slow stop");
+    note(candidate.settings.max_clock_drift > 0.9, "drift");
+  }
+  EXPECT_EQ(reached.size(), 8);
+}
+
+TEST(VaryTimings, WhatItFindsIsShrunkToAFileThatReplays) {
+  SearchOptions options = Hunting("", "", 1000);
+  options.vary_timings = true;
+  const SearchResult result =
+      Search(Bundled("fleets/tenure", "client-go@0.34"), options);
+  ASSERT_TRUE(result.finding);
+  const Shrunk shrunk = ShrinkFinding(*result.finding, false);
+  const Scenario replayed =
+      Inline(WriteScenario(shrunk.scenario, shrunk.expectation));
+  EXPECT_TRUE(
+      Simulate(replayed, replayed.seed).verdict.Has(result.finding->kind));
 }
 
 TEST(Search, StopsWhenToldTo) {

@@ -205,6 +205,25 @@ TEST(ClientGo, TheReleaseReadsFrom34AndRetriesFrom37) {
               ElementsAre(200, 409, 200, 200));
 }
 
+TEST(ClientGo, From34ADeposedLeaderStillReadsBeforeItStops) {
+  const std::string deposed =
+      R"(fault { at: "9s" edit_lease { holder: "thief" } } fault { at: "19s" hold {} optional: true })";
+  const std::string fields = R"(release: true request_timeout: "5s")";
+  EXPECT_EQ(Lone(deposed, fields, "client-go@0.33").First(kStopNotice, 0), 20);
+  EXPECT_EQ(Lone(deposed, fields, "client-go@0.34").First(kStopNotice, 0), 25);
+}
+
+TEST(ClientGo, TheReleaseLooksAtTheHolderFrom38) {
+  const auto erases = [](const std::string& elector) {
+    return Lone(
+               R"(fault { at: "8.5s" edit_lease { holder: "next" } } fault { at: "9s" stop {} })",
+               "release: true", elector)
+        .outcome.verdict.Has(ViolationKind::kForeignRelease);
+  };
+  EXPECT_TRUE(erases("client-go@0.37"));
+  EXPECT_FALSE(erases("client-go@0.38"));
+}
+
 TEST(ClientGo, RetriesOnlyWhenToldWhen) {
   EXPECT_EQ(
       Lone(
@@ -248,9 +267,79 @@ TEST(Fabric8, ExpiryUsesTheRecordsDurationFrom75) {
   EXPECT_GT(Lone(record, "", "fabric8@7.5.0").First(kWorkStarted, 0), 60);
 }
 
-TEST(Python, AConnectionErrorSkipsTheStopCallback) {
+TEST(Fabric8, OnlyVersion6RetriesATimeout) {
+  const std::string cut = R"(fault { at: "9s" partition {} })";
+  EXPECT_NEAR(Lone(cut, "", "fabric8@6.14.0").First(kStopNotice, 0), 10 + 129.1,
+              1e-6);
+  for (const char* version :
+       {"fabric8@7.0.0", "fabric8@7.9", "fabric8@8.0.0"}) {
+    EXPECT_EQ(Lone(cut, "", version).First(kStopNotice, 0), 8 + 12);
+  }
+}
+
+TEST(Fabric8, RepeatsARequestAtOnceAfterA401ButOnlyOnce) {
+  const std::string expiry = R"(fault { at: "9s" expire_credentials {} })";
+  EXPECT_THAT(Statuses(Lone(expiry, "", "fabric8@7.7.0"), 9, 10),
+              ElementsAre(401, 200, 200));
+  EXPECT_THAT(
+      Statuses(Lone(expiry, "reloads_token: false", "fabric8@7.7.0"), 9, 10),
+      ElementsAre(401, 401));
+}
+
+TEST(ControllerRuntime, OnlySomeReleasesHaveARequestTimeout) {
+  const auto losses = [](const std::string& version) {
+    return Lone(R"(fault { at: "9s" only: WRITE count: 1 drop_reply {} })", "",
+                "controller-runtime@" + version)
+        .outcome.history.losses.size();
+  };
+  for (const char* version : {"0.18.5", "0.19.2"})
+    EXPECT_EQ(losses(version), 1);
+  for (const char* version : {"0.18.6", "0.19.3"})
+    EXPECT_EQ(losses(version), 0);
+}
+
+TEST(Presets, AreClientGoWithTheComponentsSettings) {
+  const auto stops = [](const std::string& elector,
+                        const std::string& fields = "") {
+    return Lone(R"(fault { at: "9s" hold {} })", fields, elector)
+        .First(kStopNotice, 0);
+  };
+  EXPECT_EQ(stops("kube-controller-manager@1.34"), 20);
+  EXPECT_EQ(stops("kube-scheduler@1.34"), 25);
+  EXPECT_EQ(stops("kube-scheduler@1.34", R"(renew_deadline: "14s")"),
+            10 + 14 + 7);
+  // Its failed read has blanked the object that the release would send.
+  EXPECT_EQ(stops("kube-scheduler@1.22"), 20);
+}
+
+TEST(Work, AStepUnderWayEndsUnderEveryElector) {
+  const std::string step = R"(work { step_time: "7s" })";
+  const std::string cut = R"(fault { at: "30s" partition {} })";
+  const Replay theirs = Lone(cut, step);
+  EXPECT_EQ(theirs.First(kStopNotice, 0), 40);
+  EXPECT_EQ(theirs.First(kWorkEnded, 0), 42);
+  // Tenure pays for the step with a shorter term.
+  const Replay ours = Lone(cut, step, "tenure");
+  EXPECT_NEAR(ours.First(kStopNotice, 0) - ours.LastRenewalBefore(0, 30),
+              15 / 1.05 - 7, 1e-3);
+  EXPECT_EQ(ours.First(kWorkEnded, 0), 15 + 3 * 7);
+  EXPECT_EQ(ours.outcome.history.work_cut_short, 0);
+}
+
+TEST(Work, AFrozenStepEndsAfterTheThawWhateverItsTermSays) {
+  const std::string pause = R"(fault { at: "20s" for: "60s" pause {} })";
+  EXPECT_EQ(Lone(pause, "", "tenure").First(kWorkEnded, 0), 80);
+  EXPECT_EQ(
+      Lone(pause, R"(work { step_time: "7s" })", "tenure").First(kWorkEnded, 0),
+      82);
+}
+
+TEST(Python, AConnectionErrorThatLastsSkipsTheStopCallback) {
+  EXPECT_EQ(Lone(R"(fault { at: "9s" count: 3 refuse {} })", "", "python")
+                .First(kElectorEnded, 0),
+            -1);
   const Replay run =
-      Lone(R"(fault { at: "9s" count: 1 refuse {} })", "", "python");
+      Lone(R"(fault { at: "9s" count: 4 refuse {} })", "", "python");
   EXPECT_EQ(run.First(kElectorEnded, 0), 10);
   EXPECT_EQ(run.First(kWorkEnded, 0), -1);
 }

@@ -1,6 +1,7 @@
 """Copies of the real core's source, each with one plausible mistake put in."""
 
-# The name starts with the promise that the mistake breaks.
+# The name starts with the promise that the mistake breaks: after a "p", or
+# after a "v" if only other timings than the fleet's show it.
 MUTANTS = {
     "p01_deadline_from_reply": {
         "FirstSentThisSecond(start) +": "now +",
@@ -18,11 +19,13 @@ MUTANTS = {
         "if (IsMyTermRecord() && CanWrite()) Release(now);": "if (!holder().empty() && CanWrite()) Release(now);",
     },
     "p04_idle_after_loss": {"if (IsLoss(reason) && !policy_.rejoin) shutting_down_ = true;": "if (IsLoss(reason)) compete_at_ = kNever;"},
-    "p05_no_write_after_conflict": {"!(must_read_ || outdated_)": "!must_read_", "  doubting_watch_ = false;\n  outdated_ = false;": "  doubting_watch_ = false;"},
+    "p05_no_write_after_conflict": {"!(must_read_ || outdated_)": "!must_read_", "retry_at_;\n  outdated_ = false;": "retry_at_;"},
     "p05_own_name_taken_for_own_write": {"writes_.SentAt(lease_.spec.renew_time)": "now"},
-    "p06_deleted_lease_taken_at_once": {"spec_seen_at_ + timings_.missing_lease_wait": "spec_seen_at_"},
+    "p06_claim_shorter_than_its_wait": {"WholeSeconds(std::max(timings.lease_duration, wait))": "WholeSeconds(timings.lease_duration)"},
+    "p06_deleted_lease_taken_at_once": {"IsMyClaim() ? timings_.missing_lease_wait :": "IsMyClaim() ? Duration(0) :"},
     "p06_twin_taken_for_self": {"me_{context.identity, context.incarnation}": "me_{context.identity}"},
     "p07_connection_kept_after_timeout": {"Successor(last_connection_)": "ConnectionId{1}"},
+    "p07_token_never_read_again": {"reload_credentials_ = true;": "reload_credentials_ = false;"},
     "p08_silent_watch_trusted": {"kSilentWatchPeriods = 2;": "kSilentWatchPeriods = 100000;"},
     "p09_token_from_transitions": {"StartWork(lease_.version,": "StartWork(static_cast<Version>(lease_.spec.transitions),"},
     "p10_dead_work_keeps_lease": {"if (in_term_) EndTerm(StopReason::kWorkEnded);": ""},
@@ -30,6 +33,15 @@ MUTANTS = {
     "p11_label_taken_for_renewal": {"same_object && lease.spec == lease_.spec": "false"},
     "p11_own_duration_for_anothers_record": {"std::chrono::seconds(lease_.spec.duration_seconds);": "timings_.lease_duration;"},
     "unchanged": {},
+    "v01_clock_drift_ignored": {"kMillion + std::llround(timings.max_clock_drift * kMillion)": "kMillion"},
+    "v01_stop_time_ignored": {".stop_time = timings.stop_time,": ".stop_time = {},", "stop_limit - timings.stop_time);": "stop_limit);"},
+    "v01_written_duration_rounded_down": {"std::chrono::ceil<std::chrono::seconds>(duration).count()": "std::max<int64_t>(1, duration / std::chrono::seconds(1))"},
+    "v05_log_keeps_eight_writes": {"entries_.push_back({stamp, now.mono});": "if (entries_.size() == 8) entries_.erase(entries_.begin()); entries_.push_back({stamp, now.mono});"},
+    "v05_newest_write_credited": {"kNever : found->sent;": "kNever : entries_.back().sent;"},
+    "v06_replaced_lease_taken_at_once": {"replaced_ = true;": ""},
+    "v07_late_answer_dropped": {".at +\n         request_timeout_;": ".at + patience_;"},
+    "v07_renewal_ignores_round_trip": {"kRoundTripHeadroom = 2;": "kRoundTripHeadroom = 0;"},
+    "v07_only_first_repeat_kept": {"set_aside_.push_back(std::exchange(current_, {}));": "if (set_aside_.empty()) set_aside_.push_back(std::exchange(current_, {})); else Close(current_);"},
 }
 
 def _mutants_impl(ctx):
@@ -43,7 +55,7 @@ def _mutants_impl(ctx):
     ctx.actions.write(ctx.outputs.out, "\n".join(
         ['#include "tests/mutants/registration.h"'] +
         ['#include "{}"'.format(part.short_path) for part in parts] +
-        ['const bool k_{0} = tenure::RegisterMutant<tenure::{0}::ElectorCore, tenure::{0}::Policy>("{0}");'.format(name) for name in MUTANTS] + [""],
+        ['const bool k_{0} = tenure::RegisterMutant<tenure::{0}::ElectorCore, tenure::{0}::Policy>("{0}", tenure::{0}::CheckTimings);'.format(name) for name in MUTANTS] + [""],
     ))
     return [DefaultInfo(files = depset(parts))]
 

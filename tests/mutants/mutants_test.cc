@@ -25,15 +25,20 @@ TEST(Mutants, EachIsCaughtWithinAHundredThousandSeeds) {
   constexpr int kSearches = 5;
   int mutants = 0;
   for (const ElectorKind& kind : ElectorKinds()) {
-    if (!kind.name.starts_with(std::string(kMutantPrefix) + "p")) continue;
+    const bool vary = kind.name.starts_with(std::string(kMutantPrefix) + "v");
+    if (!vary && !kind.name.starts_with(std::string(kMutantPrefix) + "p")) {
+      continue;
+    }
     // It only makes failover slow, within the bound; the next test catches it.
     if (kind.name == kSlowMutant) continue;
     ++mutants;
     std::vector<std::pair<uint64_t, const char*>> caught;
     for (uint64_t search = 0; search < kSearches; ++search) {
-      const SearchResult result = Search(
-          FleetOf(kind.name),
-          {.first_seed = 1 + search * 1'000'000, .runs = 100'000, .jobs = 2});
+      const SearchResult result =
+          Search(FleetOf(kind.name), {.vary_timings = vary,
+                                      .first_seed = 1 + search * 1'000'000,
+                                      .runs = 100'000,
+                                      .jobs = 2});
       EXPECT_TRUE(result.finding) << kind.name;
       if (!result.finding) break;
       caught.emplace_back(result.runs, Name(result.finding->kind));
@@ -45,7 +50,7 @@ TEST(Mutants, EachIsCaughtWithinAHundredThousandSeeds) {
               << caught[kSearches / 2].second << " | "
               << caught[kSearches / 2].first << " |\n";
   }
-  EXPECT_GE(mutants, 12);
+  EXPECT_GE(mutants, 28);
 }
 
 TEST(Mutants, TrustingASilentWatchMissesTheFailoverTarget) {
@@ -59,11 +64,13 @@ TEST(Mutants, TrustingASilentWatchMissesTheFailoverTarget) {
 }
 
 TEST(Mutants, TheUnchangedCopyIsTheRealCore) {
-  const SearchOptions options{.runs = 2000, .jobs = 2};
-  const SearchResult copy = Search(FleetOf("mutant-unchanged"), options);
-  EXPECT_FALSE(copy.finding);
-  EXPECT_EQ(copy.coverage.core,
-            Search(FleetOf("tenure"), options).coverage.core);
+  for (const bool vary : {false, true}) {
+    const SearchOptions options{.vary_timings = vary, .runs = 2000, .jobs = 2};
+    const SearchResult copy = Search(FleetOf("mutant-unchanged"), options);
+    EXPECT_FALSE(copy.finding);
+    EXPECT_EQ(copy.coverage.core,
+              Search(FleetOf("tenure"), options).coverage.core);
+  }
 }
 
 }  // namespace

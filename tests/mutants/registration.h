@@ -6,6 +6,7 @@
 
 #include "model/electors/registry.h"
 #include "model/electors/tenure.h"
+#include "sim/status_macros.h"
 
 namespace tenure {
 
@@ -13,14 +14,18 @@ inline constexpr char kMutantPrefix[] = "mutant-";
 
 // Configured exactly as the real core is.
 template <typename Core, typename Policy>
-bool RegisterMutant(const std::string& name) {
+bool RegisterMutant(const std::string& name,
+                    absl::StatusOr<SafeTimings> (*check)(const Timings&)) {
   return model::RegisterElector(
       {.name = kMutantPrefix + name,
        .on_loss = model::OnLoss::kRejoin,
        .makes_promises = true,
-       .prepare = [](const std::string&,
-                     const model::ElectorSettings& settings) {
-         const SafeTimings timings = *model::TenureTimings(settings);
+       .prepare = [check](const std::string&,
+                          const model::ElectorSettings& settings)
+           -> absl::StatusOr<model::ElectorFactory> {
+         TENURE_RETURN_IF_ERROR(model::TenureTimings(settings).status());
+         TENURE_ASSIGN_OR_RETURN(const SafeTimings timings,
+                                 check(model::AsTimings(settings)));
          const Policy policy{settings.release.value_or(true),
                              settings.on_loss != model::OnLoss::kExit};
          return model::ElectorFactory(

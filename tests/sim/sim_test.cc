@@ -1,13 +1,17 @@
 #include <algorithm>
 #include <atomic>
+#include <filesystem>
+#include <fstream>
 #include <map>
 #include <set>
 #include <vector>
 
 #include "gtest/gtest.h"
 #include "sim/chooser.h"
+#include "sim/cores.h"
 #include "sim/event_queue.h"
 #include "sim/parallel.h"
+#include "sim/printable.h"
 #include "sim/shrink.h"
 #include "sim/spelling.h"
 #include "sim/statistics.h"
@@ -19,6 +23,27 @@ namespace {
 
 using std::chrono::milliseconds;
 using std::chrono::seconds;
+
+TEST(Cores, TheTightestLimitCountsRoundedUp) {
+  const std::filesystem::path root = ::testing::TempDir() + "/cgroup";
+  std::filesystem::create_directories(root / "pod/container");
+  std::ofstream(root / "pod/container/cpu.max") << "max 100000\n";
+  EXPECT_EQ(CpuLimit(root, "/pod/container"), std::nullopt);
+  std::ofstream(root / "pod/cpu.max") << "250000 100000\n";
+  EXPECT_EQ(CpuLimit(root, "/pod/container"), 3);
+  std::filesystem::create_directories(root / "cpu");
+  std::ofstream(root / "cpu/cpu.cfs_period_us") << "100000\n";
+  std::ofstream(root / "cpu/cpu.cfs_quota_us") << "-1\n";
+  EXPECT_EQ(CpuLimit(root, "/"), std::nullopt);
+  std::ofstream(root / "cpu/cpu.cfs_quota_us") << "50000\n";
+  EXPECT_EQ(CpuLimit(root, "/"), 1);
+}
+
+TEST(Printable, KeepsTextAndBlanksControlsAndStrayBytes) {
+  EXPECT_EQ(Printable("Zoë 节点 ě"), "Zoë 节点 ě");
+  EXPECT_EQ(Printable("a\x1B[2J\xC2\x9B|\x9B|\x7F\n\xE2\x82"), "a [2J | |    ");
+  EXPECT_EQ(PrintableLines("a\r\nb"), "a \nb");
+}
 
 TEST(EventQueue, AgreesWithAPlainModel) {
   for (const uint32_t timers : {3, 70, 600}) {

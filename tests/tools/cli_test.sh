@@ -22,7 +22,7 @@ exits 2 "$tenure" run missing.txtpb
 shows 'missing.txtpb: No such file'
 
 exits 0 "$tenure" run incidents
-shows 'kubernetes-125530 +client-go@0.28 +STUCK_FOLLOWER' '13 of 13 as expected'
+shows 'kubernetes-125530 +client-go@0.28 +STUCK_FOLLOWER' '17 of 17 as expected'
 exits 0 "$tenure" run incidents/ovn-kubernetes-3070
 shows 'resource name may not be empty' 'last successful renewal' 'Faults in play: partition'
 lacks 'GET #'
@@ -75,7 +75,7 @@ shows TWO_LEADERS
 exits 1 "$tenure" tune --elector=client-go@0.34 --timings=5/4.2/0.25 --runs=100 --out=overlap.txtpb
 exits 0 "$tenure" run overlap.txtpb
 shows TWO_LEADERS
-exits 0 "$tenure" tune --elector=client-go@0.34 --outage=20s --runs=100
+exits 0 "$tenure" tune --elector=kube-controller-manager@1.34 --outage=20s --runs=100
 shows --leader-elect-lease-duration=
 
 exits 1 "$tenure" search fleets/client-go --faults=network --hunt=FOREIGN_RELEASE --out=found.txtpb --json

@@ -4,13 +4,27 @@ set -euo pipefail
 # shellcheck source=tests/tools/expect.sh
 source tests/tools/expect.sh
 
-awk -v folder="$TEST_TMPDIR" '
-  /^```textproto/ { page = FILENAME; gsub("/", "-", page); file = folder "/" page "-" FNR ".txtpb"; next }
-  /^```/ { file = "" }
-  file { print > file }' README.md docs/*.md
+extract_examples
 examples=("$TEST_TMPDIR"/*.txtpb)
 ((${#examples[@]} >= 3)) || fail "the examples were not found"
 exits 0 tools/tenure run "${examples[@]}" --runs=20
+
+# Each figure in the README's table of incidents is in its first command's output.
+exits 0 tools/tenure run incidents
+figures=0
+while IFS='|' read -r _ incident policy theirs ours _; do
+  [[ $incident =~ \#([0-9]+) ]] || continue
+  rows=$(awk -v name="-${BASH_REMATCH[1]}\$" '/^[^ ]/ { on = $1 ~ name } on' "$out" | grep -wE "${policy// /}")
+  for figure in $(grep -oE '[0-9]+(\.[0-9]+)?s\b' <<<"$theirs"); do
+    grep -v ' tenure' <<<"$rows" | grep -qF " $figure" || fail "$incident: $figure is not in the library's rows"
+    figures=$((figures + 1))
+  done
+  for figure in $(grep -oE '[0-9]+(\.[0-9]+)?s\b' <<<"$ours"); do
+    grep ' tenure' <<<"$rows" | grep -qF " $figure" || fail "$incident: $figure is not in tenure's rows"
+    figures=$((figures + 1))
+  done
+done <README.md
+((figures >= 14)) || fail "only $figures figures were found in the README's table"
 
 exits 0 diff <(grep '^|' docs/verdicts.md) <(tools/tenure list verdicts)
 exits 0 tools/tenure bench benchmarks/crash --svg="$TEST_TMPDIR/failover.svg"

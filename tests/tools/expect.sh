@@ -30,4 +30,12 @@ lacks() {
   ! grep -qE -- "$1" "$out" || fail "a line matches $1"
 }
 
+# Saves each scenario of the README and the docs in $TEST_TMPDIR.
+extract_examples() {
+  awk -v folder="$TEST_TMPDIR" '
+    /^```textproto/ { page = FILENAME; gsub("/", "-", page); file = folder "/" page "-" FNR ".txtpb"; next }
+    /^```/ { file = "" }
+    file { print > file }' README.md docs/*.md
+}
+
 finish() { exit $((failures > 0)); }

@@ -279,6 +279,35 @@ TEST_F(Core, P6CreatingTheLeaseStartsNoTerm) {
   EXPECT_EQ(tokens.size(), 1);
 }
 
+TEST_F(Core, P6AnEmptyLeaseWithANewUidIsClaimedAndWaitedOut) {
+  Start({.missing_lease_wait = seconds(0)});
+  Answer(Verb::kGet, http::kOk, Record(kRival, 40));
+  Pass(seconds(4));
+  Lease lease = Committed({.foreign = ForeignFields{9}});
+  lease.uid = Uid{2};
+  Answer(Verb::kGet, http::kOk, lease);
+  Lease claim = Last(Verb::kUpdate).lease;
+  EXPECT_EQ(claim.version, lease.version);
+  EXPECT_EQ(claim.foreign, lease.foreign);
+  claim.version = Successor(claim.version);
+  Answer(Verb::kUpdate, http::kOk, claim);
+  EXPECT_THAT(tokens, IsEmpty());
+  sent.clear();
+  EXPECT_EQ(TimeToTake(claim), seconds(40));
+}
+
+TEST_F(Core, P8ALaggingWatchDoesNotUndoA404) {
+  Start();
+  Answer(Verb::kGet, http::kOk, Record(kRival));
+  const RequestId watch = Last(Verb::kWatch).id;
+  Pass(milliseconds(4100));
+  core->OnWatchEvent(now, {.id = watch, .lease = Record(kRival)});
+  Answer(Verb::kGet, http::kNotFound);
+  EXPECT_EQ(Count(Verb::kCreate), 1);
+  core->OnWatchEvent(now, {.id = watch, .lease = Record(kRival)});
+  EXPECT_TRUE(core->holder().empty());
+}
+
 TEST_F(Core, P6AClaimIsNotReleased) {
   Start();
   Answer(Verb::kGet, http::kNotFound);
@@ -366,6 +395,16 @@ TEST_F(Core, P10WorkThatReportsNoProgressEndsTheTerm) {
 TEST(Timings, TightOnesDoNotMakeEveryRequestOverdue) {
   EXPECT_GE(CheckTimings({.retry_period = milliseconds(9990)})->patience,
             milliseconds(250));
+}
+
+TEST(Timings, TheRoundTripLimitIsTheLeastOfThree) {
+  const auto limit = [](const Timings& timings) {
+    return RoundTripLimit(*CheckTimings(timings));
+  };
+  EXPECT_EQ(limit({}), seconds(5));
+  EXPECT_EQ(limit({.request_timeout = seconds(3)}), seconds(3));
+  EXPECT_EQ(limit({.stop_time = seconds(5), .max_clock_drift = 0}),
+            milliseconds(4500));
 }
 
 TEST(Timings, P10UnsafeOnesAreRefusedWithTheArithmetic) {
