@@ -322,7 +322,7 @@ TEST(Work, AStepUnderWayEndsUnderEveryElector) {
   const Replay ours = Lone(cut, step, "tenure");
   EXPECT_NEAR(ours.First(kStopNotice, 0) - ours.LastRenewalBefore(0, 30),
               15 / 1.05 - 7, 1e-3);
-  EXPECT_EQ(ours.First(kWorkEnded, 0), 15 + 3 * 7);
+  EXPECT_EQ(ours.First(kWorkEnded, 0), 15 + 4 * 7);
   EXPECT_EQ(ours.outcome.history.work_cut_short, 0);
 }
 

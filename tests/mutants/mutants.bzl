@@ -36,7 +36,7 @@ MUTANTS = {
     "v01_clock_drift_ignored": {"kMillion + std::llround(timings.max_clock_drift * kMillion)": "kMillion"},
     "v01_stop_time_ignored": {".stop_time = timings.stop_time,": ".stop_time = {},", "stop_limit - timings.stop_time);": "stop_limit);"},
     "v01_written_duration_rounded_down": {"std::chrono::ceil<std::chrono::seconds>(duration).count()": "std::max<int64_t>(1, duration / std::chrono::seconds(1))"},
-    "v05_log_keeps_eight_writes": {"entries_.push_back({stamp, now.mono});": "if (entries_.size() == 8) entries_.erase(entries_.begin()); entries_.push_back({stamp, now.mono});"},
+    "v05_log_keeps_eight_writes": {"entries_.push_back({stamp, now.mono});": "if (entries_.size() == 8) { entries_.erase(entries_.begin()); } entries_.push_back({stamp, now.mono});"},
     "v05_newest_write_credited": {"kNever : found->sent;": "kNever : entries_.back().sent;"},
     "v06_replaced_lease_taken_at_once": {"replaced_ = true;": ""},
     "v07_late_answer_dropped": {".at +\n         request_timeout_;": ".at + patience_;"},

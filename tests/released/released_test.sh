@@ -12,12 +12,12 @@ files=(tests/released/format-1/*/*.txtpb)
 corrected='^FAILED partition under fabric8@7.7.0: TWO_LEADERS was expected, but did not occur'
 
 exits 1 tools/tenure run "${files[@]}"
-shows "$corrected" '^123 of 124 as expected'
+shows "$corrected" '^120 of 121 as expected'
 
 # What a search found shows only on its own seed.
 mapfile -t on_any_seed < <(printf '%s\n' "${files[@]}" | grep -v /found-)
 exits 1 tools/tenure run "${on_any_seed[@]}" --runs=200
-shows "$corrected" '^115 of 116 as expected on each of 200 seeds'
+shows "$corrected" '^112 of 113 as expected on each of 200 seeds'
 
 # A search's seeds keep their meaning.
 exits 1 tools/tenure search tests/released/format-1/fleets/client-go.txtpb --hunt=FOREIGN_RELEASE

@@ -1,6 +1,7 @@
 #include "tools/search/checked_search.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <string>
 
 #include "absl/strings/str_cat.h"
@@ -78,7 +79,8 @@ absl::StatusOr<model::SearchOptions> SearchOptionsFor(
 }
 
 absl::Status CheckResult(const std::string& path, const model::Scenario& fleet,
-                         const model::SearchResult& result) {
+                         const model::SearchResult& result,
+                         uint64_t most_cut_short) {
   if (result.diverged) {
     return NotDeterministic(path, fleet, result.finding->scenario.seed);
   }
@@ -90,7 +92,7 @@ absl::Status CheckResult(const std::string& path, const model::Scenario& fleet,
     why = absl::StrCat("nobody led in any of its ", result.runs, " runs");
   } else if (result.with_fault == 0) {
     why = absl::StrCat("no fault struck in any of its ", result.runs, " runs");
-  } else if (result.cut_short > 0) {
+  } else if (result.cut_short > most_cut_short) {
     why = absl::StrCat(result.cut_short, " of its ", result.runs,
                        " runs passed the simulator's limits and were cut "
                        "short, first at seed ",

@@ -4,6 +4,7 @@
 #ifndef TENURE_TOOLS_SEARCH_CHECKED_SEARCH_H_
 #define TENURE_TOOLS_SEARCH_CHECKED_SEARCH_H_
 
+#include <cstdint>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -18,7 +19,8 @@ absl::StatusOr<model::SearchOptions> SearchOptionsFor(
 
 // An error if the search diverged, or found nothing and showed nothing either.
 absl::Status CheckResult(const std::string& path, const model::Scenario& fleet,
-                         const model::SearchResult& result);
+                         const model::SearchResult& result,
+                         uint64_t most_cut_short);
 
 }  // namespace tenure::cli
 

@@ -43,6 +43,8 @@ using Clock = std::chrono::steady_clock;
 
 constexpr uint64_t kMostRuns = std::numeric_limits<int64_t>::max();
 constexpr int kExitInterrupted = 130;
+// A rare run past the simulator's limits is reported. More void the search.
+constexpr uint64_t kRunsPerCutShort = 100;
 
 std::atomic<int> interrupts = 0;
 
@@ -171,7 +173,8 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
                               : Search(fleet, options, keep_going);
   }
   if (interrupts == 0 || result.finding) {
-    TENURE_RETURN_IF_ERROR(CheckResult(file.path, fleet, result));
+    TENURE_RETURN_IF_ERROR(
+        CheckResult(file.path, fleet, result, result.runs / kRunsPerCutShort));
   }
   const bool with_core =
       std::any_of(fleet.candidates.begin(), fleet.candidates.end(),

@@ -83,7 +83,8 @@ class Suite {
                  .output = PassedOverText(result) +
                            report::Wrap(report::ChangedText(chosen), "  "),
                  .seconds = stopwatch.seconds()});
-    if (const absl::Status status = CheckResult(file.path, fleet, result);
+    if (const absl::Status status =
+            CheckResult(file.path, fleet, result, /*most_cut_short=*/0);
         !status.ok()) {
       test.result = TestCase::Result::kFailed;
       test.message = std::string(status.message());
