@@ -231,7 +231,8 @@ void ElectorCore::ObserveNewObject(MonoTime now, const Lease& lease) {
   object_seen_at_ = now;
   if (known_ == Known::kNothing || !lease.spec.holder.empty()) return;
   replaced_ = true;
-  if (!lease_.spec.holder.empty()) old_record_ends_ = now + RecordDuration();
+  if (lease_.spec.holder.empty()) return;
+  old_record_ends_ = std::max(old_record_ends_, now + RecordDuration());
 }
 
 void ElectorCore::ObserveMissing(MonoTime now) {
@@ -408,7 +409,8 @@ MonoTime ElectorCore::Compete(Now now) {
 }
 
 MonoTime ElectorCore::FreeAt() const {
-  if (holder().empty()) return MonoTime();
+  if (known_ == Known::kMissing || replaced_) return MonoTime();
+  if (holder().empty()) return old_record_ends_;
   const Duration wait =
       IsMyClaim() ? timings_.missing_lease_wait : RecordDuration();
   return std::max(spec_seen_at_ + wait, old_record_ends_);

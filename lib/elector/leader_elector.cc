@@ -210,9 +210,10 @@ class RunningElector final : public LeaderElector,
   void OnLeaseCreated() override {
     if (missing_lease_wait_ == Duration(0)) return;
     Log(absl::StrCat(
-        "created the Lease; waiting ",
+        "claimed the new Lease; waiting ",
         absl::FormatDuration(absl::FromChrono(missing_lease_wait_)),
-        " (missing_lease_wait) before leading, in case it was deleted under a "
+        " (missing_lease_wait) before leading, in case an old one was deleted "
+        "under a "
         "leader that is still working"));
   }
 

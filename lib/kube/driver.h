@@ -62,7 +62,7 @@ class DriverListener {
                              const absl::Status& problem) = 0;
   // `holder` is the holderIdentity, or empty.
   virtual void OnHolderChanged(const std::string& holder) = 0;
-  // This candidate has created the Lease, and must now wait before it leads.
+  // This candidate has claimed a new Lease, and must now wait before it leads.
   virtual void OnLeaseCreated() = 0;
 };
 

@@ -11,7 +11,7 @@
 
 namespace tenure::kube {
 
-// Creating the Lease writes no transition; starting a term always does.
+// Claiming a new Lease writes no transition; starting a term always does.
 inline bool IsNewlyCreated(const Lease& lease) {
   return lease.spec.transitions == 0;
 }

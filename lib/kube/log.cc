@@ -12,6 +12,7 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <thread>
 #include <utility>
 
@@ -91,8 +92,13 @@ class OutputQueue {
     while (!queue_.empty() && size_ + bytes.size() > kMaxQueuedBytes) Pop();
     size_ += bytes.size();
     queue_.push_back(std::move(bytes));
-    if (!std::exchange(writing_, true)) {
+    if (writing_) return;
+    try {
       std::thread([this] { Drain(); }).detach();
+      writing_ = true;
+    } catch (const std::system_error&) {
+      // The pod is at its limit of processes. The next line tries again.
+      return;
     }
   }
 

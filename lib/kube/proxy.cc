@@ -143,7 +143,7 @@ absl::StatusOr<Proxy> ParseProxy(const std::string& text) {
     }
     return Proxy{.url = url.Get(CURLUPART_URL), .tls = name == "https"};
   }
-  return absl::InvalidArgumentError(
+  return absl::UnimplementedError(
       "must start with http://, https:// or socks5://");
 }
 
@@ -173,6 +173,10 @@ absl::StatusOr<Proxy> ChooseProxy(const Cluster& cluster,
   }
   if (text.empty()) return Proxy{};
   absl::StatusOr<Proxy> proxy = ParseProxy(text);
+  // Go takes a variable that is not a URL to be unset.
+  if (cluster.proxy_url.empty() && absl::IsInvalidArgument(proxy.status())) {
+    return Proxy{};
+  }
   if (!proxy.ok()) {
     return absl::InvalidArgumentError(
         absl::StrCat(source, " ", proxy.status().message()));

@@ -89,9 +89,10 @@ struct History {
   int64_t slowest_clock_ppm = kTrueRatePpm;
   // The longest progress_timeout of a process whose work hung.
   Duration hang_noticed_after{0};
-  // An elector's first sight of the Lease was an empty one that had replaced
-  // another, which it cannot tell from one that was always empty.
-  bool newcomer_met_replaced_lease = false;
+  // An elector's first sight of the Lease was an empty one that had replaced a
+  // live record, which it cannot tell from one that was always empty. Each is
+  // from then to when that record would have run out.
+  std::vector<Span> blind_newcomers;
   // Moments at which a candidate may have had to start a request again, through
   // no fault of its own: its connection died, its token expired, or its write
   // met a label that was too new to have been read.

@@ -42,7 +42,8 @@ std::vector<std::string> ChangedSettings(const Candidate& kept,
         "request_timeout: ", sim::FormatDuration(*before.request_timeout),
         " -> the elector's own"));
   }
-  if (before.release && before.release != after.release) {
+  if (before.release && !played.settings.release &&
+      before.release != after.release) {
     changed.emplace_back(*before.release ? "release: true -> false"
                                          : "release: false -> true");
   }

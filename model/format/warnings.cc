@@ -36,6 +36,13 @@ void CheckCandidates(const Node& node, std::span<const Candidate> candidates,
     }
   }
   const std::optional<Node> work = node.Child("work");
+  if (work && work->Has("checks_term") && first.work.checks_term &&
+      std::ranges::all_of(candidates, [](const Candidate& candidate) {
+        return Ignores(candidate, "stop_allowance");
+      })) {
+    lines.push_back(work->Warning(
+        "checks_term", first.elector + " gives its work no Term to ask"));
+  }
   if (work && work->Has("write_latency") &&
       std::ranges::all_of(candidates, [](const Candidate& candidate) {
         return candidate.work.write_every == Duration(0);

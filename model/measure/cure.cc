@@ -16,7 +16,11 @@ absl::Status AddIfSafe(Deployment deployment, Assessment found,
     settings.lease_duration = LeaseToCover(found.parts.lease - *found.margin);
     TENURE_ASSIGN_OR_RETURN(found, Assess(deployment));
   }
-  if (found.safe()) cures.push_back({settings, std::move(found)});
+  // Timings under which nobody takes over are safe, but no cure.
+  if (found.safe() && !found.crash.failover.empty() &&
+      !found.graceful.failover.empty()) {
+    cures.push_back({settings, std::move(found)});
+  }
   return absl::OkStatus();
 }
 

@@ -22,6 +22,7 @@ using std::chrono::seconds;
 
 constexpr int kPhases = 16;
 constexpr int kSeedsPerPhase = 4;
+constexpr uint64_t kReleaseSeeds = 100;
 constexpr Duration kResolution = milliseconds(10);
 // fabric8 6 retries a black-holed call for 129 s, and then again to release.
 constexpr Duration kSlowestGiveUp = std::chrono::minutes(5);
@@ -201,6 +202,37 @@ absl::StatusOr<Scenario> LeaderSuffers(const Deployment& deployment,
   return scenario;
 }
 
+// A link that comes back lets a release through while the work still runs.
+Scenario WithHealingPartition(Scenario scenario) {
+  const ElectorSettings& settings = scenario.candidates[0].settings;
+  scenario.faults[0].kind = FaultKind::kPartition;
+  scenario.faults[0].length = {
+      settings.renew_deadline - settings.retry_period,
+      2 * (settings.renew_deadline + settings.retry_period)};
+  return scenario;
+}
+
+// It takes a lone leader, so that no rival's luck is needed to show it.
+absl::StatusOr<bool> ReleasesEarly(Deployment deployment) {
+  deployment.candidates = 1;
+  TENURE_ASSIGN_OR_RETURN(const Scenario stop,
+                          LeaderSuffers(deployment, FaultKind::kStop));
+  // A rival's read is answered, its write goes out, and that is answered.
+  const Duration takeover = 3 * deployment.latency.range.low;
+  for (const Scenario& scenario : {stop, WithHealingPartition(stop)}) {
+    for (uint64_t seed = 1; seed <= kReleaseSeeds; ++seed) {
+      const History history = Simulate(scenario, seed).history;
+      for (const LeaseWrite& write : history.lease_writes) {
+        if (write.after.spec.holder.empty() && !history.terms.empty() &&
+            write.at + takeover < history.terms.front().to) {
+          return true;
+        }
+      }
+    }
+  }
+  return false;
+}
+
 // Even a lone replica has a rival during a rolling update.
 absl::StatusOr<std::optional<Scenario>> SearchForOverlap(Deployment deployment,
                                                          const Margin& margin) {
@@ -215,15 +247,15 @@ absl::StatusOr<std::optional<Scenario>> SearchForOverlap(Deployment deployment,
     cut_off.faults[0].at.high += UnseenRenewals(deployment);
     overlap = FindOverlap(cut_off, 20 * deployment.runs, deployment.jobs);
   }
-  if (!overlap) overlap = FindOverlap(stop, deployment.runs, deployment.jobs);
-  if (overlap) return overlap;
-  // A link that comes back lets a release through while the work still runs.
-  Scenario healed = stop;
-  const ElectorSettings& settings = deployment.candidate.settings;
-  healed.faults[0].kind = FaultKind::kPartition;
-  healed.faults[0].length = {settings.renew_deadline - settings.retry_period,
-                             settings.lease_duration};
-  return FindOverlap(healed, deployment.runs, deployment.jobs);
+  Scenario standby_stops = stop;
+  standby_stops.faults[0].on_leader = false;
+  standby_stops.faults[0].on_followers = true;
+  for (const Scenario& scenario :
+       {stop, WithHealingPartition(stop), standby_stops}) {
+    if (!overlap)
+      overlap = FindOverlap(scenario, deployment.runs, deployment.jobs);
+  }
+  return overlap;
 }
 
 bool RidesOut(const Deployment& deployment, Duration outage) {
@@ -320,6 +352,7 @@ absl::StatusOr<Assessment> Assess(const Deployment& deployment) {
   TENURE_ASSIGN_OR_RETURN(
       assessment.partition,
       MeasureFailover(partition, 1, deployment.runs, deployment.jobs));
+  TENURE_ASSIGN_OR_RETURN(assessment.releases_early, ReleasesEarly(deployment));
   TENURE_ASSIGN_OR_RETURN(assessment.overlap,
                           SearchForOverlap(deployment, margin));
   return assessment;

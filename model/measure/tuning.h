@@ -51,13 +51,18 @@ struct Assessment {
   // rival may start. Negative: they can overlap. Absent: it never stops.
   std::optional<Duration> margin;
   MarginParts parts;
+  // The Lease can be released so long before the work ends that a rival which
+  // happens to look has time to start.
+  bool releases_early = false;
   // A run in which two leaders do overlap, with its seed.
   std::optional<Scenario> overlap;
 
   Duration outage() const {
     return std::min(refused_outage, black_holed_outage);
   }
-  bool safe() const { return margin && *margin >= Duration(0) && !overlap; }
+  bool safe() const {
+    return margin && *margin >= Duration(0) && !releases_early && !overlap;
+  }
 };
 
 absl::StatusOr<Assessment> Assess(const Deployment& deployment);

@@ -166,7 +166,7 @@ class Enumerator {
     Trace trace;
     const Outcome outcome =
         Simulate(scenario, scenario.seed, extend ? &trace : nullptr);
-    tally.Count(scenario, outcome, options_.hunt);
+    tally.Count(scenario, window_, outcome, options_.hunt);
     if (const auto kind =
             options_.hunt.Catch(scenario, scenario.seed, outcome)) {
       tally.Report({*kind, scenario}, outcome.history.digest);

@@ -77,9 +77,20 @@ bool NeverEnds(const Scenario& scenario, uint64_t seed,
 bool Hunt::PassesOver(const Violation& violation, const Scenario& scenario,
                       const History& history) const {
   if (!within_assumptions) return false;
-  if (violation.kind == ViolationKind::kTwoLeaders ||
-      violation.kind == ViolationKind::kStaleWrite) {
-    return history.newcomer_met_replaced_lease;
+  const auto after_blind_newcomer = [&](sim::Time at) {
+    return std::ranges::any_of(history.blind_newcomers, [at](const Span& span) {
+      return span.from <= at && at <= span.to;
+    });
+  };
+  if (violation.kind == ViolationKind::kTwoLeaders) {
+    return after_blind_newcomer(violation.from);
+  }
+  // The older term's work may be the later to start.
+  if (violation.kind == ViolationKind::kStaleWrite) {
+    return std::ranges::any_of(history.terms, [&](const Span& term) {
+      return term.candidate == violation.rival &&
+             after_blind_newcomer(term.from);
+    });
   }
   if (violation.kind != ViolationKind::kStuckFollower) return false;
   const Duration excess = violation.to - violation.from -

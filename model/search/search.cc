@@ -30,15 +30,16 @@ struct alignas(64) Worker {
 
 }  // namespace
 
-void SearchResult::Count(const Scenario& scenario, const Outcome& outcome,
-                         const Hunt& hunt) {
+void SearchResult::Count(const Scenario& scenario, sim::Time faults_until,
+                         const Outcome& outcome, const Hunt& hunt) {
   ++runs;
   coverage += outcome.coverage;
   cut_short += outcome.too_big;
   if (outcome.too_big && !first_seed_cut_short) {
     first_seed_cut_short = scenario.seed;
   }
-  with_leader += !outcome.history.terms.empty();
+  with_leader += !outcome.history.terms.empty() &&
+                 outcome.history.terms.front().from < faults_until;
   with_fault += outcome.any_struck;
   passed_over += std::ranges::any_of(
       outcome.verdict.violations, [&](const Violation& violation) {
@@ -78,7 +79,7 @@ SearchResult Search(const Scenario& fleet, const SearchOptions& options,
     const Scenario& scenario = worker.drawer.Draw(
         options.first_seed + shard.index + index * shard.count);
     const Outcome outcome = Simulate(scenario, scenario.seed);
-    worker.tally.Count(scenario, outcome, hunt);
+    worker.tally.Count(scenario, sim::Time(*scenario.heal), outcome, hunt);
     const std::optional<ViolationKind> kind =
         hunt.Catch(scenario, scenario.seed, outcome);
     if (kind && (!worker.hit || index < worker.hit->index)) {

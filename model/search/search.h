@@ -31,8 +31,8 @@ struct SearchResult {
   // Runs that passed the simulator's limits, and were judged only that far.
   uint64_t cut_short = 0;
   std::optional<uint64_t> first_seed_cut_short;
-  // Runs in which someone led, in which a fault struck, and with a violation
-  // that Hunt::PassesOver.
+  // Runs in which someone led while faults could start, in which a fault
+  // struck, and with a violation that Hunt::PassesOver.
   uint64_t with_leader = 0;
   uint64_t with_fault = 0;
   uint64_t passed_over = 0;
@@ -40,8 +40,8 @@ struct SearchResult {
   // The finding's seed gave another run when it was played again.
   bool diverged = false;
 
-  void Count(const Scenario& scenario, const Outcome& outcome,
-             const Hunt& hunt);
+  void Count(const Scenario& scenario, sim::Time faults_until,
+             const Outcome& outcome, const Hunt& hunt);
   void AddCounts(const SearchResult& other);
   // Plays it again, to see that it still has the digest that it was found with.
   void Report(Finding found, uint64_t digest);

@@ -301,7 +301,8 @@ Shrunk ShrinkFinding(const Finding& finding, bool endless,
       Cost, confirm)};
 
   Scenario& scenario = shrunk.scenario;
-  if (finding.kind <= ViolationKind::kForeignRelease) {
+  if (finding.kind <= ViolationKind::kForeignRelease ||
+      finding.kind == ViolationKind::kUnforcedLoss) {
     scenario.checks.promises = false;
   }
   scenario.checks.keeps_term &= finding.kind == ViolationKind::kUnforcedLoss;

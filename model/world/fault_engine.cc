@@ -226,6 +226,9 @@ Fate FaultEngine::Apply(int process, Verb verb, bool counts) {
     }
     if (entry->remaining > 0) --entry->remaining;
     if (entry->remaining != 0) {
+      if (fault.count > 0 && entry->remaining == fault.count - 1) {
+        target_.OnServiceChanged(process, {});
+      }
       ++entry;
       continue;
     }
@@ -252,7 +255,8 @@ bool FaultEngine::CutsOff(int process) const {
   Duration delay{0};
   for (const Active& active : active_[process]) {
     const Fault& fault = faults_[active.fault];
-    if (fault.count > 0 || fault.kind == FaultKind::kConflict ||
+    // One with a count does nothing until it meets its first request.
+    if (active.remaining == fault.count || fault.kind == FaultKind::kConflict ||
         fault.kind == FaultKind::kStaleReads) {
       continue;
     }

@@ -66,15 +66,28 @@ void Network::EndSession(int process) {
       ConnectionId::kNone;
   endpoint.informed = false;
   ++endpoint.session;
+  ReportConnected(process);
 }
 
 void Network::OnProcessStarted(int process) {
   endpoints_[process].token_expired = false;
   endpoints_[process].bucket_full_at = {};
+  ReportConnected(process);
+}
+
+void Network::ReportConnected(int process) {
+  const Endpoint& endpoint = endpoints_[process];
+  const bool dead = endpoint.newest != ConnectionId::kNone &&
+                    IsDead(process, endpoint.newest);
+  observer_.SetConnected(process, !dead && !endpoint.token_expired);
 }
 
 void Network::NoteConnection(int process, ConnectionId connection) {
-  endpoints_[process].newest = std::max(endpoints_[process].newest, connection);
+  if (connection <= endpoints_[process].newest) [[likely]] {
+    return;
+  }
+  endpoints_[process].newest = connection;
+  ReportConnected(process);
 }
 
 uint32_t Network::Allocate() {
@@ -155,6 +168,7 @@ void Network::Send(int process, const Request& request) {
   if (endpoint.token_expired && request.reload_credentials &&
       stage_.scenario.candidates[process].reloads_token) {
     endpoint.token_expired = false;
+    ReportConnected(process);
   }
   faults_.Announce(
       IsRead(request.verb) ? Happening::kReadSent : Happening::kWriteSent,
@@ -416,8 +430,11 @@ void Network::NoteFirstSight(const Message& message) {
     return;
   endpoints_[message.process].informed = true;
   // Only replace_lease leaves a Lease that has never been renewed.
-  stage_.history.newcomer_met_replaced_lease |=
-      lease.uid != Uid::kNone && lease.spec.renew_time == kNoWallTime;
+  if (lease.uid != Uid::kNone && lease.spec.renew_time == kNoWallTime &&
+      stage_.now() < replaced_record_ends_) {
+    stage_.history.blind_newcomers.push_back(
+        {message.process, stage_.now(), replaced_record_ends_});
+  }
 }
 
 void Network::SetFrozen(int process, bool frozen) {

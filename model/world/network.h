@@ -137,6 +137,7 @@ class Network {
                  const Fate& fate);
   void Reject(Message& message, const Fault& fault);
   void Flush(int process);
+  void ReportConnected(int process);
   void NoteFirstSight(const Message& message);
 
   // In network_faults.cc.
@@ -163,6 +164,8 @@ class Network {
   uint32_t sent_ = 0;
   uint32_t labels_ = 0;
   std::optional<sim::Time> touched_at_;
+  // When the records that replace_lease has erased would all have run out.
+  sim::Time replaced_record_ends_;
   Message delivered_;
 };
 

@@ -32,13 +32,14 @@ bool Network::Strike(int fault, std::span<const int> processes) {
       observer_.OnDisruption();
       for (const int process : watchers_) EndWatches(process);
       return true;
-    case FaultKind::kDeadConnection:
-    case FaultKind::kExpireCredentials:
-      stage_.history.setbacks.push_back(stage_.now());
-      [[fallthrough]];
     default:
       for (const int process : processes) {
         struck |= StrikeConnection(spec, process);
+        ReportConnected(process);
+      }
+      if (struck && (spec.kind == FaultKind::kDeadConnection ||
+                     spec.kind == FaultKind::kExpireCredentials)) {
+        stage_.history.setbacks.push_back(stage_.now());
       }
   }
   for (const LeaseKey key : keys) {
@@ -98,6 +99,12 @@ bool Network::StrikeLease(const Fault& fault, LeaseKey key) {
   const Version before = store_.version();
   if (!WriteAsOutsider(key, request)) return false;
   if (fault.kind == FaultKind::kReplaceLease) {
+    const LeaseSpec& erased = store_.Latest(key).lease.spec;
+    if (!erased.holder.empty()) {
+      replaced_record_ends_ = std::max(
+          replaced_record_ends_,
+          stage_.now() + std::chrono::seconds(erased.duration_seconds));
+    }
     WriteAsOutsider(key, {.verb = Verb::kCreate});
   }
   if (store_.version() != before) observer_.OnDisruption();
@@ -136,6 +143,7 @@ void Network::Lift(int fault, std::span<const int> processes) {
       Flush(process);
     } else if (spec.kind == FaultKind::kDeadConnection) {
       endpoint.dead_through = endpoint.dead_for_good;
+      ReportConnected(process);
     } else if (spec.kind == FaultKind::kForkStore) {
       endpoint.key =
           static_cast<LeaseKey>(stage_.scenario.candidates[process].lease);

@@ -56,14 +56,19 @@ void Observer::UpdateAvailability(int process) {
   facts.available_since.reset();
 }
 
-void Observer::SetReachesServer(int process, bool reaches) {
-  processes_[process].reaches_server = reaches;
+void Observer::SetCutOff(int process, bool cut_off) {
+  processes_[process].cut_off = cut_off;
+  UpdateServing(process);
+}
+
+void Observer::SetConnected(int process, bool connected) {
+  processes_[process].connected = connected;
   UpdateServing(process);
 }
 
 void Observer::UpdateServing(int process) {
   ProcessFacts& facts = processes_[process];
-  const bool serving = Acts(process) && facts.reaches_server;
+  const bool serving = Acts(process) && !facts.cut_off && facts.connected;
   if (serving == facts.serving_since.has_value()) return;
   if (serving) {
     facts.serving_since = stage_.now();

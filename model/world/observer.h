@@ -32,7 +32,9 @@ class Observer {
   void SetLive(int process, bool live);
   void SetFrozen(int process, bool frozen);
   void SetImpaired(int process, bool impaired, Duration wait);
-  void SetReachesServer(int process, bool reaches);
+  void SetCutOff(int process, bool cut_off);
+  // Whether its newest connection and its token work.
+  void SetConnected(int process, bool connected);
   // A fault may have cost the process an answer.
   void OnCutOff(int process);
   // It crashed, stopped or froze, or its work died.
@@ -61,7 +63,8 @@ class Observer {
     bool live = false;
     bool frozen = false;
     bool impaired = false;
-    bool reaches_server = true;
+    bool cut_off = false;
+    bool connected = true;
     sim::Time served_from;
     std::optional<sim::Time> available_since;
     std::optional<sim::Time> acting_since;

@@ -120,7 +120,7 @@ void World::Lift(int fault, std::span<const int> processes) {
 
 void World::OnServiceChanged(int process, Duration wait) {
   observer_.SetImpaired(process, faults_.Impairs(process), wait);
-  observer_.SetReachesServer(process, !faults_.CutsOff(process));
+  observer_.SetCutOff(process, faults_.CutsOff(process));
 }
 
 Outcome World::Finish() && {

@@ -222,7 +222,8 @@ TEST(LiveTest, DeletingAnothersLiveLeaseIsAForeignRelease) {
 
 TEST(LiveTest, FailsIfNoProgramEverLeads) {
   LiveRun run(R"(duration: "500ms")" + Script("a", "exit 0"));
-  EXPECT_THAT(run.Ends(1), HasSubstr("nobody ever led, so"));
+  EXPECT_THAT(run.Ends(1), AllOf(HasSubstr("nobody ever led, so"),
+                                 HasSubstr("never asked for the Lease")));
   EXPECT_THAT(run.Read("junit.xml"), HasSubstr("<failure"));
 }
 

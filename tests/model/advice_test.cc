@@ -43,9 +43,9 @@ class Advice : public ::testing::TestWithParam<Target> {};
 
 TEST_P(Advice, HasNoOverlapAndRidesOutTheOutage) {
   for (const int outage : {5, 20, 45, 120}) {
-    const std::optional<Recommendation> advice = OrDie(Recommend(
-        {.candidate = {.elector = GetParam().elector}, .runs = 100},
-        {seconds(outage)}));
+    const std::optional<Recommendation> advice = OrDie(
+        Recommend({.candidate = {.elector = GetParam().elector}, .runs = 100},
+                  {seconds(outage)}));
     ASSERT_TRUE(advice && advice->meets_demands) << outage;
     const auto each_seed = [&](const std::string& fault, const auto& holds) {
       const Scenario scenario =

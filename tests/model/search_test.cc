@@ -166,6 +166,19 @@ TEST(VaryTimings, ReachesTheCornersAndKeepsToTheLimit) {
   EXPECT_EQ(reached.size(), 8);
 }
 
+TEST(VaryTimings, PassesOverOnlyTheOverlapThatABlindNewcomerCauses) {
+  const Hunt hunt{.within_assumptions = true};
+  Scenario scenario = Bundled("assumptions/newcomers-meet-no-replaced-lease");
+  EXPECT_TRUE(Hunt().Catch(scenario, 1, Simulate(scenario, 1)));
+  EXPECT_FALSE(hunt.Catch(scenario, 1, Simulate(scenario, 1)));
+  scenario.duration = std::chrono::minutes(3);
+  scenario.faults.push_back(
+      {.kind = FaultKind::kForkStore,
+       .at = sim::Range::Exactly(std::chrono::seconds(90)),
+       .on_followers = true});
+  EXPECT_TRUE(hunt.Catch(scenario, 1, Simulate(scenario, 1)));
+}
+
 TEST(VaryTimings, WhatItFindsIsShrunkToAFileThatReplays) {
   SearchOptions options = Hunting("", "", 1000);
   options.vary_timings = true;

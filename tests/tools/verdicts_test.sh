@@ -30,6 +30,13 @@ lacks 'release off'
 # A release that gets through after a failed renewal comes before the controllers stop.
 exits 1 "$tenure" tune --elector=controller-runtime@0.22 --timings=40/10/2 --release --stop_time=5s --runs=300
 shows 'The margin is not the cause' 'Cheapest cure: release off'
+# It does not take a lucky seed to see that.
+exits 1 "$tenure" tune --elector=client-go@0.33 --timings=300/100/26 --release --stop_time=100ms --runs=5
+shows 'released while the work'
+exits 1 "$tenure" tune --elector=kube-scheduler@1.34 --timings=91/51/10 --stop_time=5s --runs=20
+shows 'no way to turn release off'
+exits 1 "$tenure" tune --elector=controller-runtime@0.16 --outage=10s --stop_time=2s --runs=20
+shows 'a standby that is asked to stop'
 exits 1 "$tenure" tune --elector=python --timings=15/10/2 --release --runs=20
 shows 'warning: --release' 'Neither release off nor'
 exits 0 "$tenure" tune --timings=15/10/2 --candidates=1 --runs=50
@@ -74,6 +81,11 @@ shows 'OVERSTAY cannot occur'
 exits 2 "$tenure" test fleets/tenure --hunt=OVERSTAY
 exits 2 "$tenure" test fleets/tenure --faults=crash
 exits 2 "$tenure" search waits.txtpb --hunt=TWO_LEADERS
+exits 2 "$tenure" search fleets/client-go-tight --hunt=FOREIGN_RELEASE
+exits 2 "$tenure" search fleets/client-go --faults=traffic
+echo 'duration: "14s" candidate { replicas: 2 }' >brief.txtpb
+exits 2 "$tenure" search brief.txtpb --exhaustive --max_faults=1 --faults=pause
+shows 'nobody led in time'
 
 # Figures over many seeds are ranges.
 mkdir seeds
@@ -87,6 +99,11 @@ shows 'As expected on 200 of 200 seeds.* restarts 0 to 1' 'FAILED on [0-9]{2,3} 
 scenario unserved 'fault { at: "40s" on: "leader" partition {} }'
 exits 0 "$tenure" run unserved.txtpb --json
 shows '"max_leaderless_s":5\.0' '"max_unserved_s":13\.[0-9]' '"availability":0\.8[67]' '"version":"[0-9]'
+for fault in 'dead_connection {}' 'count: 1000 refuse {}' 'expire_credentials {}'; do
+  scenario stuck 'defaults { elector: "client-go@0.34" } fault { at: "20s" on: "leader" '"$fault }"
+  exits 0 "$tenure" run stuck.txtpb --json
+  shows '"max_unserved_s":(1[3-9]|2[0-3])\.'
+done
 exits 0 "$tenure" run benchmarks/slow-writes --elector=tenure
 shows 'no violation.*availability [12][0-9]\.?[0-9]?%'
 
@@ -119,6 +136,13 @@ exits 0 "$tenure" run kept.txtpb --elector=kube-scheduler@1.21 --json
 shows '"release":"off","on_loss":"EXIT","request_timeout":"5s"'
 "$tenure" run kept.txtpb --elector=kube-scheduler@1.22 --json >"$out" || true
 shows '"release: false -> true"'
+
+scenario timings 'fault { at: "40s" crash {} } expect {} expect { with { lease_duration: "12s" } }'
+for command in 'run seeds' 'bench --runs=2'; do
+  read -ra words <<<"$command"
+  "$tenure" "${words[@]}" timings.txtpb >"$out" || true
+  shows 15s/10s/2s 12s/10s/2s 'expect 2'
+done
 
 # A story says when a Term ended the work.
 "$tenure" new starter.txtpb >/dev/null

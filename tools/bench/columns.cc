@@ -43,7 +43,7 @@ Json StatisticsJson(const sim::Distribution& sample) {
 
 // Quoted, and never a formula to a spreadsheet.
 std::string CsvText(const std::string& raw) {
-  const std::string text = report::Printable(raw);
+  std::string text = report::Printable(raw);
   const bool formula = raw.find_first_of("=+-@\t\r") == 0;
   if (!formula && text.find_first_of(",\"") == std::string::npos) return text;
   return absl::StrCat("\"", formula ? "'" : "",
@@ -91,7 +91,7 @@ std::string CsvHeader() {
   }
   return csv +
          ",availability_mean,runs_as_expected,expect,release,on_loss,"
-         "request_timeout,changed\n";
+         "request_timeout,timings,changed\n";
 }
 
 std::string AsCsv(const Column& column) {
@@ -112,16 +112,16 @@ std::string AsCsv(const Column& column) {
   }
   const report::Policy policy = report::PolicyOf(column.play.scenario);
   absl::StrAppendFormat(
-      &csv, ",%.6f,%d,%s,%s,%s,%s,%s\n", report.mean_availability,
+      &csv, ",%.6f,%d,%s,%s,%s,%s,%s,%s\n", report.mean_availability,
       report.ranges.runs_as_expected, CsvText(column.play.name), policy.release,
-      policy.on_loss, policy.request_timeout,
+      policy.on_loss, policy.request_timeout, policy.timings,
       CsvText(absl::StrJoin(column.play.changed, "; ")));
   return csv;
 }
 
 std::string AsTable(const std::vector<Column>& columns) {
   std::vector<std::vector<std::string>> rows = {
-      {""}, {"release"}, {"on loss"}, {"request timeout"}};
+      {""}, {"release"}, {"on loss"}, {"request timeout"}, {"timings"}};
   std::string notes;
   for (const Column& column : columns) {
     const report::Policy policy = report::PolicyOf(column.play.scenario);
@@ -129,6 +129,7 @@ std::string AsTable(const std::vector<Column>& columns) {
     rows[1].push_back(policy.release);
     rows[2].push_back(policy.on_loss);
     rows[3].push_back(policy.request_timeout);
+    rows[4].push_back(policy.timings);
     notes += report::Wrap(report::ChangedText(column.play), "");
     if (const uint64_t runs = column.report.ranges.runs_with_work_cut_short) {
       notes += report::Wrap(

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdlib>
 #include <iostream>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -87,6 +88,7 @@ absl::StatusOr<std::vector<std::string>> BareCommandLine(
 absl::StatusOr<std::vector<std::string>> SetFlags(
     const Command& command, const std::vector<std::string>& words, bool& help) {
   std::vector<std::string> arguments;
+  std::map<std::string, std::string> given;
   bool follows_switch = false;
   for (auto word = words.begin(); word != words.end(); ++word) {
     if (*word == "--") {
@@ -120,10 +122,16 @@ absl::StatusOr<std::vector<std::string>> SetFlags(
       value = word->substr(equals + 1);
     } else if (type != "bool") {
       // A flag that follows is not the missing value.
-      if (++word == words.end() || absl::StartsWith(*word, "--")) {
+      ++word;
+      if (word == words.end() || absl::StartsWith(*word, "--")) {
         return absl::InvalidArgumentError("--" + name + " needs a value");
       }
       value = *word;
+    }
+    if (const auto [earlier, is_new] = given.try_emplace(name, value);
+        !is_new && earlier->second != value) {
+      std::cerr << "tenure: warning: --" << name
+                << " is given twice, and only the last counts\n";
     }
     if (gflags::SetCommandLineOption(name.c_str(), value.c_str()).empty()) {
       return absl::InvalidArgumentError(

@@ -163,7 +163,8 @@ absl::Status CheckReports(const std::vector<std::string>& paths,
   for (const std::string& path : paths) {
     TENURE_RETURN_IF_ERROR(CheckWritable(path, inputs));
     if (path.empty() || IsStream(path) || DescriptorOf(path)) continue;
-    if (HasScenarioEnding(path)) {
+    if (HasScenarioEnding(path) || path.ends_with(".textproto") ||
+        path.ends_with(".pbtxt")) {
       return CannotWrite(path,
                          "that is a scenario's name; does the flag before it "
                          "lack its own =FILE?");

@@ -1,6 +1,7 @@
 #include "tools/live/live_command.h"
 
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <iostream>
 #include <memory>
@@ -91,6 +92,23 @@ std::string Account(const Job& job, bool verbose) {
       " late.\n");
 }
 
+// Such a program is no rival, whatever it prints.
+void WarnOfSilentPrograms(const Job& job) {
+  const report::Played& played = job.run->played;
+  const std::vector<model::Candidate>& fleet = played.scenario().candidates;
+  std::vector<bool> asked(fleet.size());
+  for (const model::TraceEntry& entry : played.trace.entries) {
+    if (entry.kind == model::TraceKind::kSent) asked[entry.candidate] = true;
+  }
+  for (size_t i = 0; i < fleet.size(); ++i) {
+    if (asked[i]) continue;
+    Warn(absl::StrCat(
+        job.plan.path, ":", fleet[i].line, ": warning: candidate \"",
+        fleet[i].name,
+        "\" never asked for the Lease, so it took no part in the election"));
+  }
+}
+
 absl::Status Play(Job& job) {
   const model::Scenario& scenario = job.plan.play.scenario;
   if (!FLAGS_json) std::cout << report::Introduction(scenario) << std::flush;
@@ -113,6 +131,7 @@ absl::Status Play(Job& job) {
     std::cout << "\n" << Account(job, FLAGS_verbose);
   }
   std::cout.flush();
+  WarnOfSilentPrograms(job);
   return absl::OkStatus();
 }
 

@@ -82,7 +82,7 @@ std::string WatchersView(const Played& played, const TraceEntry& renewal,
   const std::string& name = NameOf(played, watcher);
   const TraceEntry* seen =
       FirstFrom(played, renewal.at, [&](const TraceEntry& entry) {
-        return entry.candidate == watcher &&
+        return entry.candidate == watcher && entry.verb != Verb::kDelete &&
                entry.lease.spec == renewal.lease.spec &&
                (entry.kind == TraceKind::kAnswered ||
                 entry.kind == TraceKind::kWatchEvent);

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "model/electors/version.h"
 #include "tools/report/words.h"
 
 namespace tenure::report {
@@ -36,6 +37,7 @@ Policy PolicyOf(const model::Scenario& scenario) {
     Merge(ReleaseText(settings), policy.release);
     Merge(Name(*settings.on_loss), policy.on_loss);
     Merge(TimeoutText(settings), policy.request_timeout);
+    Merge(TimingsText(settings), policy.timings);
   }
   return policy;
 }
@@ -43,7 +45,8 @@ Policy PolicyOf(const model::Scenario& scenario) {
 std::string PolicyText(const model::Scenario& scenario) {
   const Policy policy = PolicyOf(scenario);
   return absl::StrCat("release ", policy.release, ", on loss ", policy.on_loss,
-                      ", request timeout ", policy.request_timeout);
+                      ", request timeout ", policy.request_timeout,
+                      ", timings ", policy.timings);
 }
 
 std::string ChangedText(const model::Play& play) {
@@ -61,7 +64,8 @@ void AddPolicy(const model::Play& play, Json& json) {
       .Set("policy", Json()
                          .Set("release", policy.release)
                          .Set("on_loss", policy.on_loss)
-                         .Set("request_timeout", policy.request_timeout));
+                         .Set("request_timeout", policy.request_timeout)
+                         .Set("timings", policy.timings));
 }
 
 }  // namespace tenure::report

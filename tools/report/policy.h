@@ -17,11 +17,12 @@ struct Policy {
   std::string release;
   std::string on_loss;
   std::string request_timeout;
+  std::string timings;
 };
 
 Policy PolicyOf(const model::Scenario& scenario);
 
-// Such as "release off, on loss EXIT, request timeout 5s".
+// Such as "release off, on loss EXIT, request timeout 5s, timings 15s/10s/2s".
 std::string PolicyText(const model::Scenario& scenario);
 
 // A sentence, or "" if replacing the elector changed nothing.

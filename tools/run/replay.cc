@@ -98,7 +98,8 @@ std::string ReplayCommand(const std::string& path,
                     " --elector=", ShellWord(FleetName(played.scenario())));
   }
   if (FLAGS_keep_settings) command += " --keep_settings";
-  return absl::StrCat(command, " --seed=", played.seed);
+  return absl::StrCat(command, " --seed=", played.seed,
+                      path == "-" ? "  # with the same input" : "");
 }
 
 std::string SeedsSummary(const model::SeedRanges& ranges) {

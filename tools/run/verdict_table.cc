@@ -23,13 +23,17 @@ void VerdictTable::Add(const std::string& path, const Replayed& replayed,
     absl::StrAppend(&expected, ", in ", runs_ - ranges.runs_as_expected, " of ",
                     runs_);
   }
-  rows_.push_back({first_of_file ? scenario.name : "", report::PlayName(played),
-                   report::VerdictSummary(ranges), report::Leaderless(ranges),
-                   report::RangeText(ranges.restarts),
-                   report::RangeText(ranges.losses),
-                   report::RangeText(ranges.max_unserved),
-                   report::RangeText(ranges.availability), policy.release,
-                   policy.on_loss, expected});
+  if (first_of_file) names_.clear();
+  std::string name = report::PlayName(played);
+  if (!names_.insert(name).second) {
+    absl::StrAppend(&name, " (expect ", played.play->number, ")");
+  }
+  rows_.push_back(
+      {first_of_file ? scenario.name : "", name, report::VerdictSummary(ranges),
+       report::Leaderless(ranges), report::RangeText(ranges.restarts),
+       report::RangeText(ranges.losses), report::RangeText(ranges.max_unserved),
+       report::RangeText(ranges.availability), policy.timings, policy.release,
+       policy.on_loss, expected});
 
   const auto note = [&](const std::string& text) {
     notes_ += report::Wrap(absl::StrCat(scenario.name, ": ", text), "");
@@ -53,7 +57,8 @@ std::string VerdictTable::Text() const {
   if (rows_.empty()) return "";
   std::vector<std::vector<std::string>> rows = {
       {"SCENARIO", "ELECTOR", "VERDICT", "NO LEADER", "RESTARTS", "LOSSES",
-       "UNSERVED", "AVAILABILITY", "RELEASE", "ON LOSS", "EXPECTED"}};
+       "UNSERVED", "AVAILABILITY", "TIMINGS", "RELEASE", "ON LOSS",
+       "EXPECTED"}};
   rows.insert(rows.end(), rows_.begin(), rows_.end());
   return absl::StrCat(
       report::Table(rows), "\n",

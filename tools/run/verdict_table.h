@@ -4,6 +4,7 @@
 #define TENURE_TOOLS_RUN_VERDICT_TABLE_H_
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@ class VerdictTable {
 
  private:
   std::vector<std::vector<std::string>> rows_;
+  // Of the present file's rows.
+  std::set<std::string> names_;
   std::string notes_;
   std::string failures_;
   int passed_ = 0;

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "sim/status_macros.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/plays.h"
 #include "tools/run/replay.h"
 #include "tools/search/shard.h"
 
@@ -31,12 +32,20 @@ const char* WhyItCannotOccur(ViolationKind kind, const model::Scenario& fleet,
   const auto writes = [](const Candidate& candidate) {
     return candidate.work.write_every > Duration(0);
   };
+  // Tenure's elector releases after a loss whatever the setting.
+  const auto releases = [](const Candidate& candidate) {
+    return candidate.makes_promises ||
+           ResolveSettings(candidate.elector, candidate.settings)
+               .release.value_or(true);
+  };
   switch (kind) {
     case ViolationKind::kTwoLeaders:
       return fleet.candidates.size() > 1 ? nullptr : "there is one candidate";
     case ViolationKind::kStuckFollower:
-    case ViolationKind::kForeignRelease:
       return nullptr;
+    case ViolationKind::kForeignRelease:
+      return std::ranges::any_of(fleet.candidates, releases) ? nullptr
+                                                             : "release is off";
     case ViolationKind::kStaleWrite:
       return std::ranges::any_of(fleet.candidates, writes)
                  ? nullptr
@@ -69,6 +78,16 @@ absl::StatusOr<model::SearchOptions> SearchOptionsFor(
   TENURE_ASSIGN_OR_RETURN(options.kinds, model::ParseFaultKinds(FLAGS_faults));
   TENURE_ASSIGN_OR_RETURN(options.shard, CurrentShard());
   TENURE_ASSIGN_OR_RETURN(options.jobs, Jobs());
+  if (std::ranges::count(options.kinds, model::FaultKind::kTraffic) > 0 &&
+      std::ranges::none_of(fleet.candidates, [](const Candidate& candidate) {
+        return candidate.rate_limit.has_value();
+      })) {
+    const std::string problem = path +
+                                ": --faults=traffic has no effect, because no "
+                                "candidate has a rate_limit";
+    if (options.kinds.size() == 1) return absl::InvalidArgumentError(problem);
+    Warn(problem);
+  }
   if (!options.hunt.kind) return options;
   if (const char* why =
           WhyItCannotOccur(*options.hunt.kind, fleet, options.vary_timings)) {
@@ -89,7 +108,8 @@ absl::Status CheckResult(const std::string& path, const model::Scenario& fleet,
   if (result.runs == 0) {
     why = "it made no runs";
   } else if (result.with_leader == 0) {
-    why = absl::StrCat("nobody led in any of its ", result.runs, " runs");
+    why = absl::StrCat("nobody led in time to meet a fault in any of its ",
+                       result.runs, " runs");
   } else if (result.with_fault == 0) {
     why = absl::StrCat("no fault struck in any of its ", result.runs, " runs");
   } else if (result.cut_short > most_cut_short) {

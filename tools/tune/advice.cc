@@ -61,37 +61,6 @@ const char* FaultWords(model::FaultKind kind) {
   return "gets only 503s";
 }
 
-// Empty if the timings are safe.
-std::string WhyUnsafe(const Assessment& found) {
-  if (found.safe()) return "";
-  if (!found.margin) {
-    return "A leader that is cut off is never told to stop, so no lease is "
-           "long "
-           "enough.";
-  }
-  if (*found.margin >= Duration(0)) {
-    return "The margin is not the cause: the Lease is given up, or taken, "
-           "while "
-           "the work is still stopping.";
-  }
-  const model::MarginParts& parts = found.parts;
-  std::string text = absl::StrCat(
-      "The margin is negative because a leader that ", FaultWords(parts.fault),
-      " gives up only ", Secs(parts.giving_up), " after its last renewal");
-  if (parts.release > Duration(0)) {
-    absl::StrAppend(&text, ", then spends ", Secs(parts.release),
-                    " trying to release before it tells its work to stop");
-  }
-  if (parts.stopping > Duration(0)) {
-    absl::StrAppend(&text, ", and its work needs ", Secs(parts.stopping),
-                    " to stop");
-  }
-  return absl::StrCat(text, ". That is ",
-                      Secs(parts.giving_up + parts.release + parts.stopping),
-                      ", and a rival may start after ",
-                      Secs(parts.lease - parts.head_start), ".");
-}
-
 std::string CureText(const Candidate& candidate, const model::Cure& cure) {
   const bool longer =
       cure.settings.lease_duration != candidate.settings.lease_duration;
@@ -115,6 +84,39 @@ Json SpreadJson(const sim::Distribution& sample) {
 }
 
 }  // namespace
+
+std::string WhyUnsafe(const Assessment& found) {
+  if (found.safe()) return "";
+  if (!found.margin) {
+    return "A leader that is cut off is never told to stop, so no lease is "
+           "long "
+           "enough.";
+  }
+  if (*found.margin >= Duration(0)) {
+    const bool standby = found.overlap && found.overlap->faults[0].on_followers;
+    return standby
+               ? "The margin is not the cause: a standby that is asked to "
+                 "stop first starts its work. Only a newer version cures that."
+               : "The margin is not the cause: the Lease is released while "
+                 "the work is still stopping.";
+  }
+  const model::MarginParts& parts = found.parts;
+  std::string text = absl::StrCat(
+      "The margin is negative because a leader that ", FaultWords(parts.fault),
+      " gives up only ", Secs(parts.giving_up), " after its last renewal");
+  if (parts.release > Duration(0)) {
+    absl::StrAppend(&text, ", then spends ", Secs(parts.release),
+                    " trying to release before it tells its work to stop");
+  }
+  if (parts.stopping > Duration(0)) {
+    absl::StrAppend(&text, ", and its work needs ", Secs(parts.stopping),
+                    " to stop");
+  }
+  return absl::StrCat(text, ". That is ",
+                      Secs(parts.giving_up + parts.release + parts.stopping),
+                      ", and a rival may start after ",
+                      Secs(parts.lease - parts.head_start), ".");
+}
 
 std::string ToPaste(const Candidate& candidate) {
   const ElectorSettings settings = Resolved(candidate);
@@ -169,14 +171,19 @@ std::string ToPaste(const Candidate& candidate) {
   return *settings.release ? flags : flags + " --release=false";
 }
 
-std::string AssumptionsText(const model::Deployment& deployment) {
+std::string AssumptionsText(const model::Deployment& deployment,
+                            bool has_timings) {
   const Candidate& candidate = deployment.candidate;
   const report::Policy policy = report::PolicyOf({.candidates = {candidate}});
   std::string text =
       "Assumed:\n" +
       report::Table({
           {"  release", policy.release, "--release"},
-          {"  request timeout", policy.request_timeout, "--client_timeout"},
+          {"  request timeout",
+           has_timings || candidate.settings.request_timeout
+               ? policy.request_timeout
+               : "the elector's own",
+           "--client_timeout"},
           {"  the work stops in", Secs(candidate.work.stop_time.high),
            "--stop_time"},
           {"  latency", Secs(deployment.latency.High()) + " each way",
@@ -208,7 +215,7 @@ std::string AssessmentText(const model::Deployment& deployment,
   std::string safety = "no overlap found";
   if (!found.safe()) {
     safety = found.overlap ? "POSSIBLE: the scenario below shows it"
-                           : "POSSIBLE by the margin, though no seed showed it";
+                           : "POSSIBLE, though no seed showed it";
   }
   const Rows rows = {
       {"  outage survived",
@@ -226,14 +233,20 @@ std::string AssessmentText(const model::Deployment& deployment,
                               : "none: a cut-off leader never stops"},
       {"  two leaders", safety},
   };
-  return report::Table(rows) + AssumptionsText(deployment) +
+  return report::Table(rows) +
+         AssumptionsText(deployment, /*has_timings=*/true) +
          report::Wrap(WhyUnsafe(found), "");
 }
 
 std::string CuresText(const Candidate& candidate,
                       const std::vector<model::Cure>& cures) {
-  if (cures.empty())
-    return "Neither release off nor a longer lease cures it.\n";
+  if (cures.empty()) {
+    return Resolved(candidate).release.value_or(false) &&
+                   !CanTurnReleaseOff(candidate)
+               ? "A longer lease does not cure it, and " + candidate.elector +
+                     " has no way to turn release off.\n"
+               : "Neither release off nor a longer lease cures it.\n";
+  }
   std::string text;
   for (const model::Cure& cure : cures) {
     const Assessment& evidence = cure.evidence;

@@ -15,7 +15,11 @@ namespace tenure::cli {
 // What was assumed, then the figures, and why the margin is negative if it is.
 std::string AssessmentText(const model::Deployment& deployment,
                            const model::Assessment& found);
-std::string AssumptionsText(const model::Deployment& deployment);
+// Without timings, a timeout that follows from them has no value to show.
+std::string AssumptionsText(const model::Deployment& deployment,
+                            bool has_timings);
+// Empty if the timings are safe.
+std::string WhyUnsafe(const model::Assessment& found);
 std::string CuresText(const model::Candidate& candidate,
                       const std::vector<model::Cure>& cures);
 

@@ -209,6 +209,15 @@ absl::StatusOr<std::string> WithReleaseOff(
                       " is safe and meets the demands.");
 }
 
+// What is still wrong with a lease that leaves a margin for any elector.
+std::string WhyNoLeaseIsEnough(model::Deployment deployment) {
+  model::Candidate& candidate = deployment.candidate;
+  candidate.settings.lease_duration = std::chrono::ceil<std::chrono::seconds>(
+      std::chrono::minutes(5) + 2 * candidate.work.stop_time.high);
+  const absl::StatusOr<Assessment> found = Assess(deployment);
+  return found.ok() ? WhyUnsafe(*found) : "";
+}
+
 absl::StatusOr<int> Advise(model::Deployment deployment,
                            const model::Demands& demands) {
   WarnOfNothingToSave();
@@ -236,14 +245,17 @@ absl::StatusOr<int> Advise(model::Deployment deployment,
                     "\n", AssessmentText(deployment, advice->evidence),
                     report::Wrap(cheaper, ""), "\n", ToPaste(candidate), "\n");
   } else {
+    const std::string why = WhyNoLeaseIsEnough(deployment);
     json.Set("elector", candidate.elector)
         .Set("ok", false)
-        .Set("assumed", AssumptionsJson(deployment));
+        .Set("assumed", AssumptionsJson(deployment))
+        .Set("why_unsafe", why.empty() ? Json() : Json(why));
     text = absl::StrCat(
         "No timings can meet these demands: none both rides out the outage and "
         "keeps ",
-        candidate.elector, " to one leader.\n", AssumptionsText(deployment),
-        report::Wrap(cheaper, ""));
+        candidate.elector, " to one leader.\n",
+        AssumptionsText(deployment, /*has_timings=*/false),
+        report::Wrap(why, ""), report::Wrap(cheaper, ""));
   }
   json.Set("cheaper", cheaper.empty() ? Json() : Json(cheaper));
   std::cout << (FLAGS_json ? json.Dump() + "\n" : text);

@@ -152,7 +152,7 @@ TEST_F(LeaderElectorTest, ExplainsTheWaitAfterCreatingTheLeaseAndNoOther) {
     electors_.clear();
     EXPECT_THAT(
         log_.all(),
-        Contains(HasSubstr("created the Lease; waiting 300ms")).Times(1));
+        Contains(HasSubstr("claimed the new Lease; waiting 300ms")).Times(1));
   }
 }
 

@@ -145,9 +145,11 @@ TEST_F(ProxyTest, ReadsTheVariablesAsGoDoes) {
   setenv("REQUEST_METHOD", "GET", 1);
   EXPECT_EQ(Chosen({.server = "http://a.test"}), "");
   setenv("HTTPS_PROXY", "http://me:s3cret@proxy.test:port", 1);
+  EXPECT_EQ(Chosen({.server = "https://a.test"}), "");
   EXPECT_THAT(
-      Chosen({.server = "https://a.test"}),
-      AllOf(HasSubstr("HTTPS_PROXY is not a URL"), Not(HasSubstr("s3cret"))));
+      Chosen({.server = "https://a.test",
+              .proxy_url = "http://me:s3cret@proxy.test:port"}),
+      AllOf(HasSubstr("proxy-url is not a URL"), Not(HasSubstr("s3cret"))));
 }
 
 TEST(NoProxyTest, MatchesAsGoDoes) {
