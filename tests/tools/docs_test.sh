@@ -12,14 +12,15 @@ exits 0 tools/tenure run "${examples[@]}" --runs=20
 # Each figure in the README's table of incidents is in its first command's output.
 exits 0 tools/tenure run incidents
 figures=0
+seconds_in() { grep -oE '[0-9]+(\.[0-9]+)?s\b' <<<"$1"; }
 while IFS='|' read -r _ incident policy theirs ours _; do
   [[ $incident =~ \#([0-9]+) ]] || continue
   rows=$(awk -v name="-${BASH_REMATCH[1]}\$" '/^[^ ]/ { on = $1 ~ name } on' "$out" | grep -wE "${policy// /}")
-  for figure in $(grep -oE '[0-9]+(\.[0-9]+)?s\b' <<<"$theirs"); do
+  for figure in $(seconds_in "$theirs"); do
     grep -v ' tenure' <<<"$rows" | grep -qF " $figure" || fail "$incident: $figure is not in the library's rows"
     figures=$((figures + 1))
   done
-  for figure in $(grep -oE '[0-9]+(\.[0-9]+)?s\b' <<<"$ours"); do
+  for figure in $(seconds_in "$ours"); do
     grep ' tenure' <<<"$rows" | grep -qF " $figure" || fail "$incident: $figure is not in tenure's rows"
     figures=$((figures + 1))
   done

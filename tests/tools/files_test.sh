@@ -31,7 +31,7 @@ exits 0 test "$(wc -l <<<"$("$tenure" bench two --runs=5 --csv)")" = 3
 # ESC and U+009B, in a name, a holder and a file's name.
 mkdir odd
 file=odd/$'x\e[2J\xc2\x9b\x9b.txtpb'
-echo 'duration: "1m" lease { holder: "h\033\302\233" } candidate { name: "n\302\233" elector: "client-go@0.34" replicas: 2 }
+printf '%s\n' 'duration: "1m" lease { holder: "h\033\302\233" } candidate { name: "n\302\233" elector: "client-go@0.34" replicas: 2 }
   fault { at: "30s" on: "leader" crash {} } expect { name: "e\033\302\233" losses: "5" }' >"$file"
 echo 'nonsense' >odd/$'bad\e\xc2\x9b.txtpb'
 for command in 'run odd' 'run odd --verbose' 'run odd --json' 'run odd --junit=/dev/stdout' 'run odd --html=/dev/stdout' \

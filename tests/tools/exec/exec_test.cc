@@ -318,7 +318,8 @@ TEST_F(ExecTest, ACommandThatCannotStartReleasesWhateverTheLogDoes) {
   Launch({script});
   EXPECT_EQ(tenure_->Wait(), 127);
   EXPECT_EQ(server_.holder(), "");
-  Launch({"--kubeconfig=absent", script});
+  dir_.Write("config", "clusters: [");
+  Launch({script});
   EXPECT_EQ(tenure_->Wait(), 2);
 }
 
