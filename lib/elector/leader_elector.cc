@@ -213,8 +213,7 @@ class RunningElector final : public LeaderElector,
         "claimed the new Lease; waiting ",
         absl::FormatDuration(absl::FromChrono(missing_lease_wait_)),
         " (missing_lease_wait) before leading, in case an old one was deleted "
-        "under a "
-        "leader that is still working"));
+        "under a leader that is still working"));
   }
 
   void RunTerm(const std::shared_ptr<TermState>& state) {

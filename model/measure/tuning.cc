@@ -252,8 +252,8 @@ absl::StatusOr<std::optional<Scenario>> SearchForOverlap(Deployment deployment,
   standby_stops.faults[0].on_followers = true;
   for (const Scenario& scenario :
        {stop, WithHealingPartition(stop), standby_stops}) {
-    if (!overlap)
-      overlap = FindOverlap(scenario, deployment.runs, deployment.jobs);
+    if (overlap) break;
+    overlap = FindOverlap(scenario, deployment.runs, deployment.jobs);
   }
   return overlap;
 }

@@ -153,8 +153,9 @@ void DrawTimings(sim::Stream draws, Duration longest_lease, bool work_asks,
       term = std::min(term, DrawMargins(draws, work_asks, drawn));
       settings.missing_lease_wait = longest_lease;
       settings.request_timeout.reset();
-      if (draws.OneIn(4))
+      if (draws.OneIn(4)) {
         settings.request_timeout = Percent(draws, term, 1, 100);
+      }
     }
     if (term <= kMinPeriod) continue;
     settings.retry_period = rounded(DrawPeriod(draws, term));
