@@ -27,6 +27,6 @@ cd "$TEST_TMPDIR/empty"
 exits 0 /usr/bin/tenure --version
 shows '^tenure [0-9]+\.[0-9]+\.[0-9]+$'
 exits 0 /usr/bin/tenure run incidents
-shows '13 of 13 as expected'
+shows '17 of 17 as expected'
 
 finish

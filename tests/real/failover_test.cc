@@ -44,10 +44,12 @@ double PredictedMedian(const std::string& scenario) {
   const TempDir dir;
   Child bench(
       {"tools/tenure", "bench", "scenarios/benchmarks/" + scenario + ".txtpb",
-       "--elector=tenure", "--runs=1000", "--json"},
+       "--expect=3", "--runs=1000", "--json"},
       dir.Path("out"));
   EXPECT_EQ(bench.Wait(), 0) << dir.Read("out");
-  return kube::Json::parse(dir.Read("out"))["failover_s"]["p50"];
+  const kube::Json column = kube::Json::parse(dir.Read("out"));
+  EXPECT_EQ(column.at("elector"), "tenure");
+  return column.at("failover_s").at("p50");
 }
 
 std::unique_ptr<Fleet> NewFleet(const std::string& lease) {
