@@ -200,6 +200,13 @@ void ElectorCore::Observe(MonoTime now, const Lease& lease) {
   const bool only_touched = same_object && lease.spec == lease_.spec;
   if (!same_object) ObserveNewObject(now, lease);
   if (!lease.spec.holder.empty()) replaced_ = false;
+  // It may have been led and released unseen. A claim would then hold up those
+  // who watched that happen, so this candidate waits alone.
+  if (replaced_ && lease.spec.renew_time != kNoWallTime) {
+    replaced_ = false;
+    old_record_ends_ =
+        std::max(old_record_ends_, now + timings_.missing_lease_wait);
+  }
   version_seen_at_ = now;
   known_ = Known::kPresent;
   lease_ = lease;

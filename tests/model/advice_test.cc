@@ -6,6 +6,7 @@
 #include <cctype>
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "gtest/gtest.h"
 #include "model/measure/tuning.h"
@@ -65,7 +66,7 @@ TEST_P(Advice, HasNoOverlapAndRidesOutTheOutage) {
          {"partition {}", "hold {}", "refuse {}", "reject {}",
           "dead_connection {}", "stop {}", "crash {}"}) {
       for (const std::string& length : {std::string(), heals}) {
-        each_seed(R"(on: "leader" )" + length + kind,
+        each_seed(absl::StrCat(R"(on: "leader" )", length, kind),
                   [](const Outcome& outcome) {
                     return outcome.verdict.max_overlap == Duration(0);
                   });

@@ -296,6 +296,16 @@ TEST_F(Core, P6AnEmptyLeaseWithANewUidIsClaimedAndWaitedOut) {
   EXPECT_EQ(TimeToTake(claim), seconds(40));
 }
 
+TEST_F(Core, P6AReleasedLeaseWithANewUidIsWaitedOutWithNoClaim) {
+  Start({.missing_lease_wait = seconds(20)});
+  Answer(Verb::kGet, http::kOk, Record(kRival));
+  Pass(seconds(4));
+  Lease released = Record({});
+  released.uid = Uid{2};
+  EXPECT_EQ(TimeToTake(released), seconds(20));
+  EXPECT_EQ(Last(Verb::kUpdate).lease.spec.transitions, 4);
+}
+
 TEST_F(Core, P8ALaggingWatchDoesNotUndoA404) {
   Start();
   Answer(Verb::kGet, http::kOk, Record(kRival));
