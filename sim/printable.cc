@@ -6,6 +6,7 @@
 #include <functional>
 #include <string>
 
+#include "absl/strings/escaping.h"
 #include "sim/utf8.h"
 
 namespace tenure::sim {
@@ -35,6 +36,12 @@ std::string PrintableLines(const std::string& text) {
   return ReplaceControls(text, [](const std::string& control) {
     return control == "\n" ? "\n" : " ";
   });
+}
+
+std::string EscapeAsC(const std::string& text) {
+  return ReplaceControls(
+      absl::Utf8SafeCEscape(text),
+      [](const std::string& control) { return absl::CEscape(control); });
 }
 
 }  // namespace tenure::sim

@@ -20,6 +20,9 @@ std::string Printable(const std::string& text);
 // The same, but for line ends.
 std::string PrintableLines(const std::string& text);
 
+// The inside of a C string literal. Printable UTF-8 stays as it is.
+std::string EscapeAsC(const std::string& text);
+
 }  // namespace tenure::sim
 
 #endif  // TENURE_SIM_PRINTABLE_H_

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -16,9 +15,7 @@ namespace tenure::model {
 namespace {
 
 std::string Text(const std::string& text) {
-  const auto escape = [](const std::string& raw) { return absl::CEscape(raw); };
-  return "\"" + sim::ReplaceControls(absl::Utf8SafeCEscape(text), escape) +
-         "\"";
+  return "\"" + sim::EscapeAsC(text) + "\"";
 }
 std::string Text(Duration duration) {
   return Text(sim::FormatDuration(duration));

@@ -12,7 +12,6 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -228,11 +227,7 @@ std::string ShellWord(const std::string& word) {
   }
   if (sim::Printable(word) != word) {
     // Bash's form, in which a control character can be spelled out.
-    const auto escape = [](const std::string& raw) {
-      return absl::CEscape(raw);
-    };
-    return "$'" + sim::ReplaceControls(absl::Utf8SafeCEscape(word), escape) +
-           "'";
+    return "$'" + sim::EscapeAsC(word) + "'";
   }
   return "'" + absl::StrReplaceAll(word, {{"'", "'\\''"}}) + "'";
 }

@@ -89,8 +89,7 @@ std::string WhyUnsafe(const Assessment& found) {
   if (found.safe()) return "";
   if (!found.margin) {
     return "A leader that is cut off is never told to stop, so no lease is "
-           "long "
-           "enough.";
+           "long enough.";
   }
   if (*found.margin >= Duration(0)) {
     const bool standby = found.overlap && found.overlap->faults[0].on_followers;
