@@ -73,6 +73,12 @@ struct LeaseSpec {
   bool operator==(const LeaseSpec&) const = default;
 };
 
+// How to send a duration of zero, which the server refuses like a negative one.
+inline constexpr int32_t kZeroDuration = -1;
+
+// Claiming a new Lease writes no transition. Starting a term always writes one.
+constexpr bool IsClaim(const LeaseSpec& spec) { return spec.transitions == 0; }
+
 struct Lease {
   Version version = Version::kNone;
   Uid uid = Uid::kNone;

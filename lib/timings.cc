@@ -1,9 +1,7 @@
 #include "lib/timings.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
-#include <cstdint>
 #include <string>
 
 #include "absl/status/status.h"
@@ -12,13 +10,20 @@
 namespace tenure {
 namespace {
 
-constexpr Duration kShortest = std::chrono::milliseconds(1);
-constexpr Duration kLongest = std::chrono::hours(24);
+constexpr Duration kMinDuration = std::chrono::milliseconds(1);
+constexpr Duration kMaxDuration = std::chrono::hours(24);
 // Below this, a new connection's handshake alone would look like silence.
-constexpr Duration kLeastPatience = std::chrono::milliseconds(250);
+constexpr Duration kMinPatience = std::chrono::milliseconds(250);
 // Each repeat of a request holds a connection until it times out. With the
 // jitter on the patience, this keeps them to 32.
 constexpr int kMaxRepeats = 24;
+// By default, a request that times out leaves time for one more in the term.
+constexpr int kTimeoutsPerTerm = 2;
+// However long the period, a term has room for this many connections in a row.
+constexpr int kMinTriesPerTerm = 4;
+// client-go may count from a second too early. Allowing for that must leave a
+// term of this many periods, or one late renewal would end it.
+constexpr int kMinPeriodsPerTerm = 2;
 constexpr int64_t kMillion = 1'000'000;
 
 std::string Text(Duration duration) {
@@ -36,20 +41,20 @@ absl::Status CheckRanges(const Timings& timings) {
     Duration value;
     Duration least;
   } settings[] = {
-      {"lease_duration", timings.lease_duration, kShortest},
-      {"renew_deadline", timings.renew_deadline, kShortest},
-      {"retry_period", timings.retry_period, kShortest},
+      {"lease_duration", timings.lease_duration, kMinDuration},
+      {"renew_deadline", timings.renew_deadline, kMinDuration},
+      {"retry_period", timings.retry_period, kMinDuration},
       {"stop_time", timings.stop_time, {}},
       {"missing_lease_wait",
-       timings.missing_lease_wait.value_or(kShortest),
+       timings.missing_lease_wait.value_or(kMinDuration),
        {}},
-      {"request_timeout", timings.request_timeout.value_or(kShortest),
-       kShortest},
-      {"progress_timeout", timings.progress_timeout.value_or(kShortest),
-       kShortest},
+      {"request_timeout", timings.request_timeout.value_or(kMinDuration),
+       kMinDuration},
+      {"progress_timeout", timings.progress_timeout.value_or(kMinDuration),
+       kMinDuration},
   };
   for (const auto& [name, value, least] : settings) {
-    if (value < least || value > kLongest) {
+    if (value < least || value > kMaxDuration) {
       return Refuse(name, " is ", Text(value), " but must be from ",
                     Text(least), " to 24h");
     }
@@ -96,7 +101,8 @@ absl::StatusOr<SafeTimings> CheckTimings(const Timings& timings) {
         Text(timings.retry_period),
         ": no time is left to renew; lengthen the lease or stop faster");
   }
-  const Duration request_timeout = timings.request_timeout.value_or(term / 2);
+  const Duration request_timeout =
+      timings.request_timeout.value_or(term / kTimeoutsPerTerm);
   if (request_timeout >= term) {
     return Refuse("request_timeout ", Text(request_timeout), " >= the term of ",
                   Text(term), ": one request could use up the deadline");
@@ -114,11 +120,11 @@ absl::StatusOr<SafeTimings> CheckTimings(const Timings& timings) {
       .stop_time = timings.stop_time,
       .safe_beside_client_go =
           stop_limit - timings.stop_time >=
-          std::chrono::seconds(1) + 2 * timings.retry_period,
+          std::chrono::seconds(1) + kMinPeriodsPerTerm * timings.retry_period,
       .missing_lease_wait = wait,
-      .patience = std::min({std::max({wanted_patience, kLeastPatience,
+      .patience = std::min({std::max({wanted_patience, kMinPatience,
                                       request_timeout / kMaxRepeats}),
-                            term / 4, request_timeout}),
+                            term / kMinTriesPerTerm, request_timeout}),
       .request_timeout = request_timeout,
       .progress_timeout = timings.progress_timeout,
       .term_seconds = WholeSeconds(timings.lease_duration),

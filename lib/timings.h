@@ -14,7 +14,7 @@ namespace tenure {
 
 // Two renewals further apart than this that show the same wall-clock second are
 // on either side of a step of that clock, and do not look alike to client-go.
-inline constexpr Duration kLongestWallSecond = std::chrono::milliseconds(1100);
+inline constexpr Duration kMaxWallSecond = std::chrono::milliseconds(1100);
 
 struct Timings {
   // How long rivals wait after the last renewal they saw.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdint>
 
 namespace tenure::sim {
 namespace {
@@ -48,7 +47,7 @@ Duration Stream::LongTailed(Duration median, Duration p99) {
   const int64_t log_draw =
       log_median + log_odds * (Log2(p99.count()) - log_median) / Log2(99);
   return Duration(
-      Exp2(std::clamp<int64_t>(log_draw, 0, Log2(kLongestDuration.count()))));
+      Exp2(std::clamp<int64_t>(log_draw, 0, Log2(kMaxDuration.count()))));
 }
 
 }  // namespace tenure::sim

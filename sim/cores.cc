@@ -4,9 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <filesystem>
 #include <fstream>
-#include <optional>
 #include <string>
 
 namespace tenure::sim {

@@ -1,16 +1,13 @@
 #include "sim/event_queue.h"
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <numeric>
+#include <span>
 #include <utility>
-#include <vector>
 
 namespace tenure::sim {
 
-void EventQueue::PushToHeap(Time time, TieBreak tie, Event event) {
-  heap_.push({time, tie, event, ++pushed_});
+void EventQueue::PushToHeap(Time time, TieBreak tie, Task task) {
+  heap_.push({time, tie, task, ++pushed_});
   heap_first_ = heap_.top().time;
 }
 
@@ -34,7 +31,7 @@ void EventQueue::GatherTwoOrThree() {
   const uint64_t c = three ? key(2) : UINT64_MAX;
   const auto place = [this](size_t at, uint64_t with_key, size_t from) {
     batch_[at].key = with_key;
-    batch_[at].event = LineAt(from).event;
+    batch_[at].task = LineAt(from).task;
   };
   place((b < a) + (c < a), a, 0);
   place((a < b) + (c < b), b, 1);
@@ -44,35 +41,30 @@ void EventQueue::GatherTwoOrThree() {
   line_begin_ += batch_size_;
 }
 
-void EventQueue::GatherBatch() {
+void EventQueue::GatherBatch(size_t fired) {
   constexpr size_t kSmall = 8;
   if (const size_t most = size() + timers_.size(); gathered_.size() < most) {
-    [[unlikely]] {
-      gathered_.resize(2 * most);
-      batch_.resize(2 * most + 3);
-    }
+    gathered_.resize(2 * most);
+    batch_.resize(2 * most + 3);
   }
   const Time now = now_;
   Ranked* const gathered = gathered_.data();
   size_t count = 0;
   for (; LineAt(0).time == now; ++line_begin_) {
     const Entry& entry = LineAt(0);
-    gathered[count++] = {entry.tie.RankAt(now) << 32 | entry.order,
-                         entry.event};
+    gathered[count++] = {entry.tie.RankAt(now) << 32 | entry.order, entry.task};
   }
   while (heap_first_ == now) {
     gathered[count++] = {heap_.top().tie.RankAt(now) << 32 | heap_.top().order,
-                         heap_.top().event};
+                         heap_.top().task};
     heap_.pop();
     heap_first_ = heap_.empty() ? kEndOfTime : heap_.top().time;
   }
-  if (due_.bound() == now) {
-    due_.TakeDue(now, [&](TimerId id) {
-      Timer& timer = timers_[id];
-      timer.firing = true;
-      gathered[count++] = {
-          timer.tie.RankAt(now) << 32 | (kFirstTimerOrder + id), timer.event};
-    });
+  for (const TimerId id : std::span(fired_).first(fired)) {
+    Timer& timer = timers_[id];
+    timer.firing = true;
+    gathered[count++] = {timer.tie.RankAt(now) << 32 | (kFirstTimerOrder + id),
+                         timer.task};
   }
   next_ = 0;
   batch_size_ = count;
@@ -84,7 +76,7 @@ void EventQueue::GatherBatch() {
       place += gathered[j].key < gathered[i].key;
     }
     batch_[place].key = gathered[i].key;
-    batch_[place].event = gathered[i].event;
+    batch_[place].task = gathered[i].task;
   }
 }
 

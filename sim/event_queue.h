@@ -16,10 +16,10 @@
 namespace tenure::sim {
 
 // What an event means is up to the owner of the queue.
-class Event {
+class Task {
  public:
-  constexpr Event() = default;
-  constexpr Event(uint16_t kind, uint16_t actor, uint32_t index)
+  constexpr Task() = default;
+  constexpr Task(uint16_t kind, uint16_t actor, uint32_t index)
       : bits_(uint64_t{index} << 32 | uint64_t{actor} << 16 | kind) {}
 
   uint16_t kind() const { return bits_; }
@@ -68,10 +68,10 @@ class EventQueue {
   Time now() const { return now_; }
   size_t size() const { return line_end_ - line_begin_ + heap_.size(); }
 
-  void Push(Time time, TieBreak tie, Event event) {
+  void Push(Time time, TieBreak tie, Task task) {
     time = std::max(time, now_);
     if (time < line_last_ || time - now_ > kLineHorizon) [[unlikely]] {
-      return PushToHeap(time, tie, event);
+      return PushToHeap(time, tie, task);
     }
     if (line_end_ - line_begin_ == line_mask_) [[unlikely]] {
       GrowLine();
@@ -82,13 +82,14 @@ class EventQueue {
     Entry& entry = line_[line_end_++ & line_mask_];
     entry.time = time;
     entry.tie = tie;
-    entry.event = event;
+    entry.task = task;
     entry.order = ++pushed_;
     line_[line_end_ & line_mask_].time = kEndOfTime;
   }
 
-  TimerId AddTimer(TieBreak tie, Event event) {
-    timers_.push_back({tie, event});
+  TimerId AddTimer(TieBreak tie, Task task) {
+    timers_.push_back({tie, task});
+    fired_.push_back(0);
     return due_.Add();
   }
 
@@ -107,11 +108,11 @@ class EventQueue {
 
   // Moves to the next event and returns it, unless it is after `limit`: then
   // moves to `limit` and returns false.
-  bool Pop(Time limit, Event& event) {
+  [[gnu::always_inline]] bool Pop(Time limit, Task& task) {
     while (true) {
       while (next_ < batch_size_) {
         const Ranked& ranked = batch_[next_++];
-        event = ranked.event;
+        task = ranked.task;
         const auto order = static_cast<uint32_t>(ranked.key);
         if (order < kFirstTimerOrder ||
             timers_[order - kFirstTimerOrder].firing) {
@@ -124,14 +125,22 @@ class EventQueue {
       now_ = std::max(now_, std::min(time, limit));
       if (time > limit) return false;
       if (in_line < elsewhere && in_line < LineAt(1).time) {
-        event = line_[line_begin_++ & line_mask_].event;
+        task = line_[line_begin_++ & line_mask_].task;
         return true;
       }
       if (in_line < elsewhere &&
           (in_line < LineAt(2).time || in_line < LineAt(3).time)) {
         GatherTwoOrThree();
-      } else {
-        GatherBatch();
+        continue;
+      }
+      size_t fired = 0;
+      if (due_.bound() == time)
+        due_.TakeDue(time, [&](TimerId id) { fired_[fired++] = id; });
+      if (fired > 1 || time == std::min(in_line, heap_first_)) {
+        GatherBatch(fired);
+      } else if (fired == 1) {
+        task = timers_[fired_[0]].task;
+        return true;
       }
     }
   }
@@ -140,7 +149,7 @@ class EventQueue {
   struct Entry {
     Time time = kEndOfTime;
     TieBreak tie;
-    Event event;
+    Task task;
     uint32_t order = 0;
 
     bool operator<(const Entry& other) const { return time > other.time; }
@@ -148,14 +157,14 @@ class EventQueue {
 
   struct Timer {
     TieBreak tie;
-    Event event;
+    Task task;
     // It is in the batch, and has not been set since.
     bool firing = false;
   };
 
   struct Ranked {
     uint64_t key;
-    Event event;
+    Task task;
   };
 
   // A later event would keep all that come after it out of the line.
@@ -165,10 +174,10 @@ class EventQueue {
   const Entry& LineAt(size_t offset) const {
     return line_[(line_begin_ + offset) & line_mask_];
   }
-  void PushToHeap(Time time, TieBreak tie, Event event);
+  void PushToHeap(Time time, TieBreak tie, Task task);
   void GrowLine();
   void GatherTwoOrThree();
-  void GatherBatch();
+  void GatherBatch(size_t fired);
   void SortLargeBatch();
 
   Time now_;
@@ -187,6 +196,8 @@ class EventQueue {
 
   std::vector<Timer> timers_;
   TimerSet due_;
+  // Room for the timers of one instant.
+  std::vector<TimerId> fired_;
 
   // The events of the present instant: as found, and in order.
   std::vector<Ranked> gathered_;

@@ -44,9 +44,9 @@ inline int Roughness(Duration duration) {
 inline std::vector<Duration> SimplerDurations(Duration duration) {
   std::vector<Duration> simpler = {Duration(0)};
   // Steps of the largest unit would take too long to cross hours.
-  constexpr Duration kLongestByUnits = std::chrono::minutes(10);
+  constexpr Duration kMaxDurationByUnits = std::chrono::minutes(10);
   for (Duration cut = duration / 2;
-       duration > kLongestByUnits && cut > kRoundUnits.front(); cut /= 2) {
+       duration > kMaxDurationByUnits && cut > kRoundUnits.front(); cut /= 2) {
     simpler.push_back((duration - cut) / kRoundUnits.front() *
                       kRoundUnits.front());
   }

@@ -3,10 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <numeric>
-#include <string>
-#include <string_view>
 #include <utility>
-#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -34,8 +31,8 @@ size_t EditDistance(std::string_view a, std::string_view b) {
 
 std::string DidYouMean(std::string_view written,
                        const std::vector<std::string>& known) {
-  constexpr size_t kLongestName = 256;
-  if (written.size() > kLongestName) return "";
+  constexpr size_t kMaxNameLength = 256;
+  if (written.size() > kMaxNameLength) return "";
   size_t best = std::max<size_t>(2, written.size() / 3) + 1;
   std::string suggestion;
   for (const std::string& name : known) {

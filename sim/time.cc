@@ -1,15 +1,15 @@
 #include "sim/time.h"
 
 #include <cstddef>
-#include <string>
-#include <string_view>
 
 #include "absl/status/status.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "absl/time/time.h"
 
 namespace tenure::sim {
@@ -41,7 +41,7 @@ absl::StatusOr<Duration> ParseSignedDuration(std::string_view text) {
                   "s, m or h) with no "
                   "space, as in \"15s\", \"1m30s\" or \"500ms\"");
   }
-  if (absl::AbsDuration(parsed) > absl::FromChrono(kLongestDuration)) {
+  if (absl::AbsDuration(parsed) > absl::FromChrono(kMaxDuration)) {
     return Refuse(text, "is longer than the limit of one year");
   }
   return absl::ToChronoNanoseconds(parsed);
@@ -83,6 +83,19 @@ std::string FormatDuration(Duration duration) {
     return absl::StrCat(whole.count(), rest.substr(1));
   }
   return absl::FormatDuration(absl::FromChrono(duration));
+}
+
+std::string FormatSeconds(Duration duration) {
+  if (duration > Duration(0) && duration < std::chrono::milliseconds(1)) {
+    return FormatDuration(duration);
+  }
+  std::string text = absl::StrFormat("%.3f", Seconds(duration));
+  text.erase(text.find_last_not_of('0') + 1);
+  return absl::StrCat(absl::StripSuffix(text, "."), "s");
+}
+
+std::string FormatSeconds(Time time) {
+  return FormatSeconds(time.time_since_epoch());
 }
 
 std::string FormatRange(Range range) {

@@ -36,7 +36,7 @@ inline double Seconds(Duration duration) {
 inline double Seconds(Time time) { return Seconds(time.time_since_epoch()); }
 
 // Keeps sums of durations far from overflow.
-inline constexpr Duration kLongestDuration = std::chrono::hours(24 * 366);
+inline constexpr Duration kMaxDuration = std::chrono::hours(24 * 366);
 
 // Reads a duration as Go writes it: "1m30s", "1.5s", "500ms".
 absl::StatusOr<Duration> ParseSignedDuration(std::string_view text);
@@ -47,6 +47,10 @@ absl::StatusOr<Range> ParseRange(std::string_view text);
 // The inverses of the above; nothing is rounded.
 std::string FormatDuration(Duration duration);
 std::string FormatRange(Range range);
+
+// To the millisecond, with no trailing zeros: "12.5s".
+std::string FormatSeconds(Duration duration);
+std::string FormatSeconds(Time time);
 
 }  // namespace tenure::sim
 

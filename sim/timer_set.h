@@ -17,19 +17,19 @@ namespace tenure::sim {
 class TimerSet {
  public:
   uint32_t Add() {
-    due_.push_back(kEndOfTime);
-    size_t level = 0;
-    for (size_t below = due_.size(); below > kWidth; ++level) {
-      below = (below + kWidth - 1) / kWidth;
+    size_t nodes = count_++ / kWidth + 1;
+    due_.resize(nodes * kWidth, kEndOfTime);
+    for (size_t level = 0; nodes > 1; ++level) {
+      nodes = (nodes + kWidth - 1) / kWidth;
       if (level == bounds_.size()) bounds_.emplace_back(1, bound_);
-      bounds_[level].resize(below, kEndOfTime);
+      bounds_[level].resize(nodes * kWidth, kEndOfTime);
     }
-    return due_.size() - 1;
+    return count_ - 1;
   }
 
   void Set(uint32_t id, Time time) {
     due_[id] = time;
-    bound_ = std::min(bound_, time);
+    if (time < bound_) bound_ = time;
     for (std::vector<Time>& level : bounds_) {
       id /= kWidth;
       level[id] = std::min(level[id], time);
@@ -42,39 +42,52 @@ class TimerSet {
   // Turns off each timer that is due by `time`, and passes its id to `take`.
   template <typename Take>
   void TakeDue(Time time, Take take) {
-    bound_ = Visit(bounds_.size(), 0, time, take);
+    bound_ = bounds_.empty() ? VisitLeaves(0, time, take)
+                             : Visit(bounds_.size() - 1, 0, time, take);
   }
 
  private:
   static constexpr size_t kWidth = 8;
 
-  template <typename Take>
-  Time Visit(size_t height, size_t node, Time time, Take& take) {
-    std::vector<Time>& children = height == 0 ? due_ : bounds_[height - 1];
-    Time least = kEndOfTime;
-    const size_t first = node * kWidth;
-    const size_t count = std::min(children.size() - first, kWidth);
-    // Which child is due cannot be predicted, so the scan does not branch on
-    // it.
+  // Replaces each child that is due with what `visit` makes of its index, and
+  // returns the least. Which is due cannot be predicted, so no scan branches.
+  template <typename VisitChild>
+  static Time Scan(Time* children, Time time, VisitChild visit) {
     uint32_t due = 0;
-    for (size_t i = count; i-- > 0;) {
-      due = 2 * due + (children[first + i] <= time);
-    }
-    for (; due != 0; due &= due - 1) {
-      const size_t child = first + std::countr_zero(due);
-      if (height == 0) take(static_cast<uint32_t>(child));
-      children[child] =
-          height == 0 ? kEndOfTime : Visit(height - 1, child, time, take);
-    }
-    for (size_t i = 0; i < count; ++i) {
-      least = std::min(least, children[first + i]);
-    }
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kWidth; ++i)
+      due |= uint32_t{children[i] <= time} << i;
+    for (; due != 0; due &= due - 1)
+      children[std::countr_zero(due)] = visit(std::countr_zero(due));
+    Time least = children[0];
+#pragma GCC unroll 8
+    for (size_t i = 1; i < kWidth; ++i)
+      if (children[i] < least) least = children[i];
     return least;
   }
 
+  template <typename Take>
+  Time VisitLeaves(size_t node, Time time, Take take) {
+    return Scan(&due_[node * kWidth], time, [&](size_t child) {
+      take(static_cast<uint32_t>(node * kWidth + child));
+      return kEndOfTime;
+    });
+  }
+
+  template <typename Take>
+  [[gnu::noinline]] Time Visit(size_t level, size_t node, Time time,
+                               Take take) {
+    return Scan(&bounds_[level][node * kWidth], time, [&](size_t child) {
+      const size_t below = node * kWidth + child;
+      return level == 0 ? VisitLeaves(below, time, take)
+                        : Visit(level - 1, below, time, take);
+    });
+  }
+
+  // The timers, and each level of bounds above them. All are padded to kWidth.
   std::vector<Time> due_;
-  // From the level above `due_` upwards.
   std::vector<std::vector<Time>> bounds_;
+  uint32_t count_ = 0;
   Time bound_ = kEndOfTime;
 };
 

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstdint>
 #include <limits>
 #include <optional>
+
+#include "lib/os/check.h"
 
 namespace tenure::core {
 namespace {
@@ -17,6 +18,11 @@ constexpr int kYieldPeriods = 3;
 constexpr int kForbiddenWatchPeriods = 150;
 // A renewal is sent early enough for a round trip this many times the last.
 constexpr int kRoundTripHeadroom = 2;
+// A renewal is early by this part of a period, so that an outage of a whole
+// term less one period still leaves time for the round trip.
+constexpr int kEarlyRenewalDivisor = 50;
+// In a released record. The server accepts no shorter duration.
+constexpr int32_t kReleasedSeconds = 1;
 
 }  // namespace
 
@@ -28,7 +34,7 @@ ElectorCore::ElectorCore(const ElectorContext& context,
       policy_(policy),
       link_(context.sink, timings, ~context.seed),
       writes_(timings.term),
-      jitter_(context.seed) {}
+      backoff_(timings_, context.seed) {}
 
 void ElectorCore::Start(Now now) { Step(now); }
 
@@ -76,18 +82,18 @@ void ElectorCore::Start(Now now) { Step(now); }
 
 void ElectorCore::OnWorkStopped(Now now) {
   EnforceDeadlines(now.mono);
-  if (work_ == Work::kRunning) {
+  if (role_ == Role::kLeader) {
     sink_->Reach(Probe::kWorkEnded);
     yield_ = true;
   }
-  if (in_term_) EndTerm(StopReason::kWorkEnded);
-  work_ = Work::kIdle;
+  if (in_term()) EndTerm(StopReason::kWorkEnded);
+  if (role_ == Role::kDraining) Become(Role::kFollower);
   Step(now);
 }
 
 void ElectorCore::OnWorkProgress(Now now) {
   EnforceDeadlines(now.mono);
-  if (work_ == Work::kRunning && timings_.progress_timeout) {
+  if (role_ == Role::kLeader && timings_.progress_timeout) {
     progress_due_ = now.mono + *timings_.progress_timeout;
   }
   Step(now);
@@ -95,15 +101,15 @@ void ElectorCore::OnWorkProgress(Now now) {
 
 void ElectorCore::Resign(Now now) {
   EnforceDeadlines(now.mono);
-  if (in_term_) yield_ = true;
-  TellWorkToStop(StopReason::kResigned);
+  if (in_term()) yield_ = true;
+  StepDown(StopReason::kResigned);
   Step(now);
 }
 
 void ElectorCore::Shutdown(Now now) {
   EnforceDeadlines(now.mono);
-  shutting_down_ = true;
-  TellWorkToStop(StopReason::kShutdown);
+  must_finish_ = true;
+  StepDown(StopReason::kShutdown);
   Step(now);
 }
 
@@ -125,7 +131,7 @@ void ElectorCore::OnReadReply(MonoTime now, const Link::Sent& sent,
     const bool overtaken = version_seen_at_ > sent.at;
     // A follower believes an older version, or a restored store would leave it
     // stuck. That is safe: its writes are conditional on what it believes.
-    if (in_term_ || overtaken) {
+    if (in_term() || overtaken) {
       sink_->Reach(Probe::kOlderVersionIgnored);
       if (outdated_) BackOff(now, reply);
       return;
@@ -138,12 +144,12 @@ void ElectorCore::OnReadReply(MonoTime now, const Link::Sent& sent,
   }
   doubting_watch_ = false;
   // What a follower reads early in a back-off may be old again by its end.
-  const bool read_again = outdated_ && !in_term_ && now < retry_at_;
+  const bool read_again = outdated_ && !in_term() && now < retry_at_;
   outdated_ = false;
   const bool was_awaited = !writes_.empty();
   Observe(now, reply.lease);
-  if (read_again && !in_term_) outdated_ = true;
-  if (was_awaited && in_term_ && writes_.empty()) {
+  if (read_again && !in_term()) outdated_ = true;
+  if (was_awaited && in_term() && writes_.empty()) {
     sink_->Reach(Probe::kOwnWriteRecognised);
   }
 }
@@ -152,7 +158,8 @@ void ElectorCore::OnNotFound(MonoTime now, const Link::Sent& sent) {
   // A 404 has no version to compare. It is older than a write that succeeded
   // meanwhile, or than an object that appeared, but not than a watch's news of
   // an object that was known before: the watch may be lagging.
-  if ((in_term_ ? version_seen_at_ : object_seen_at_) > sent.at) return;
+  const MonoTime newer_news_at = in_term() ? version_seen_at_ : object_seen_at_;
+  if (newer_news_at > sent.at) return;
   // A watch that has yet to report the deletion has only the past to tell.
   if (known_ == Known::kPresent) link_.CancelWatch();
   ObserveMissing(now);
@@ -162,7 +169,7 @@ void ElectorCore::OnWriteReply(MonoTime now, const Link::Sent& sent,
                                const Reply& reply) {
   if (reply.ok()) {
     heard_at_ = now;
-    failures_ = 0;
+    backoff_.Reset();
     if (reply.lease.version >= lease_.version || version_seen_at_ <= sent.at) {
       Observe(now, reply.lease);
     }
@@ -172,10 +179,7 @@ void ElectorCore::OnWriteReply(MonoTime now, const Link::Sent& sent,
     sink_->Reach(Probe::kWriteConflict);
     if (version_seen_at_ <= sent.at) outdated_ = true;
     // One conflict is ordinary, and is no reason to wait.
-    if (failures_ == 0) {
-      ++failures_;
-      return;
-    }
+    if (backoff_.ForgiveFirst()) return;
   } else if (reply.status == http::kTransportError ||
              reply.status >= http::kInternalError) {
     must_read_ = true;
@@ -222,12 +226,12 @@ void ElectorCore::Observe(MonoTime now, const Lease& lease) {
     return;
   }
   writes_.Clear();
-  if (in_term_) {
+  if (in_term()) {
     sink_->Reach(replaced_ ? Probe::kDeletedWhileLeading : Probe::kDeposed);
     EndTerm(replaced_ ? StopReason::kLeaseDeleted : StopReason::kDeposed);
   }
   if (!lease.spec.holder.empty()) {
-    failures_ = 0;
+    backoff_.Reset();
     if (!NamesMe()) yield_ = false;
   }
 }
@@ -249,7 +253,7 @@ void ElectorCore::ObserveMissing(MonoTime now) {
   known_ = Known::kMissing;
   writes_.Clear();
   link_.CancelWriteNotBasedOn(Version::kNone);
-  if (in_term_) {
+  if (in_term()) {
     sink_->Reach(Probe::kDeletedWhileLeading);
     EndTerm(StopReason::kLeaseDeleted);
   }
@@ -263,33 +267,31 @@ void ElectorCore::CreditOwnWrite(MonoTime now) {
   const MonoTime stop_by = FirstSentThisSecond(start) + timings_.stop_limit;
   const TermLimits limits{
       std::min(start + timings_.term, stop_by - timings_.stop_time), stop_by};
-  if (!in_term_ && (now >= limits.valid_until || shutting_down_)) {
+  if (!in_term() && (now >= limits.valid_until || must_finish_)) {
     sink_->Reach(Probe::kAcquiredTooLate);
     yield_ = true;
     return;
   }
   valid_until_ = limits.valid_until;
-  // A little early, so that an outage of a whole term less one period still
-  // leaves time for the round trip.
-  renew_at_ = start + timings_.retry_period - timings_.retry_period / 50;
+  renew_at_ = start + timings_.retry_period -
+              timings_.retry_period / kEarlyRenewalDivisor;
   const Duration round_trip = now - start;
   renew_at_ =
       std::min(renew_at_, valid_until_ - kRoundTripHeadroom * round_trip);
-  failures_ = 0;
-  if (in_term_) {
-    if (work_ == Work::kToldToStop) sink_->Reach(Probe::kRenewedWhileDraining);
+  backoff_.Reset();
+  if (in_term()) {
+    if (role_ == Role::kSteppingDown)
+      sink_->Reach(Probe::kRenewedWhileDraining);
     sink_->ExtendTerm(limits);
     return;
   }
-  in_term_ = true;
   // A follower may be told to wait for longer than a term lasts.
   retry_at_ = std::min(retry_at_, renew_at_);
-  work_ = Work::kRunning;
   if (timings_.progress_timeout) {
     progress_due_ = now + *timings_.progress_timeout;
   }
   link_.CancelWatch();
-  link_.SetRenewing(true);
+  Become(Role::kLeader);
   sink_->StartWork(lease_.version, limits);
 }
 
@@ -298,9 +300,9 @@ void ElectorCore::CreditOwnWrite(MonoTime now) {
 MonoTime ElectorCore::FirstSentThisSecond(MonoTime sent) {
   const auto second =
       std::chrono::floor<std::chrono::seconds>(lease_.spec.renew_time);
-  if (!in_term_ || second != credited_second_ ||
+  if (!in_term() || second != credited_second_ ||
       !timings_.safe_beside_client_go ||
-      sent - second_began_ > kLongestWallSecond) {
+      sent - second_began_ > kMaxWallSecond) {
     credited_second_ = second;
     second_began_ = sent;
   }
@@ -308,29 +310,29 @@ MonoTime ElectorCore::FirstSentThisSecond(MonoTime sent) {
 }
 
 void ElectorCore::BackOff(MonoTime now, const Reply& reply) {
-  const Duration longest =
-      in_term_ ? timings_.patience / 4 : timings_.retry_period;
-  const Duration step = std::min(
-      timings_.retry_period / 16 * (1 << std::min(failures_, 4)), longest);
-  failures_ = std::min(failures_ + 1, 4);
-  Duration pause = step - jitter_.Below(step / 2);
-  // The last tries come ever closer, so that an outage which ends in time is
-  // survived.
-  if (in_term_) {
-    pause = std::min(pause, std::max((valid_until_ - now) / 4, longest / 16));
-  }
+  const Duration term_left = valid_until_ - now;
+  Duration pause = in_term() ? backoff_.NextForLeader(term_left)
+                             : backoff_.NextForFollower();
   if (reply.retry_after > pause) {
     sink_->Reach(Probe::kRetryAfterHonoured);
-    // A leader that waited past its deadline would have nothing left to retry.
-    const Duration limit =
-        in_term_ ? (valid_until_ - now) * 3 / 4 : timings_.lease_duration;
+    const Duration limit = in_term()
+                               ? Backoff::LeadersRetryAfterLimit(term_left)
+                               : timings_.lease_duration;
     pause = std::max(pause, std::min(reply.retry_after, limit));
   }
   retry_at_ = std::max(retry_at_, now + pause);
 }
 
+void ElectorCore::Become(Role role) {
+  TENURE_CHECK(IsTransition(role_, role));
+  role_ = role;
+  // Work that is winding down owes no reports, and its Lease must not lapse.
+  if (role != Role::kLeader) progress_due_ = kNever;
+  link_.SetRenewing(in_term());
+}
+
 void ElectorCore::EnforceDeadlines(MonoTime now) {
-  if (!in_term_) return;
+  if (!in_term()) return;
   if (now >= valid_until_) {
     sink_->Reach(Probe::kTermLapsed);
     EndTerm(StopReason::kDeadline);
@@ -341,21 +343,19 @@ void ElectorCore::EnforceDeadlines(MonoTime now) {
   }
 }
 
-void ElectorCore::TellWorkToStop(StopReason reason) {
-  if (work_ != Work::kRunning) return;
-  work_ = Work::kToldToStop;
-  // Work that is winding down owes no reports, and its Lease must not lapse.
-  progress_due_ = kNever;
+void ElectorCore::StepDown(StopReason reason) {
+  if (role_ != Role::kLeader) return;
+  Become(Role::kSteppingDown);
   sink_->StopWork(reason);
 }
 
 void ElectorCore::EndTerm(StopReason reason) {
-  in_term_ = false;
-  link_.SetRenewing(false);
+  const bool work_knows = role_ == Role::kSteppingDown;
+  Become(Role::kDraining);
   // A renewal that lands after this must not bring the term back.
   writes_.Clear();
-  if (IsLoss(reason) && !policy_.rejoin) shutting_down_ = true;
-  TellWorkToStop(reason);
+  if (IsLoss(reason) && !policy_.rejoin) must_finish_ = true;
+  if (!work_knows) sink_->StopWork(reason);
 }
 
 void ElectorCore::Step(Now now) {
@@ -363,18 +363,26 @@ void ElectorCore::Step(Now now) {
     must_read_ = true;
     doubting_watch_ = false;
   }
+  if (must_finish_ && role_ == Role::kFollower) Become(Role::kShuttingDown);
   MonoTime next;
-  if (in_term_) {
-    next = std::min({Lead(now), valid_until_, progress_due_});
-  } else if (shutting_down_ && work_ == Work::kIdle) {
-    next = WindUp(now);
-    if (next <= now.mono) {
+  switch (role_) {
+    case Role::kLeader:
+    case Role::kSteppingDown:
+      next = std::min({Lead(now), valid_until_, progress_due_});
+      break;
+    case Role::kFollower:
+    case Role::kDraining:
+      next = Follow(now);
+      break;
+    case Role::kShuttingDown:
+      next = WindUp(now);
+      if (next > now.mono) break;
+      Become(Role::kFinished);
       link_.CloseAll();
       sink_->Finish();
       return;
-    }
-  } else {
-    next = Follow(now);
+    case Role::kFinished:
+      return;
   }
   sink_->WakeAt(std::min(next, link_.deadline()));
 }
@@ -390,8 +398,7 @@ MonoTime ElectorCore::Lead(Now now) {
 
 MonoTime ElectorCore::Follow(Now now) {
   if (now.mono < retry_at_) return retry_at_;
-  // While the last term's work lives, the Lease is neither released nor sought.
-  const MonoTime compete_at = work_ == Work::kIdle ? Compete(now) : kNever;
+  const MonoTime compete_at = role_ == Role::kFollower ? Compete(now) : kNever;
   return std::min(compete_at, KeepInformed(now.mono));
 }
 
@@ -492,6 +499,7 @@ void ElectorCore::Claim(Now now) {
 }
 
 void ElectorCore::Acquire(Now now) {
+  TENURE_CHECK(role_ == Role::kFollower);
   if (!holder().empty() && !NamesMe()) sink_->Reach(Probe::kExpiredLeaseTaken);
   Lease taken = lease_;
   const WallTime stamp = writes_.Stamp(now);
@@ -507,6 +515,7 @@ void ElectorCore::Acquire(Now now) {
 }
 
 void ElectorCore::Renew(Now now) {
+  TENURE_CHECK(in_term());
   Lease renewed = lease_;
   renewed.spec.renew_time = writes_.Stamp(now);
   renewed.spec.duration_seconds = timings_.term_seconds;
@@ -515,10 +524,11 @@ void ElectorCore::Renew(Now now) {
 
 // The record that client-go leaves, which every elector reads as free.
 void ElectorCore::Release(Now now) {
+  TENURE_CHECK(role_ == Role::kFollower || role_ == Role::kShuttingDown);
   sink_->Reach(Probe::kReleaseSent);
   Lease released = lease_;
   released.spec.holder = {};
-  released.spec.duration_seconds = 1;
+  released.spec.duration_seconds = kReleasedSeconds;
   released.spec.renew_time = now.wall;
   link_.Write(now.mono, Verb::kUpdate, released);
 }

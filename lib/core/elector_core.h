@@ -5,9 +5,10 @@
 
 #include <cstdint>
 
+#include "lib/core/backoff.h"
 #include "lib/core/link.h"
+#include "lib/core/role.h"
 #include "lib/core/write_log.h"
-#include "lib/jitter.h"
 #include "lib/protocol.h"
 #include "lib/timings.h"
 
@@ -43,7 +44,6 @@ class ElectorCore final : public Elector {
 
  private:
   enum class Known : uint8_t { kNothing, kMissing, kPresent };
-  enum class Work : uint8_t { kIdle, kRunning, kToldToStop };
 
   // Learning.
   void OnReadReply(MonoTime now, const Link::Sent& sent, const Reply& reply);
@@ -57,9 +57,11 @@ class ElectorCore final : public Elector {
   MonoTime FirstSentThisSecond(MonoTime sent);
   void BackOff(MonoTime now, const Reply& reply);
 
-  // The term.
+  // Changing role.
+  void Become(Role role);
+  bool in_term() const { return HasTerm(role_); }
   void EnforceDeadlines(MonoTime now);
-  void TellWorkToStop(StopReason reason);
+  void StepDown(StopReason reason);
   void EndTerm(StopReason reason);
 
   // Acting. Those that return a time return when they next have work to do.
@@ -77,8 +79,7 @@ class ElectorCore final : public Elector {
 
   bool CanWrite() const { return !link_.writing() && !outdated_; }
   bool NamesMe() const { return holder() == me_; }
-  // A claim writes no transition; starting a term always does.
-  bool IsMyClaim() const { return NamesMe() && lease_.spec.transitions == 0; }
+  bool IsMyClaim() const { return NamesMe() && IsClaim(lease_.spec); }
   bool IsMyTermRecord() const { return NamesMe() && !IsMyClaim(); }
   MonoTime FreeAt() const;
   Duration RecordDuration() const;
@@ -89,7 +90,7 @@ class ElectorCore final : public Elector {
   const Policy policy_;
   Link link_;
   WriteLog writes_;
-  Jitter jitter_;
+  Backoff backoff_;
 
   Known known_ = Known::kNothing;
   Lease lease_;
@@ -107,22 +108,21 @@ class ElectorCore final : public Elector {
   // The read in flight asks why the watch is silent.
   bool doubting_watch_ = false;
 
-  bool in_term_ = false;
-  Work work_ = Work::kIdle;
+  Role role_ = Role::kFollower;
   MonoTime valid_until_;
   MonoTime renew_at_;
   WallTime credited_second_;
   MonoTime second_began_;
   MonoTime progress_due_ = kNever;
 
-  int failures_ = 0;
   MonoTime retry_at_;
   MonoTime watch_at_;
   MonoTime compete_at_;
   // Let the others go first once the Lease is free.
   bool yield_ = false;
 
-  bool shutting_down_ = false;
+  // It shuts down when it next becomes a follower.
+  bool must_finish_ = false;
   MonoTime abandon_release_at_ = kNever;
 };
 

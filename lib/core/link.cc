@@ -1,18 +1,23 @@
 #include "lib/core/link.h"
 
-#include <algorithm>
-#include <optional>
 #include <utility>
-#include <vector>
+
+#include "lib/os/check.h"
 
 namespace tenure::core {
 
+// Up to this part is taken off the patience, because a fixed rhythm could fall
+// into step with whatever kills the connections.
+constexpr int kPatienceJitterDivisor = 4;
+
 void Link::Read(MonoTime now) {
+  TENURE_CHECK(!reading());
   current_.read = {Send(Verb::kGet, {}), Verb::kGet, Version::kNone, now};
   UpdateDeadlines();
 }
 
 void Link::Write(MonoTime now, Verb verb, const Lease& lease) {
+  TENURE_CHECK(!writing());
   current_.write = {Send(verb, lease), verb, lease.version, now};
   UpdateDeadlines();
 }
@@ -82,8 +87,8 @@ bool Link::DropSilentConnections(MonoTime now) {
   if (overdue) {
     sink_->Reach(Probe::kRequestOverdue);
     CancelWatch();
-    // A fixed rhythm could fall into step with whatever kills the connections.
-    patience_ = full_patience_ - jitter_.Below(full_patience_ / 4);
+    patience_ =
+        full_patience_ - jitter_.Below(full_patience_ / kPatienceJitterDivisor);
     set_aside_.push_back(std::exchange(current_, {}));
   }
   UpdateDeadlines();
@@ -91,8 +96,7 @@ bool Link::DropSilentConnections(MonoTime now) {
 }
 
 void Link::SetRenewing(bool renewing) {
-  renewing_ = renewing;
-  UpdateDeadlines();
+  if (std::exchange(renewing_, renewing) != renewing) UpdateDeadlines();
 }
 
 void Link::CloseAll() {
@@ -122,8 +126,8 @@ void Link::Close(Channel& channel) {
 }
 
 MonoTime Link::AbandonAt(const Channel& channel) const {
-  return (channel.writing() ? channel.write : channel.read).at +
-         request_timeout_;
+  const Sent& sent = channel.writing() ? channel.write : channel.read;
+  return sent.at + request_timeout_;
 }
 
 void Link::UpdateDeadlines() {

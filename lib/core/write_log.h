@@ -22,7 +22,7 @@ class WriteLog {
   WallTime Stamp(Now now) {
     const WallTime stamp =
         std::chrono::floor<std::chrono::milliseconds>(now.wall) +
-        std::chrono::microseconds(++writes_ % 1000);
+        std::chrono::microseconds(++writes_ % kStampsPerMillisecond);
     if (entries_.size() == entries_.capacity()) {
       std::erase_if(entries_, [&](const Entry& entry) {
         return entry.sent + kTermsKept * term_ < now.mono;
@@ -45,6 +45,8 @@ class WriteLog {
   // More than one, so that a write that committed too late is known as such,
   // and its author lets the others go first.
   static constexpr int kTermsKept = 4;
+  // A Lease's times are in microseconds.
+  static constexpr int kStampsPerMillisecond = 1000;
 
   struct Entry {
     WallTime stamp;

@@ -1,8 +1,6 @@
 #include "lib/elector/health.h"
 
 #include <chrono>
-#include <optional>
-#include <string>
 #include <utility>
 #include <variant>
 

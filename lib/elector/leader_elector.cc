@@ -3,13 +3,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <climits>
 #include <condition_variable>
-#include <memory>
 #include <mutex>
 #include <optional>
-#include <string>
 #include <thread>
 #include <utility>
 #include <variant>
@@ -25,7 +22,7 @@
 #include "lib/kube/driver.h"
 #include "lib/kube/lease_client.h"
 #include "lib/kube/log.h"
-#include "lib/kube/posix.h"
+#include "lib/os/posix.h"
 
 namespace tenure {
 namespace {
@@ -94,7 +91,7 @@ class RunningElector final : public LeaderElector,
     for (const std::string& warning : warnings) Log(warning);
     Log(absl::StrCat("competing for ", lease_, " as ", identity()));
     driver_thread_ = std::thread([this] {
-      kube::BlockAllSignals();
+      os::BlockAllSignals();
       driver_.Run();
       const std::lock_guard lock(mutex_);
       finished_ = true;
@@ -126,7 +123,7 @@ class RunningElector final : public LeaderElector,
 
   absl::Status health() const override {
     const std::lock_guard lock(mutex_);
-    const MonoTime now = kube::MonoNow();
+    const MonoTime now = os::MonoNow();
     if (finished_) return absl::CancelledError("the elector has finished");
     if (term_ && !term_->work_gone() && now >= term_->limits().stop_by) {
       return absl::DeadlineExceededError(
@@ -166,7 +163,7 @@ class RunningElector final : public LeaderElector,
     const std::lock_guard lock(mutex_);
     ++counters_.rare_paths[static_cast<size_t>(probe)];
     if (probe == Probe::kRequestOverdue) {
-      Log(health_.RecordSilence(kube::MonoNow()));
+      Log(health_.RecordSilence(os::MonoNow()));
     }
   }
 
@@ -180,7 +177,7 @@ class RunningElector final : public LeaderElector,
     const auto* outcome = std::get_if<kube::Outcome>(&arrival);
     if (outcome && !outcome->problem.ok()) ++counters_.failed_requests;
     if (std::holds_alternative<WatchEvent>(arrival)) ++counters_.watch_events;
-    Log(health_.Record(kube::MonoNow(), arrival));
+    Log(health_.Record(os::MonoNow(), arrival));
   }
 
   void OnDryRunSent() override {
@@ -193,7 +190,7 @@ class RunningElector final : public LeaderElector,
                      const absl::Status& problem) override {
     const std::lock_guard lock(mutex_);
     if (permission != kube::Permission::kGranted) ++counters_.failed_requests;
-    Log(health_.RecordDryRun(kube::MonoNow(), permission, problem));
+    Log(health_.RecordDryRun(os::MonoNow(), permission, problem));
   }
 
   void OnHolderChanged(const std::string& holder) override {

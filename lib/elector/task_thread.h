@@ -25,13 +25,13 @@ class TaskThread {
 
   void Post(std::function<void()> task) {
     const std::lock_guard lock(mutex_);
-    if (tasks_.size() == kMostWaiting) tasks_.pop_front();
+    if (tasks_.size() == kMaxWaiting) tasks_.pop_front();
     tasks_.push_back(std::move(task));
     posted_.notify_one();
   }
 
  private:
-  static constexpr size_t kMostWaiting = 256;
+  static constexpr size_t kMaxWaiting = 256;
 
   std::function<void()> Take() {
     std::unique_lock lock(mutex_);

@@ -1,13 +1,11 @@
 #include "lib/elector/term.h"
 
 #include <algorithm>
-#include <memory>
 #include <mutex>
 #include <optional>
-#include <utility>
 
 #include "lib/elector/term_state.h"
-#include "lib/kube/posix.h"
+#include "lib/os/posix.h"
 
 namespace tenure {
 namespace internal {
@@ -28,7 +26,7 @@ void TermState::Extend(TermLimits limits) {
 
 void TermState::End(StopReason reason) {
   const std::lock_guard lock(mutex_);
-  EndIfLapsed(kube::MonoNow());
+  EndIfLapsed(os::MonoNow());
   if (!reason_) reason_ = reason;
   ended_.notify_all();
 }
@@ -36,7 +34,7 @@ void TermState::End(StopReason reason) {
 std::optional<StopReason> TermState::WaitUntil(MonoTime time) {
   std::unique_lock lock(mutex_);
   while (true) {
-    const MonoTime now = kube::MonoNow();
+    const MonoTime now = os::MonoNow();
     EndIfLapsed(now);
     if (reason_ || now >= time) return reason_;
     // This wait does not count a suspend, but the driver's alarm does, and the
@@ -59,7 +57,7 @@ void TermState::EndIfLapsed(MonoTime now) {
 
 }  // namespace internal
 
-MonoTime Term::Now() { return kube::MonoNow(); }
+MonoTime Term::Now() { return os::MonoNow(); }
 
 bool Term::valid() const { return !state_->WaitUntil(MonoTime()); }
 

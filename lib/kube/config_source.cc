@@ -1,6 +1,5 @@
 #include "lib/kube/config_source.h"
 
-#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -9,34 +8,35 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "lib/kube/kubeconfig.h"
-#include "lib/kube/posix.h"
+#include "lib/os/posix.h"
 
 namespace tenure::kube {
 namespace {
 
-bool InPod() { return !Environment("KUBERNETES_SERVICE_HOST").empty(); }
+bool InPod() { return !os::Environment("KUBERNETES_SERVICE_HOST").empty(); }
 
 bool HasServiceAccount(const ConfigSource& source) {
-  return InPod() && ReadFile(source.service_account_directory + "/token").ok();
+  return InPod() &&
+         os::ReadFile(source.service_account_directory + "/token").ok();
 }
 
 std::string PodNamespace(const std::string& directory) {
-  std::string name = ReadFile(directory + "/namespace").value_or("");
+  std::string name = os::ReadFile(directory + "/namespace").value_or("");
   absl::StripAsciiWhitespace(&name);
   return name.empty() ? "default" : name;
 }
 
 absl::StatusOr<ClusterConfig> FromServiceAccount(const std::string& directory) {
   const std::string token = directory + "/token";
-  if (const auto text = ReadFile(token); !text.ok()) {
+  if (const auto text = os::ReadFile(token); !text.ok()) {
     return absl::FailedPreconditionError(absl::StrCat(
         text.status().message(),
         "; set automountServiceAccountToken: true on the pod, or name a "
         "kubeconfig"));
   }
-  std::string host = Environment("KUBERNETES_SERVICE_HOST");
+  std::string host = os::Environment("KUBERNETES_SERVICE_HOST");
   if (absl::StrContains(host, ':')) host = absl::StrCat("[", host, "]");
-  const std::string port = Environment("KUBERNETES_SERVICE_PORT");
+  const std::string port = os::Environment("KUBERNETES_SERVICE_PORT");
   ClusterConfig config{
       .cluster = {.server = absl::StrCat("https://", host, ":",
                                          port.empty() ? "443" : port),
@@ -55,7 +55,7 @@ absl::StatusOr<ClusterConfig> FromFiles(const std::vector<std::string>& paths,
   Kubeconfig merged;
   bool found = false;
   for (const std::string& path : paths) {
-    const absl::StatusOr<std::string> text = ReadFile(path);
+    const absl::StatusOr<std::string> text = os::ReadFile(path);
     if (absl::IsNotFound(text.status())) continue;
     if (!text.ok()) return text.status();
     if (absl::Status status = merged.Add(*text, path); !status.ok()) {
@@ -80,14 +80,14 @@ absl::StatusOr<ClusterConfig> FromFirstSource(const ConfigSource& source) {
     return FromFiles({source.kubeconfig}, source,
                      source.kubeconfig + ": no such kubeconfig");
   }
-  if (const std::string list = Environment("KUBECONFIG"); !list.empty()) {
+  if (const std::string list = os::Environment("KUBECONFIG"); !list.empty()) {
     return FromFiles(absl::StrSplit(list, ':', absl::SkipEmpty()), source,
                      "no file in KUBECONFIG=" + list + " exists");
   }
   if (InPod() && source.context.empty()) {
     return FromServiceAccount(source.service_account_directory);
   }
-  const std::string path = Environment("HOME") + "/.kube/config";
+  const std::string path = os::Environment("HOME") + "/.kube/config";
   return FromFiles({path}, source,
                    "no cluster is configured: run in a pod, name a kubeconfig, "
                    "set KUBECONFIG, or create " +
@@ -100,7 +100,7 @@ absl::StatusOr<ClusterConfig> LoadClusterConfig(const ConfigSource& source) {
   absl::StatusOr<ClusterConfig> config = FromFirstSource(source);
   if (config.ok() && !config->context_has_namespace &&
       HasServiceAccount(source)) {
-    std::string theirs = Environment("POD_NAMESPACE");
+    std::string theirs = os::Environment("POD_NAMESPACE");
     if (theirs.empty()) theirs = PodNamespace(source.service_account_directory);
     if (theirs != config->default_namespace) {
       config->client_go_namespace = theirs;

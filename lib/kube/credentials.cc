@@ -5,8 +5,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <future>
-#include <string>
 #include <tuple>
 #include <utility>
 
@@ -24,7 +22,7 @@ constexpr Duration kFilePeriod = std::chrono::minutes(1);
 // The wait after a failed fetch doubles from the one to the other.
 constexpr Duration kMinRetryDelay = std::chrono::seconds(1);
 constexpr Duration kMaxRetryDelay = std::chrono::seconds(5);
-constexpr Duration kShortestPluginPeriod = std::chrono::seconds(1);
+constexpr Duration kMinPluginPeriod = std::chrono::seconds(1);
 
 bool IsCertificate(const std::string& pem) {
   BIO* bio = BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size()));
@@ -57,7 +55,7 @@ absl::Status ReadMaterials(const ClusterConfig& config, Credentials& out) {
         std::tuple(&config.cluster.authority, &out.authority, true)}) {
     *text = material->text;
     if (material->path.empty()) continue;
-    absl::StatusOr<std::string> file = ReadFile(material->path);
+    absl::StatusOr<std::string> file = os::ReadFile(material->path);
     if (!file.ok()) return file.status();
     if (absl::StripAsciiWhitespace(*file).empty()) {
       return absl::InvalidArgumentError(material->path + ": the file is empty");
@@ -66,7 +64,7 @@ absl::Status ReadMaterials(const ClusterConfig& config, Credentials& out) {
       return absl::InvalidArgumentError(material->path + ": not a PEM file");
     }
     *text = *std::move(file);
-    out.refresh_at = MonoNow() + kFilePeriod;
+    out.refresh_at = os::MonoNow() + kFilePeriod;
   }
   if (out.authority.empty()) return absl::OkStatus();
   out.authority = UsableCertificates(out.authority);
@@ -96,7 +94,7 @@ bool UsesPlugin(const User& user) {
 
 // Reads the files and runs the plugin. Blocks.
 absl::StatusOr<Credentials> FetchCredentials(const ClusterConfig& config,
-                                             const Bell& cancel) {
+                                             const os::Notifier& cancel) {
   absl::StatusOr<Credentials> files = ReadFiles(config);
   if (!files.ok()) return files.status();
   Credentials result = *std::move(files);
@@ -107,10 +105,10 @@ absl::StatusOr<Credentials> FetchCredentials(const ClusterConfig& config,
     result.token = issued->token;
     result.certificate = issued->certificate;
     result.key = issued->key;
-    result.refresh_at = issued->lifetime
-                            ? MonoNow() + std::max(*issued->lifetime / 5 * 4,
-                                                   kShortestPluginPeriod)
-                            : kNever;
+    result.refresh_at =
+        issued->lifetime ? os::MonoNow() + std::max(*issued->lifetime / 5 * 4,
+                                                    kMinPluginPeriod)
+                         : kNever;
   }
   absl::StripAsciiWhitespace(&result.token);
   // A line break would start a header of the token's choosing.
@@ -128,7 +126,7 @@ CredentialCache::CredentialCache(ClusterConfig config)
     : config_(std::move(config)) {}
 
 // Destroying `fetch_` then waits for its thread.
-CredentialCache::~CredentialCache() { cancel_.Ring(); }
+CredentialCache::~CredentialCache() { cancel_.Notify(); }
 
 absl::Status CredentialCache::Load() {
   if (UsesPlugin(config_.user)) {
@@ -148,7 +146,7 @@ void CredentialCache::Refresh() {
   if (refreshing()) return;
   fetch_ = std::async(std::launch::async, [this] {
     absl::StatusOr<Credentials> fetched = FetchCredentials(config_, cancel_);
-    done_.Ring();
+    done_.Notify();
     return fetched;
   });
 }
@@ -158,7 +156,7 @@ absl::Status CredentialCache::Finish() {
   absl::StatusOr<Credentials> fetched = fetch_.get();
   if (!fetched.ok()) {
     retry_delay_ = std::clamp(2 * retry_delay_, kMinRetryDelay, kMaxRetryDelay);
-    current_.refresh_at = MonoNow() + retry_delay_;
+    current_.refresh_at = os::MonoNow() + retry_delay_;
     return fetched.status();
   }
   retry_delay_ = Duration(0);

@@ -9,7 +9,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "lib/kube/cluster_config.h"
-#include "lib/kube/posix.h"
+#include "lib/os/posix.h"
 #include "lib/protocol.h"
 
 namespace tenure::kube {
@@ -51,8 +51,8 @@ class CredentialCache {
   Credentials current_;
   bool loaded_ = false;
   Duration retry_delay_{0};
-  Bell cancel_;
-  Bell done_;
+  os::Notifier cancel_;
+  os::Notifier done_;
   std::future<absl::StatusOr<Credentials>> fetch_;
 };
 

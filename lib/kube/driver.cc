@@ -3,9 +3,6 @@
 #include <poll.h>
 
 #include <algorithm>
-#include <cstdint>
-#include <memory>
-#include <optional>
 #include <random>
 #include <utility>
 #include <variant>
@@ -45,7 +42,7 @@ bool Driver::AwaitCredentials() {
   while (!client_->has_credentials()) {
     std::vector<pollfd> fds = {{mailbox_.fd(), POLLIN}};
     const MonoTime until = client_->PrepareToPoll(fds);
-    poll(fds.data(), fds.size(), PollTimeout(until));
+    poll(fds.data(), fds.size(), os::PollTimeout(until));
     if ((mailbox_.Take() & Mailbox::kShutdown) != 0) return false;
     client_->Advance(fds);
     while (const std::optional<Arrival> failure = client_->Next()) {
@@ -57,13 +54,13 @@ bool Driver::AwaitCredentials() {
 
 void Driver::Run() {
   if (!AwaitCredentials()) return;
-  core_.Start(ReadClocks());
+  core_.Start(os::ReadClocks());
   std::vector<pollfd> fds;
   while (!finished_) {
     fds = {{mailbox_.fd(), POLLIN}, {alarm_.fd(), POLLIN}};
     const MonoTime until =
         std::min({wake_at_, dry_run_.wake_at(), client_->PrepareToPoll(fds)});
-    const bool due = until <= MonoNow();
+    const bool due = until <= os::MonoNow();
     if (!due) alarm_.Set(until);
     poll(fds.data(), fds.size(), due ? 0 : -1);
 
@@ -71,7 +68,7 @@ void Driver::Run() {
     client_->Advance(fds);
     // Answers go before the timer, which might give up on them.
     DeliverArrivals();
-    if (const Now now = ReadClocks(); !finished_ && now.mono >= wake_at_) {
+    if (const Now now = os::ReadClocks(); !finished_ && now.mono >= wake_at_) {
       wake_at_ = kNever;
       core_.OnTimer(now);
     }
@@ -87,7 +84,7 @@ void Driver::DeliverMail() {
         std::pair(Mailbox::kResign, &Elector::Resign),
         std::pair(Mailbox::kWorkProgress, &Elector::OnWorkProgress),
         std::pair(Mailbox::kWorkStopped, &Elector::OnWorkStopped)}) {
-    if ((mail & input) != 0 && !finished_) (core_.*deliver)(ReadClocks());
+    if ((mail & input) != 0 && !finished_) (core_.*deliver)(os::ReadClocks());
   }
 }
 
@@ -105,9 +102,9 @@ void Driver::DeliverArrivals() {
     if (!dry_run_.in_flight()) AdvanceDryRun();
     listener_.OnArrival(*arrival);
     if (outcome != nullptr) {
-      core_.OnReply(ReadClocks(), outcome->reply);
+      core_.OnReply(os::ReadClocks(), outcome->reply);
     } else if (const auto* event = std::get_if<WatchEvent>(&*arrival)) {
-      core_.OnWatchEvent(ReadClocks(), *event);
+      core_.OnWatchEvent(os::ReadClocks(), *event);
     }
     ReportHolder();
   }
@@ -129,7 +126,7 @@ void Driver::NoteLease(const Arrival& arrival) {
 }
 
 void Driver::AdvanceDryRun() {
-  const MonoTime now = MonoNow();
+  const MonoTime now = os::MonoNow();
   if (now < dry_run_.wake_at()) return;
   if (dry_run_.in_flight()) {
     EndDryRun({.reply = {.status = http::kTransportError}});
@@ -142,7 +139,7 @@ void Driver::AdvanceDryRun() {
 void Driver::EndDryRun(const Outcome& outcome) {
   client_->Cancel(kDryRunId);
   client_->Close(kDryRunConnection);
-  if (const auto permission = dry_run_.End(MonoNow(), outcome.reply)) {
+  if (const auto permission = dry_run_.End(os::MonoNow(), outcome.reply)) {
     listener_.OnDryRunEnded(*permission, outcome.problem);
   }
 }
@@ -152,7 +149,7 @@ void Driver::ReportHolder() {
   reported_holder_ = core_.holder();
   listener_.OnHolderChanged(
       client_->codec().HolderText(reported_holder_).value_or(""));
-  if (reported_holder_ == me_ && lease_ && IsNewlyCreated(*lease_)) {
+  if (reported_holder_ == me_ && lease_ && IsClaim(lease_->spec)) {
     listener_.OnLeaseCreated();
   }
 }

@@ -13,7 +13,7 @@
 #include "lib/core/elector_core.h"
 #include "lib/kube/dry_run.h"
 #include "lib/kube/lease_client.h"
-#include "lib/kube/posix.h"
+#include "lib/os/posix.h"
 #include "lib/protocol.h"
 #include "lib/timings.h"
 
@@ -30,7 +30,7 @@ class Mailbox {
   };
 
   void Post(Input input) {
-    if ((pending_.fetch_or(input) & input) == 0) bell_.Ring();
+    if ((pending_.fetch_or(input) & input) == 0) bell_.Notify();
   }
   unsigned Take() {
     bell_.Clear();
@@ -40,7 +40,7 @@ class Mailbox {
 
  private:
   std::atomic<unsigned> pending_ = 0;
-  Bell bell_;
+  os::Notifier bell_;
 };
 
 // Called on the driver's thread, so no method may block.
@@ -108,7 +108,7 @@ class Driver final : private Sink {
   const std::string holder_identity_;
   core::ElectorCore core_;
   DryRunSchedule dry_run_;
-  Alarm alarm_;
+  os::Alarm alarm_;
   MonoTime wake_at_ = kNever;
   // As last seen. Nothing if it is missing.
   std::optional<Lease> lease_;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
-#include <optional>
 #include <utility>
 
 namespace tenure::kube {
@@ -44,7 +43,7 @@ void DryRunSchedule::Observe(const std::optional<Lease>& lease) {
   if (!lease || lease->spec.holder.empty()) return;
   // After a shorter wait, the real update tells soon enough.
   const bool waits_after_creating =
-      IsNewlyCreated(*lease) &&
+      IsClaim(lease->spec) &&
       timings_.missing_lease_wait > timings_.retry_period;
   if (lease->spec.holder != me_ || waits_after_creating) awaited_lease_ = lease;
 }

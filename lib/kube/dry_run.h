@@ -11,11 +11,6 @@
 
 namespace tenure::kube {
 
-// Claiming a new Lease writes no transition; starting a term always does.
-inline bool IsNewlyCreated(const Lease& lease) {
-  return lease.spec.transitions == 0;
-}
-
 // What the answer to a dry run shows about the permission to update.
 enum class Permission { kUnknown, kGranted, kRefused };
 

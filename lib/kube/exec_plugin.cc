@@ -13,12 +13,9 @@
 #include <climits>
 #include <csignal>
 #include <map>
-#include <optional>
-#include <string>
 #include <utility>
 #include <vector>
 
-#include "absl/status/status.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -34,7 +31,7 @@ namespace tenure::kube {
 namespace {
 
 constexpr Duration kTimeLimit = std::chrono::minutes(1);
-constexpr size_t kLargestOutput = size_t{1} << 20;
+constexpr size_t kMaxOutputBytes = size_t{1} << 20;
 // How often to look whether the plugin has ended: while its output is open, and
 // once it is closed, when the end is near.
 constexpr int kOpenPollMs = 50;
@@ -110,16 +107,16 @@ int Spawn(const ExecPlugin& plugin, std::vector<std::string> environment,
   posix_spawnattr_setsigmask(&attributes, &none);
   posix_spawnattr_setflags(&attributes,
                            POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
-  const int error =
-      posix_spawnp(&pid, plugin.command.c_str(), &files, &attributes,
-                   CStrings(words).data(), CStrings(environment).data());
+  const int error = posix_spawnp(&pid, plugin.command.c_str(), &files,
+                                 &attributes, os::CStrings(words).data(),
+                                 os::CStrings(environment).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   return error;
 }
 
 // Takes what a readable pipe holds, and closes it at its end.
-std::string ReadSome(Fd& pipe) {
+std::string ReadSome(os::Fd& pipe) {
   std::string bytes(PIPE_BUF, '\0');
   const ssize_t count = read(pipe.get(), bytes.data(), bytes.size());
   if (count == 0) pipe.Close();
@@ -131,12 +128,13 @@ std::string ReadSome(Fd& pipe) {
 // separate events, either of which may come first or never. What it writes to
 // `errors` is passed on, so that a stalled log cannot block it.
 absl::StatusOr<std::string> Collect(const ExecPlugin& plugin, pid_t pid,
-                                    Fd pipe, Fd errors, const Bell& cancel) {
-  const MonoTime deadline = MonoNow() + kTimeLimit;
+                                    os::Fd pipe, os::Fd errors,
+                                    const os::Notifier& cancel) {
+  const MonoTime deadline = os::MonoNow() + kTimeLimit;
   std::string output;
   int status = 0;
   bool ended = false;
-  while (output.size() <= kLargestOutput && MonoNow() < deadline) {
+  while (output.size() <= kMaxOutputBytes && os::MonoNow() < deadline) {
     std::array<pollfd, 3> fds = {
         {{pipe.get(), POLLIN}, {cancel.fd(), POLLIN}, {errors.get(), POLLIN}}};
     const int timeout = pipe.valid() ? kOpenPollMs : kClosedPollMs;
@@ -162,7 +160,7 @@ absl::StatusOr<std::string> Collect(const ExecPlugin& plugin, pid_t pid,
     kill(-pid, SIGKILL);
     waitpid(pid, nullptr, 0);
   }
-  return Failure(plugin, output.size() > kLargestOutput
+  return Failure(plugin, output.size() > kMaxOutputBytes
                              ? "printed more than 1 MiB"
                              : "did not finish in time");
 }
@@ -213,7 +211,7 @@ absl::StatusOr<PluginCredential> Decode(const ExecPlugin& plugin,
 }  // namespace
 
 absl::Status CheckInstalled(const ExecPlugin& plugin) {
-  const absl::StatusOr<std::string> path = FindProgram(plugin.command);
+  const absl::StatusOr<std::string> path = os::FindProgram(plugin.command);
   if (path.ok()) return absl::OkStatus();
   return CannotStart(plugin, std::string(path.status().message()));
 }
@@ -221,18 +219,18 @@ absl::Status CheckInstalled(const ExecPlugin& plugin) {
 absl::StatusOr<PluginCredential> RunPlugin(const ExecPlugin& plugin,
                                            const Cluster& cluster,
                                            const std::string& authority_pem,
-                                           const Bell& cancel) {
-  Pipe out;
-  Pipe errors;
+                                           const os::Notifier& cancel) {
+  os::Pipe out;
+  os::Pipe errors;
   if (!out.Open() || !errors.Open()) {
-    return Failure(plugin, "could not start: " + ErrnoText(errno));
+    return Failure(plugin, "could not start: " + os::ErrnoText(errno));
   }
   pid_t pid = 0;
   if (const int error = Spawn(
           plugin,
           PluginEnvironment(plugin, ExecInfo(plugin, cluster, authority_pem)),
           out.write_end.get(), errors.write_end.get(), pid)) {
-    return CannotStart(plugin, ErrnoText(error));
+    return CannotStart(plugin, os::ErrnoText(error));
   }
   out.write_end.Close();
   errors.write_end.Close();

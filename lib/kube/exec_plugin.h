@@ -9,7 +9,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "lib/kube/cluster_config.h"
-#include "lib/kube/posix.h"
+#include "lib/os/posix.h"
 #include "lib/protocol.h"
 
 namespace tenure::kube {
@@ -30,7 +30,7 @@ absl::Status CheckInstalled(const ExecPlugin& plugin);
 absl::StatusOr<PluginCredential> RunPlugin(const ExecPlugin& plugin,
                                            const Cluster& cluster,
                                            const std::string& authority_pem,
-                                           const Bell& cancel);
+                                           const os::Notifier& cancel);
 
 }  // namespace tenure::kube
 

@@ -6,14 +6,11 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <memory>
-#include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "lib/kube/posix.h"
+#include "lib/os/posix.h"
 
 namespace tenure::kube {
 namespace {
@@ -192,7 +189,7 @@ class HttpConnection::Transfer {
             {.id = id_, .last = false, .body = std::exchange(body_, {})});
       }
     }
-    too_big_ = body_.size() + data.size() > kLargestBody;
+    too_big_ = body_.size() + data.size() > kMaxBodyBytes;
     if (!too_big_) body_.append(data);
     return !too_big_;
   }
@@ -248,7 +245,7 @@ std::vector<HttpEvent> HttpConnection::Advance(const std::vector<pollfd>& fds) {
                       (fd.revents & POLLOUT ? CURL_CSELECT_OUT : 0);
     curl_multi_socket_action(multi_, fd.fd, ready, &count);
   }
-  if (MonoNow() >= timer_) {
+  if (os::MonoNow() >= timer_) {
     timer_ = kNever;
     curl_multi_socket_action(multi_, CURL_SOCKET_TIMEOUT, 0, &count);
     // libcurl does not announce a time twice, and its clock ignores suspend, so
@@ -280,8 +277,9 @@ int HttpConnection::OnSocket(void* /*easy*/, int socket, int what, void* self,
 
 int HttpConnection::OnTimer(void* /*multi*/, long milliseconds, void* self) {
   static_cast<HttpConnection*>(self)->timer_ =
-      milliseconds < 0 ? kNever
-                       : MonoNow() + std::chrono::milliseconds(milliseconds);
+      milliseconds < 0
+          ? kNever
+          : os::MonoNow() + std::chrono::milliseconds(milliseconds);
   return 0;
 }
 

@@ -20,7 +20,7 @@
 namespace tenure::kube {
 
 // The server accepts no object larger than 3 MiB.
-inline constexpr size_t kLargestBody = size_t{4} << 20;
+inline constexpr size_t kMaxBodyBytes = size_t{4} << 20;
 
 struct HttpRequest {
   std::string method = "GET";

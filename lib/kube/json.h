@@ -18,14 +18,14 @@ using Json = nlohmann::json;
 // Nothing unless `text` is one object. The parser takes any depth, but copying
 // and printing recurse, so depth is limited here.
 inline std::optional<Json> ParseObject(std::string_view text) {
-  constexpr int kDeepest = 64;
+  constexpr int kMaxDepth = 64;
   Json root = Json::parse(text, nullptr, /*allow_exceptions=*/false);
   if (!root.is_object()) return std::nullopt;
   std::vector<std::pair<const Json*, int>> pending = {{&root, 1}};
   while (!pending.empty()) {
     const auto [value, depth] = pending.back();
     pending.pop_back();
-    if (depth > kDeepest) return std::nullopt;
+    if (depth > kMaxDepth) return std::nullopt;
     for (const Json& child : *value) {
       if (child.is_structured()) pending.emplace_back(&child, depth + 1);
     }

@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <optional>
 #include <set>
-#include <string>
 #include <system_error>
 #include <utility>
 #include <vector>
@@ -13,7 +12,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
 #include "lib/kube/json.h"
 #include "lib/kube/proxy.h"
 #include "lib/kube/server_url.h"
@@ -49,9 +47,9 @@ class Reader {
   // merge keys nor duplicates.
   std::optional<YAML::Node> Find(const YAML::Node& map, const char* key) {
     // Anchors can form cycles.
-    constexpr size_t kMostMerges = 32;
+    constexpr size_t kMaxMerges = 32;
     std::vector<YAML::Node> maps = {map};
-    for (size_t i = 0; i < maps.size() && i < kMostMerges; ++i) {
+    for (size_t i = 0; i < maps.size() && i < kMaxMerges; ++i) {
       const YAML::Node current = maps[i];
       if (!current.IsMap()) continue;
       std::optional<YAML::Node> found;
@@ -277,16 +275,6 @@ absl::StatusOr<Entry> LookUp(const Kubeconfig::Table<Entry>& table,
       names.empty() ? "" : ", only ", absl::StrJoin(names, ", ")));
 }
 
-std::string Cause(const YAML::Exception& error, const std::string& text) {
-  const std::vector<absl::string_view> lines = absl::StrSplit(text, '\n');
-  const auto number = static_cast<size_t>(error.mark.line);
-  const absl::string_view line = number < lines.size() ? lines[number] : "";
-  if (absl::StartsWith(line, "\t")) return "indent with spaces, not tabs";
-  if (absl::StrContains(line, "\u00a0")) return "the line has a no-break space";
-  // What follows a colon is quoted from the file, and may be a secret.
-  return error.msg.substr(0, error.msg.find(": "));
-}
-
 }  // namespace
 
 absl::Status Kubeconfig::Add(const std::string& text, const std::string& path) {
@@ -314,8 +302,10 @@ absl::Status Kubeconfig::Add(const std::string& text, const std::string& path) {
       current_ = ReadReference(in, root, "current-context");
     }
   } catch (const YAML::Exception& error) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        path, ":", error.mark.line + 1, ": not YAML: ", Cause(error, lines)));
+    // What follows a colon is quoted from the file, and may be a secret.
+    const std::string cause = error.msg.substr(0, error.msg.find(": "));
+    return absl::InvalidArgumentError(
+        absl::StrCat(path, ":", error.mark.line + 1, ": not YAML: ", cause));
   }
   return in.status();
 }

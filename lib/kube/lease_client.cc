@@ -1,18 +1,14 @@
 #include "lib/kube/lease_client.h"
 
 #include <algorithm>
-#include <memory>
-#include <optional>
-#include <string>
 #include <utility>
-#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "lib/kube/posix.h"
 #include "lib/kube/proxy.h"
+#include "lib/os/posix.h"
 
 namespace tenure::kube {
 namespace {
@@ -184,7 +180,8 @@ void LeaseClient::Advance(const std::vector<pollfd>& fds) {
     }
   }
   // Even when idle: a follower needs good credentials the moment it competes.
-  if (MonoNow() >= credentials_.current().refresh_at) credentials_.Refresh();
+  if (os::MonoNow() >= credentials_.current().refresh_at)
+    credentials_.Refresh();
   for (auto& [id, connection] : connections_) {
     for (HttpEvent& event : connection.Advance(fds)) {
       arrived_.push_back(std::move(event));
@@ -317,11 +314,11 @@ Outcome LeaseClient::Failed(RequestId id, Verb verb,
 
 // Makes the server's words fit for a log: one short line, without the token.
 std::string LeaseClient::Printable(const std::string& text) const {
-  constexpr size_t kLongest = 400;
+  constexpr size_t kMaxLength = 400;
   const std::string& token = credentials_.current().token;
   std::string line =
       token.empty() ? text : absl::StrReplaceAll(text, {{token, "[token]"}});
-  if (line.size() > kLongest) line = line.substr(0, kLongest) + "...";
+  if (line.size() > kMaxLength) line = line.substr(0, kMaxLength) + "...";
   std::ranges::replace_if(line, absl::ascii_iscntrl, ' ');
   return line;
 }

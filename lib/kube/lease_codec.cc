@@ -4,9 +4,6 @@
 #include <chrono>
 #include <cstdint>
 #include <limits>
-#include <optional>
-#include <string>
-#include <string_view>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -22,8 +19,8 @@ namespace tenure::kube {
 namespace {
 
 constexpr size_t kIncarnationDigits = 16;
-constexpr size_t kLongestName = 253;
-constexpr size_t kLongestNamespace = 63;
+constexpr size_t kMaxNameLength = 253;
+constexpr size_t kMaxNamespaceLength = 63;
 
 // A label as RFC 1123 has it, but for its length.
 bool IsLabel(absl::string_view text) {
@@ -36,7 +33,7 @@ bool IsSubdomain(const std::string& text) {
   for (const absl::string_view label : absl::StrSplit(text, '.')) {
     if (!IsLabel(label)) return false;
   }
-  return text.size() <= kLongestName;
+  return text.size() <= kMaxNameLength;
 }
 
 absl::Status Malformed(const char* what) {
@@ -102,7 +99,7 @@ absl::StatusOr<LeaseName> ParseLeaseName(const std::string& text,
       slash == std::string::npos
           ? LeaseName{default_namespace, text}
           : LeaseName{text.substr(0, slash), text.substr(slash + 1)};
-  if (!IsLabel(result.space) || result.space.size() > kLongestNamespace) {
+  if (!IsLabel(result.space) || result.space.size() > kMaxNamespaceLength) {
     return absl::InvalidArgumentError(absl::StrCat(
         "\"", absl::Utf8SafeCHexEscape(result.space),
         "\" cannot name a namespace: use 1 to 63 lower-case letters, digits "
@@ -118,7 +115,7 @@ absl::StatusOr<LeaseName> ParseLeaseName(const std::string& text,
 }
 
 absl::Status CheckIdentity(const std::string& identity) {
-  if (identity.empty() || identity.size() > kLongestName ||
+  if (identity.empty() || identity.size() > kMaxNameLength ||
       std::ranges::any_of(identity, absl::ascii_iscntrl) ||
       Json::parse(Print(identity)) != identity) {
     return absl::InvalidArgumentError(absl::StrCat(

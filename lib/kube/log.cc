@@ -3,21 +3,19 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <chrono>
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
 #include <mutex>
-#include <string>
-#include <string_view>
 #include <system_error>
 #include <thread>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "lib/kube/posix.h"
+#include "lib/os/posix.h"
+#include "lib/os/printable.h"
 
 namespace tenure::kube {
 namespace {
@@ -27,36 +25,6 @@ constexpr size_t kMaxQueuedBytes = size_t{256} << 10;
 constexpr Duration kStallTime = std::chrono::milliseconds(100);
 // Covers a write that hangs although poll() says there is room, as on a disk.
 constexpr Duration kMaxFlushTime = std::chrono::seconds(1);
-
-// The UTF-8 sequences of one length, by their first byte.
-struct Encoding {
-  unsigned char first_min;
-  unsigned char first_max;
-  size_t length;
-  // Below it lie the controls, or what a shorter sequence could have said.
-  char32_t min_printable;
-};
-constexpr std::array<Encoding, 3> kMultiByteEncodings = {
-    {{0xc0, 0xdf, 2, 0xa0}, {0xe0, 0xef, 3, 0x800}, {0xf0, 0xf4, 4, 0x10000}}};
-
-// The length of the printable character that starts `text`, or zero.
-size_t PrintableLength(std::string_view text) {
-  const auto first = static_cast<unsigned char>(text.front());
-  if (first >= ' ' && first <= '~') return 1;
-  for (const Encoding& encoding : kMultiByteEncodings) {
-    if (first < encoding.first_min || first > encoding.first_max) continue;
-    if (text.size() < encoding.length) return 0;
-    char32_t code = first - encoding.first_min;
-    for (const unsigned char next : text.substr(1, encoding.length - 1)) {
-      if ((next & 0xc0) != 0x80) return 0;
-      code = code << 6 | (next & 0x3f);
-    }
-    const bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
-    if (is_surrogate || code > 0x10ffff) return 0;
-    return code >= encoding.min_printable ? encoding.length : 0;
-  }
-  return 0;
-}
 
 bool AwaitRoom(int timeout_ms) {
   pollfd output{STDERR_FILENO, POLLOUT};
@@ -117,7 +85,7 @@ class OutputQueue {
   }
 
   void Drain() {
-    BlockAllSignals();
+    os::BlockAllSignals();
     std::unique_lock lock(mutex_);
     while (!queue_.empty()) {
       const std::string bytes = Pop();
@@ -139,18 +107,13 @@ class OutputQueue {
 }  // namespace
 
 std::string EscapeControls(std::string_view text) {
-  std::string escaped;
-  while (!text.empty()) {
-    if (const size_t length = PrintableLength(text); length > 0) {
-      escaped.append(text.substr(0, length));
-      text.remove_prefix(length);
-    } else {
-      const auto byte = static_cast<unsigned char>(text.front());
+  return os::ReplaceControls(std::string(text), [](const std::string& bytes) {
+    std::string escaped;
+    for (const unsigned char byte : bytes) {
       absl::StrAppend(&escaped, "\\x", absl::Hex(byte, absl::kZeroPad2));
-      text.remove_prefix(1);
     }
-  }
-  return escaped;
+    return escaped;
+  });
 }
 
 void WriteToStandardError(std::string bytes) {
@@ -162,9 +125,9 @@ void LogToStandardError(const std::string& line) {
 }
 
 void FlushStandardError() {
-  const MonoTime deadline = MonoNow() + kMaxFlushTime;
+  const MonoTime deadline = os::MonoNow() + kMaxFlushTime;
   while (!OutputQueue::Get().AwaitEmpty(kStallTime)) {
-    if (!AwaitRoom(0) || MonoNow() >= deadline) return;
+    if (!AwaitRoom(0) || os::MonoNow() >= deadline) return;
   }
 }
 

@@ -8,7 +8,6 @@
 #include <climits>
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -19,8 +18,8 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "lib/kube/posix.h"
 #include "lib/kube/url.h"
+#include "lib/os/posix.h"
 
 namespace tenure::kube {
 namespace {
@@ -106,8 +105,8 @@ bool IsLoopback(const std::string& host) {
 
 // The upper-case name, unless that variable is empty.
 std::string VariableInUse(const std::string& upper) {
-  return Environment(upper.c_str()).empty() ? absl::AsciiStrToLower(upper)
-                                            : upper;
+  return os::Environment(upper.c_str()).empty() ? absl::AsciiStrToLower(upper)
+                                                : upper;
 }
 
 // Go ends the password at the last "@", and libcurl at the first.
@@ -120,7 +119,7 @@ std::string EscapeCredentials(const std::string& text) {
 
 std::string SystemAuthorities() {
   const char* path = curl_version_info(CURLVERSION_NOW)->cainfo;
-  return path == nullptr ? "" : ReadFile(path).value_or("");
+  return path == nullptr ? "" : os::ReadFile(path).value_or("");
 }
 
 }  // namespace
@@ -163,13 +162,13 @@ absl::StatusOr<Proxy> ChooseProxy(const Cluster& cluster,
   std::string text = cluster.proxy_url;
   if (text.empty() && !IsLoopback(server.host) &&
       !IsExemptFromProxy(server,
-                         Environment(VariableInUse("NO_PROXY").c_str()))) {
+                         os::Environment(VariableInUse("NO_PROXY").c_str()))) {
     source = VariableInUse(server.tls ? "HTTPS_PROXY" : "HTTP_PROXY");
     // In a CGI program, whoever sends the request can set HTTP_PROXY.
-    if (!server.tls && !Environment("REQUEST_METHOD").empty()) {
+    if (!server.tls && !os::Environment("REQUEST_METHOD").empty()) {
       source = "http_proxy";
     }
-    text = Environment(source.c_str());
+    text = os::Environment(source.c_str());
   }
   if (text.empty()) return Proxy{};
   absl::StatusOr<Proxy> proxy = ParseProxy(text);

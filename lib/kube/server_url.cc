@@ -2,8 +2,6 @@
 
 #include <curl/curl.h>
 
-#include <string>
-
 #include "absl/status/status.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"

@@ -4,11 +4,9 @@
 #define TENURE_MODEL_CHECKS_EXPECTATION_H_
 
 #include <optional>
-#include <string>
 #include <vector>
 
-#include "model/checks/checks.h"
-#include "model/checks/history.h"
+#include "model/checks/verdict.h"
 #include "sim/time.h"
 
 namespace tenure::model {
@@ -30,17 +28,6 @@ struct Expectation {
   std::optional<CountRange> restarts;
   std::optional<CountRange> holder_changes;
 };
-
-// Nobody led, and no violation was expected that would show something instead.
-bool NothingHappened(const Expectation& expectation, const History& history);
-
-// One sentence for each way in which the run differs from what was expected.
-// `unstruck` lists the faults that had no effect.
-std::vector<std::string> Mismatches(const Expectation& expectation,
-                                    const Scenario& scenario,
-                                    const History& history,
-                                    const Verdict& verdict,
-                                    const std::vector<int>& unstruck);
 
 }  // namespace tenure::model
 

@@ -1,10 +1,6 @@
-// What an outside observer saw of a run, in true time. The checks read this
-// and nothing else; an elector's own state is not in it.
-
 #ifndef TENURE_MODEL_CHECKS_HISTORY_H_
 #define TENURE_MODEL_CHECKS_HISTORY_H_
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -22,89 +18,81 @@ struct Span {
   sim::Time to;
 };
 
-struct Moment {
+// A candidate's write that changed the holder, or deleted the Lease.
+struct HolderWrite {
   int candidate = 0;
   sim::Time at;
-};
-
-// An elector told its work to start.
-struct Grant {
-  int candidate = 0;
-  sim::Time at;
-  Version token = Version::kNone;
-  int stop_notices = 0;
-  // The term's time ran out, in a running process, with no notice.
-  bool notice_overdue = false;
-};
-
-// A candidate's write that did more than renew.
-struct LeaseWrite {
-  int candidate = 0;
-  sim::Time at;
-  Lease before;
-  Lease after;
-  // When the spec of `before` was written.
+  LeaseSpec before;
+  // When that was written.
   sim::Time before_since;
-  bool before_named_writer = false;
-  // Then `after` is the last state.
+  bool before_named_another = false;
+  Holder after;
   bool deleted = false;
 };
 
-// A write that the guarded resource accepted.
-struct ResourceWrite {
-  int candidate = 0;
-  sim::Time at;
-  sim::Time term_start;
+// As of the latest event.
+struct CandidateState {
+  // It has started, and has not been told to stop.
+  bool live = false;
+  bool frozen = false;
+  // A read and a write on a new connection would be answered promptly.
+  bool link_is_good = true;
+  // How many of its terms have work that acts.
+  int acting_terms = 0;
+
+  bool acts() const { return acting_terms > 0; }
+  bool eligible() const { return live && !frozen && link_is_good; }
 };
 
+// The summary of a run's events that the checks and the reports share.
+// HistoryRecorder folds it. An elector's own state is not in it.
 struct History {
   sim::Time end;
+  std::vector<CandidateState> candidates;
+
   // From the first step of a term's work to its last. Sorted by start.
   std::vector<Span> terms;
-  // The same, less the time frozen.
+  // The same, less the time frozen. Sorted by start once the run has ended.
   std::vector<Span> acting;
   // The same, less the time in which the process could not reach the server.
   std::vector<Span> serving;
-  // A live candidate would have been served promptly on a new connection.
-  std::vector<Span> available;
-  // The count towards STUCK_FOLLOWER starts again.
-  std::vector<sim::Time> disruptions;
-  std::vector<Grant> grants;
-  std::vector<LeaseWrite> lease_writes;
-  // Of a term's consecutive writes, the first.
-  std::vector<ResourceWrite> resource_writes;
-  // It acted past the duration of the last record it wrote.
-  std::vector<Moment> overstays;
-
+  std::vector<Span> eligible;
   // From a stop notice for a loss, to when the loser's last record ran out.
   std::vector<Span> losses;
+  std::vector<HolderWrite> holder_writes;
 
   std::optional<sim::Time> first_fault;
   size_t terms_before_first_fault = 0;
   // For each term, the last write before it by the previous term's candidate
   // that named that candidate.
   std::vector<sim::Time> predecessor_renewed;
+
   int32_t longest_record_seconds = 0;
   int64_t fastest_clock_ppm = kTrueRatePpm;
   int64_t slowest_clock_ppm = kTrueRatePpm;
   // The longest progress_timeout of a process whose work hung.
   Duration hang_noticed_after{0};
+
   // An elector's first sight of the Lease was an empty one that had replaced a
   // live record, which it cannot tell from one that was always empty. Each is
   // from then to when that record would have run out.
-  std::vector<Span> blind_newcomers;
+  std::vector<Span> misled_newcomers;
   // Moments at which a candidate may have had to start a request again, through
   // no fault of its own: its connection died, its token expired, or its write
   // met a label that was too new to have been read.
-  std::vector<sim::Time> setbacks;
+  std::vector<sim::Time> forced_retries;
 
-  uint64_t requests = 0;
-  uint64_t events = 0;
-  uint64_t digest = 0;
   int restarts = 0;
   int holder_changes = 0;
   // How often a Term ended work that had not finished stopping.
   int work_cut_short = 0;
+
+  // The stretches from `from` to the end that none of the sorted `spans`
+  // covers.
+  std::vector<Span> Gaps(const std::vector<Span>& spans, sim::Time from) const;
+  // Whether the write replaced another's record before that had run out.
+  bool ReplacedLiveRecord(const HolderWrite& write) const;
+  size_t Footprint() const;
 };
 
 }  // namespace tenure::model

@@ -13,7 +13,6 @@
 #include "model/electors/go_rest_client.h"
 #include "model/electors/registry.h"
 #include "model/electors/version.h"
-#include "model/server/lease_store.h"
 #include "sim/time.h"
 
 namespace tenure::model {

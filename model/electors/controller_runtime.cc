@@ -9,9 +9,9 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "lib/os/status_macros.h"
 #include "model/electors/registry.h"
 #include "model/electors/version.h"
-#include "sim/status_macros.h"
 
 namespace tenure::model {
 namespace {

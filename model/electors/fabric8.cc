@@ -13,7 +13,6 @@
 #include "lib/jitter.h"
 #include "model/electors/registry.h"
 #include "model/electors/version.h"
-#include "model/server/lease_store.h"
 
 namespace tenure::model {
 namespace {
@@ -78,7 +77,7 @@ class HttpClient {
                reply.status < http::kInternalError) {
       return true;
     }
-    if (retries_ == kMostRetries) return true;
+    if (retries_ == kMaxRetries) return true;
     timer_ =
         now + std::min(milliseconds(100 << retries_++), milliseconds(3200));
     return false;
@@ -88,7 +87,7 @@ class HttpClient {
   bool OnTimer(MonoTime now) {
     if (now < timer_) return false;
     if (awaiting_) {
-      if (!retries_timeouts_) retries_ = kMostRetries;
+      if (!retries_timeouts_) retries_ = kMaxRetries;
       return OnReply(now, {});
     }
     Send(now);
@@ -99,7 +98,7 @@ class HttpClient {
   MonoTime next_timer() const { return timer_; }
 
  private:
-  static constexpr int kMostRetries = 10;
+  static constexpr int kMaxRetries = 10;
 
   void Send(MonoTime now) {
     awaiting_ = true;

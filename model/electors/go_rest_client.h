@@ -74,7 +74,7 @@ class GoRestClient {
   static constexpr Duration kConnectTimeout = std::chrono::seconds(30);
   // A minute less 10 s of leeway. A 401 does not hurry it.
   static constexpr Duration kTokenReloadPeriod = std::chrono::seconds(50);
-  static constexpr int kMostRetries = 10;
+  static constexpr int kMaxRetries = 10;
 
   void Send(MonoTime now) {
     if (health_due_ == kNever) {
@@ -92,7 +92,7 @@ class GoRestClient {
     const bool asked = reply.retry_after > Duration(0) &&
                        (reply.status == http::kTooManyRequests ||
                         reply.status >= http::kInternalError);
-    if (!asked || retries_++ >= kMostRetries) return false;
+    if (!asked || retries_++ >= kMaxRetries) return false;
     resend_at_ = now + reply.retry_after;
     return true;
   }
@@ -112,7 +112,7 @@ class GoRestClient {
     if (awaited_ == RequestId::kNone) return false;
     awaited_ = RequestId::kNone;
     if (retries_lost_connection_ && request_.verb == Verb::kGet &&
-        retries_++ < kMostRetries) {
+        retries_++ < kMaxRetries) {
       resend_at_ = now + std::chrono::seconds(1);
       return false;
     }

@@ -10,7 +10,6 @@
 #include "absl/strings/str_cat.h"
 #include "model/electors/registry.h"
 #include "model/electors/version.h"
-#include "model/server/lease_store.h"
 
 namespace tenure::model {
 namespace {

@@ -1,15 +1,14 @@
 #include "model/electors/registry.h"
 
 #include <cstddef>
-#include <string>
 #include <utility>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "lib/os/status_macros.h"
+#include "model/scenario/scenario.h"
 #include "sim/spelling.h"
-#include "sim/status_macros.h"
 
 // One line for each model. Its file defines the function.
 #define TENURE_BUILT_IN_ELECTORS(X) \
@@ -78,6 +77,25 @@ absl::StatusOr<ElectorFactory> PrepareElector(const std::string& elector,
                                               const ElectorSettings& settings) {
   TENURE_ASSIGN_OR_RETURN(const ElectorKind* kind, FindElector(elector));
   return kind->prepare(VersionOf(elector), settings);
+}
+
+absl::Status PrepareCandidate(Candidate& candidate) {
+  TENURE_ASSIGN_OR_RETURN(const ElectorKind* kind,
+                          FindElector(candidate.elector));
+  candidate.settings.work_start_time = candidate.work.start_time.high;
+  candidate.settings.unchecked_stop_time =
+      candidate.work.step_time + (candidate.work.checks_term
+                                      ? Duration(0)
+                                      : candidate.work.stop_time.high);
+  TENURE_ASSIGN_OR_RETURN(
+      candidate.factory, PrepareElector(candidate.elector, candidate.settings));
+  candidate.on_loss = candidate.settings.on_loss.value_or(kind->on_loss);
+  candidate.makes_promises = kind->makes_promises;
+  // Tenure's elector releases after a loss whatever the setting.
+  candidate.may_release = kind->makes_promises ||
+                          ResolveSettings(candidate.elector, candidate.settings)
+                              .release.value_or(true);
+  return absl::OkStatus();
 }
 
 ElectorSettings ResolveSettings(const std::string& elector,

@@ -8,7 +8,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "lib/core/elector_core.h"
-#include "sim/status_macros.h"
+#include "lib/os/status_macros.h"
 
 namespace tenure::model {
 namespace {

@@ -1,117 +1,82 @@
 #include <algorithm>
-#include <chrono>
-#include <cmath>
-#include <cstddef>
-#include <cstdint>
-#include <limits>
 #include <map>
-#include <optional>
 #include <set>
-#include <string>
-#include <vector>
 
-#include "absl/strings/str_cat.h"
-#include "absl/time/time.h"
+#include "model/faults/fault_kind.h"
 #include "model/format/readers.h"
 
 namespace tenure::model {
 namespace {
 
-constexpr int kMostCount = 1'000'000;
-
-std::optional<Trigger> ReadTrigger(const Node& fault, const char* field,
+std::optional<Trigger> ReadTrigger(const Field<schema::Trigger>& message,
                                    const Scenario& scenario) {
-  const std::optional<Node> node = fault.Child(field);
-  if (!node) return std::nullopt;
+  if (!message) return std::nullopt;
   Trigger trigger;
-  if (!node->Has("event")) fault.Fail(field, "needs an event, such as RENEWED");
-  node->ReadEnum("event", trigger.event);
-  node->Read("nth", trigger.nth, 1, kMostCount);
-  node->Read("plus", trigger.plus);
-  for (const std::string& name : node->Strings("by")) {
-    const std::vector<int> found = FindCandidates(scenario, name, *node, "by");
+  if (!message->has_event()) message.Fail("needs an event, such as RENEWED");
+  Read(TENURE_FIELD(message, event), trigger.event);
+  Read(TENURE_FIELD(message, nth), trigger.nth, 1, kMaxCount);
+  Read(TENURE_FIELD(message, plus), trigger.plus);
+  if (const auto by = TENURE_FIELD(message, by)) {
+    const std::vector<int> found = FindCandidates(scenario, by);
     if (found.size() > 1) {
-      node->Fail("by", absl::StrCat("takes one candidate, such as \"",
-                                    scenario.candidates[found[0]].name, "\""));
+      by.Fail(absl::StrCat("takes one candidate, such as \"",
+                           scenario.candidates[found[0]].name, "\""));
     }
     if (!found.empty()) trigger.by = found[0];
   }
   return trigger;
 }
 
-void ReadTargets(const Node& node, const Scenario& scenario, Fault& fault) {
-  int index = 0;
+void ReadTargets(const Field<schema::Fault>& message, const Scenario& scenario,
+                 Fault& fault) {
   std::set<std::string> names;
-  for (const std::string& name : node.Strings("on")) {
-    if (name == "leader") {
+  std::set<int> targets;
+  for (const auto& name : TENURE_FIELD(message, on)) {
+    if (*name == "leader") {
       fault.on_leader = true;
-    } else if (name == "followers") {
+    } else if (*name == "followers") {
       fault.on_followers = true;
-    } else if (names.insert(name).second) {
+    } else if (names.insert(*name).second) {
       const std::vector<int> found =
-          FindCandidates(scenario, name, node, "on", index);
-      fault.on.insert(fault.on.end(), found.begin(), found.end());
-    }
-    ++index;
-  }
-  std::sort(fault.on.begin(), fault.on.end());
-  fault.on.erase(std::unique(fault.on.begin(), fault.on.end()), fault.on.end());
-}
-
-// A kind's message has only its own fields, so they can all be asked for.
-void ReadParameters(const Node& node, Scenario& scenario, Fault& fault) {
-  node.Read("request", fault.request_delay);
-  node.Read("reply", fault.reply_delay);
-  node.Read("lag", fault.lag);
-  node.Read("by", fault.lag);
-  node.Read("status", fault.status, 400, 599);
-  node.Read("retry_after", fault.retry_after);
-  node.Read("after_commit", fault.after_commit);
-  node.ReadSigned("step", fault.step);
-  node.ReadSigned("renew_time_offset", fault.step);
-  double rate = 1;
-  node.Read("rate", rate, 0.01, 100);
-  fault.rate_ppm = std::llround(rate * kTrueRatePpm);
-  node.Read("silent", fault.silent);
-  node.Read("requests", fault.requests, 1, kMostCount);
-  for (const std::string& holder : node.Strings("holder")) {
-    fault.holder = InternIdentity(scenario, holder);
-  }
-  if (node.Has("duration")) {
-    ReadLeaseSeconds(node, fault.duration_seconds.emplace());
-  }
-}
-
-void CheckShape(const Node& node, const Fault& fault) {
-  const FaultKindInfo& kind = Info(fault.kind);
-  if (!node.Has("at") && !fault.after) {
-    node.Fail("a fault needs `at` or `after`");
-  }
-  if (fault.length && fault.until) {
-    node.Fail("until", "a fault ends by `for` or by `until`, not both");
-  }
-  for (const char* field : {"only", "count"}) {
-    if (node.Has(field) && kind.extent != Extent::kRequests) {
-      node.Fail(field, absl::StrCat("picks requests, and ", kind.name,
-                                    " does not act on single requests"));
+          FindCandidates(scenario, name, {"leader", "followers"});
+      targets.insert(found.begin(), found.end());
     }
   }
-  for (const char* field : {"for", "until"}) {
-    if (node.Has(field) && kind.extent == Extent::kInstant) {
-      node.Fail(field, absl::StrCat(kind.name, " is over at once"));
-    }
-  }
-  if (!node.Has("every")) return;
-  if (fault.every < std::chrono::milliseconds(1)) {
-    node.Fail("every", "must be at least 1ms");
-  }
-  if (fault.length && fault.length->high > fault.every) {
-    node.Fail("every", "is shorter than `for`");
-  }
+  fault.on.assign(targets.begin(), targets.end());
 }
 
-// Empty if it can.
-std::string WhyItCannotStrike(const Fault& fault, const Scenario& scenario) {
+void CheckShape(const Field<schema::Fault>& message, const Fault& fault) {
+  const FaultKind& kind = *fault.kind;
+  const auto refuse_if_set = [](const Location& field,
+                                const std::string& cause) {
+    if (field) field.Fail(cause);
+  };
+  if (!message->has_at() && !fault.after)
+    message.Refuse("a fault needs `at` or `after`");
+  if (fault.length)
+    refuse_if_set(TENURE_FIELD(message, until),
+                  "a fault ends by `for` or by `until`, not both");
+  if (kind.extent != Extent::kRequests) {
+    const std::string cause = absl::StrCat("picks requests, and ", kind.name,
+                                           " does not act on single requests");
+    refuse_if_set(TENURE_FIELD(message, only), cause);
+    refuse_if_set(TENURE_FIELD(message, count), cause);
+  }
+  if (kind.extent == Extent::kInstant) {
+    const std::string cause = absl::StrCat(kind.name, " is over at once");
+    refuse_if_set(TENURE_FIELD(message, for_), cause);
+    refuse_if_set(TENURE_FIELD(message, until), cause);
+  }
+  const auto every = TENURE_FIELD(message, every);
+  if (fault.every < std::chrono::milliseconds(1))
+    refuse_if_set(every, "must be at least 1ms");
+  if (fault.length && fault.length->high > fault.every)
+    refuse_if_set(every, "is shorter than `for`");
+}
+
+// Empty if it can have one.
+std::string WhyNoEffect(const Fault& fault, const Scenario& scenario) {
+  const FaultKind& kind = *fault.kind;
   const Duration earliest =
       fault.at.low + (fault.after ? fault.after->plus.low : Duration(0));
   if (earliest >= scenario.duration) {
@@ -119,58 +84,30 @@ std::string WhyItCannotStrike(const Fault& fault, const Scenario& scenario) {
                         ", and the run ends at ",
                         sim::FormatDuration(scenario.duration));
   }
-  if (scenario.heal && earliest >= *scenario.heal) {
+  if (scenario.heal && earliest >= *scenario.heal)
     return "it starts after `heal`";
-  }
-  const bool ends_process =
-      fault.kind == FaultKind::kCrash || fault.kind == FaultKind::kStop;
-  if (fault.length && fault.length->high == Duration(0) && !ends_process) {
+  if (fault.length && fault.length->high == Duration(0) && !kind.ends_process)
     return "it lasts no time";
-  }
-  switch (fault.kind) {
-    case FaultKind::kConflict:
-      if (fault.only == Only::kRead) return "conflicts hit only writes";
-      break;
-    case FaultKind::kStaleReads:
-      if (fault.only == Only::kWrite) return "stale_reads hits only reads";
-      if (fault.lag == Duration(0)) return "it has no lag";
-      break;
-    case FaultKind::kRollBack:
-      if (fault.lag == Duration(0)) return "it has no `by`";
-      break;
-    case FaultKind::kDelay:
-      if (fault.request_delay.high + fault.reply_delay.high == Duration(0)) {
-        return "it delays neither request nor reply";
-      }
-      break;
-    case FaultKind::kClock:
-      return fault.step == Duration(0) && fault.rate_ppm == kTrueRatePpm
-                 ? "it has no step and no rate"
-                 : "";
-    case FaultKind::kTraffic:
-      if (fault.requests == 0) return "it has no requests";
-      break;
-    default:
-      break;
-  }
+  if (const char* why =
+          kind.why_no_effect ? kind.why_no_effect(fault) : nullptr)
+    return why;
+  if (kind.scope == Scope::kNode) return "";
   if (fault.on_followers && fault.on.empty() && !fault.on_leader &&
       scenario.candidates.size() == 1) {
     return "a lone candidate has no followers";
   }
-  const bool lasts = Info(fault.kind).extent == Extent::kRequests;
-  if (fault.after || fault.every > Duration(0) || (lasts && !fault.length) ||
-      fault.kind >= FaultKind::kDeleteLease) {
+  const bool can_act_later = kind.extent == Extent::kRequests || kind.evidence;
+  if (fault.after || fault.every > Duration(0) ||
+      (can_act_later && !fault.length) || kind.scope != Scope::kProcess)
     return "";
-  }
   const Duration latest =
-      fault.at.high + (lasts ? fault.length->high : Duration(0));
+      fault.at.high + (can_act_later ? fault.length->high : Duration(0));
   const auto starts_later = [&](int index) {
     return scenario.candidates[index].start.low > latest;
   };
-  if (fault.on.empty() || fault.on_leader || fault.on_followers ||
-      !std::all_of(fault.on.begin(), fault.on.end(), starts_later)) {
+  if (fault.on.empty() || fault.by_role() ||
+      !std::ranges::all_of(fault.on, starts_later))
     return "";
-  }
   const Candidate& target = scenario.candidates[fault.on.front()];
   return absl::StrCat("\"", target.name, "\" does not start until ",
                       sim::FormatDuration(target.start.low));
@@ -178,60 +115,41 @@ std::string WhyItCannotStrike(const Fault& fault, const Scenario& scenario) {
 
 }  // namespace
 
-void ReadLeaseSeconds(const Node& node, int32_t& seconds) {
-  for (const std::string& text : node.Strings("duration")) {
-    absl::Duration duration;
-    // The usual reader explains a mistake, but stops at one year.
-    if (Duration ignored; !absl::ParseDuration(text, &duration)) {
-      return node.Read("duration", ignored);
-    }
-    if (duration < absl::Seconds(1) ||
-        duration > absl::Seconds(std::numeric_limits<int32_t>::max()) ||
-        duration != absl::Trunc(duration, absl::Seconds(1))) {
-      return node.Fail(
-          "duration",
-          "a Lease holds a whole number of seconds, from 1 to 2147483647");
-    }
-    seconds = static_cast<int32_t>(absl::ToInt64Seconds(duration));
-  }
-}
-
-void ReadFaults(const Node& root, Scenario& scenario) {
+void ReadFaults(const Field<schema::Scenario>& root, Scenario& scenario) {
   std::map<std::string, int> copies;
-  for (const Node& node : root.Children("fault")) {
+  for (const auto& message : TENURE_FIELD(root, fault)) {
     if (!root.ok()) return;
-    if (scenario.faults.size() == kMostFaults) {
-      return node.Fail(
-          absl::StrCat("a scenario has at most ", kMostFaults, " faults"));
+    if (scenario.faults.size() == kMaxFaults) {
+      return message.Refuse(
+          absl::StrCat("a scenario has at most ", kMaxFaults, " faults"));
     }
-    const auto* kind = std::find_if(
-        kFaultKinds.begin(), kFaultKinds.end(),
-        [&](const FaultKindInfo& info) { return node.Has(info.name); });
-    if (kind == kFaultKinds.end()) {
-      return node.Fail(
+    const auto* kind =
+        message->GetDescriptor()->FindFieldByNumber(message->kind_case());
+    if (kind == nullptr) {
+      return message.Refuse(
           "this fault has no kind, such as crash {}; `tenure list faults` "
           "shows them");
     }
-
-    Fault fault{.kind = static_cast<FaultKind>(kind - kFaultKinds.begin()),
-                .line = node.line()};
-    const std::string fingerprint = node.Fingerprint();
-    fault.stream = absl::StrCat(fingerprint, copies[fingerprint]++);
-    node.Read("at", fault.at);
-    fault.after = ReadTrigger(node, "after", scenario);
-    node.Read("for", fault.length);
-    fault.until = ReadTrigger(node, "until", scenario);
-    node.Read("every", fault.every);
-    ReadTargets(node, scenario, fault);
-    node.ReadEnum("only", fault.only);
-    node.Read("count", fault.count, 1, kMostCount);
-    node.Read("optional", fault.optional);
-    ReadParameters(*node.Child(kind->name), scenario, fault);
-    CheckShape(node, fault);
-    if (const std::string why = WhyItCannotStrike(fault, scenario);
+    Fault fault =
+        MakeFault(std::string(kind->name()), {.line = message.line()});
+    // The same for equal content, however it was laid out.
+    const std::string content = message->SerializeAsString();
+    fault.stream = absl::StrCat(content, copies[content]++);
+    Read(TENURE_FIELD(message, at), fault.at);
+    fault.after = ReadTrigger(TENURE_FIELD(message, after), scenario);
+    Read(TENURE_FIELD(message, for_), fault.length);
+    fault.until = ReadTrigger(TENURE_FIELD(message, until), scenario);
+    Read(TENURE_FIELD(message, every), fault.every);
+    ReadTargets(message, scenario, fault);
+    Read(TENURE_FIELD(message, only), fault.only);
+    Read(TENURE_FIELD(message, count), fault.count, 1, kMaxCount);
+    Read(TENURE_FIELD(message, optional), fault.optional);
+    if (fault.kind->read) fault.kind->read(message, scenario, fault);
+    CheckShape(message, fault);
+    if (const std::string why = WhyNoEffect(fault, scenario);
         !why.empty() && !fault.optional) {
-      node.Fail(
-          absl::StrCat("this ", kind->name, " fault can never strike: ", why));
+      message.Refuse(absl::StrCat("this ", fault.kind->name,
+                                  " fault can never strike: ", why));
     }
     scenario.faults.push_back(fault);
   }

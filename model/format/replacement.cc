@@ -1,12 +1,11 @@
 #include "model/format/replacement.h"
 
 #include <optional>
-#include <string>
 #include <utility>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "model/electors/registry.h"
 #include "model/electors/version.h"
 
 namespace tenure::model {
@@ -32,17 +31,16 @@ void TakeOwnSettings(const std::string& elector, Candidate& candidate) {
 }
 
 std::vector<std::string> ChangedSettings(const Candidate& kept,
-                                         const Candidate& played) {
+                                         const Candidate& used) {
   const ElectorSettings& before = kept.settings;
-  const ElectorSettings after =
-      ResolveSettings(played.elector, played.settings);
+  const ElectorSettings after = ResolveSettings(used.elector, used.settings);
   std::vector<std::string> changed;
-  if (before.request_timeout && !played.settings.request_timeout) {
+  if (before.request_timeout && !used.settings.request_timeout) {
     changed.push_back(absl::StrCat(
         "request_timeout: ", sim::FormatDuration(*before.request_timeout),
         " -> the elector's own"));
   }
-  if (before.release && !played.settings.release &&
+  if (before.release && !used.settings.release &&
       before.release != after.release) {
     changed.emplace_back(*before.release ? "release: true -> false"
                                          : "release: false -> true");
@@ -51,11 +49,11 @@ std::vector<std::string> ChangedSettings(const Candidate& kept,
     changed.push_back(absl::StrCat("on_loss: ", Name(*before.on_loss), " -> ",
                                    Name(*after.on_loss)));
   }
-  if (kept.rate_limit && !played.rate_limit) {
+  if (kept.rate_limit && !used.rate_limit) {
     changed.push_back(absl::StrCat("rate_limit: ", kept.rate_limit->qps,
                                    " a second -> none"));
   }
-  if (kept.reloads_token != played.reloads_token) {
+  if (kept.reloads_token != used.reloads_token) {
     changed.emplace_back("reloads_token: false -> true");
   }
   return changed;

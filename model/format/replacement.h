@@ -21,7 +21,7 @@ void TakeOwnSettings(const std::string& elector, Candidate& candidate);
 // How `played` differs from `kept`, which is the same candidate without
 // TakeOwnSettings. One text for each field, as in "on_loss: EXIT -> REJOIN".
 std::vector<std::string> ChangedSettings(const Candidate& kept,
-                                         const Candidate& played);
+                                         const Candidate& used);
 
 }  // namespace tenure::model
 

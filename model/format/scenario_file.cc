@@ -2,109 +2,112 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <chrono>
-#include <cstddef>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
-#include <memory>
 #include <optional>
-#include <string>
 #include <utility>
-#include <vector>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "lib/os/check.h"
+#include "lib/os/printable.h"
+#include "lib/os/status_macros.h"
 #include "model/format/readers.h"
 #include "model/format/replacement.h"
-#include "model/format/scenario.pb.h"
-#include "model/format/text_cleanup.h"
 #include "model/format/text_parser.h"
 #include "model/format/warnings.h"
-#include "sim/printable.h"
-#include "sim/status_macros.h"
+#include "model/scenario/scenario.pb.h"
 
 namespace tenure::model {
 
 // Kept so that an expectation can be read again for another elector.
 struct ScenarioFile::Source {
   schema::Scenario message;
-  Node::Document document;
-  std::optional<Node> root;
+  Document document;
+  Field<schema::Scenario> root{Location(document), message};
 };
 
 namespace {
 
 // Each `expect` holds a copy of the fleet.
-constexpr size_t kMostCandidatesInAllPlays = 50'000;
+constexpr size_t kMaxCandidatesInAllCases = 50'000;
 
-void ReadSetting(const Node& root, Scenario& scenario) {
-  root.Read("name", scenario.name);
-  root.Read("description", scenario.description);
-  root.Read("source", scenario.source);
-  root.Read("symptom", scenario.symptom);
-  root.Read("inferred", scenario.inferred);
-  root.Read("seed", scenario.seed);
-  root.Read("heal", scenario.heal);
-  root.Read("duration", scenario.duration);
+ViolationKind ViolationOf(int number) {
+  const std::optional<ViolationKind> kind =
+      FindViolationKind(schema::Violation_Name(number));
+  TENURE_CHECK(kind.has_value());
+  return *kind;
+}
+
+void ReadSetting(const Field<schema::Scenario>& root, Scenario& scenario) {
+  Read(TENURE_FIELD(root, name), scenario.name);
+  Read(TENURE_FIELD(root, description), scenario.description);
+  Read(TENURE_FIELD(root, source), scenario.source);
+  Read(TENURE_FIELD(root, symptom), scenario.symptom);
+  Read(TENURE_FIELD(root, inferred), scenario.inferred);
+  Read(TENURE_FIELD(root, seed), scenario.seed);
+  Read(TENURE_FIELD(root, heal), scenario.heal);
+  Read(TENURE_FIELD(root, duration), scenario.duration);
   if (scenario.duration == Duration(0)) {
-    root.Fail("duration",
-              "the run needs one above zero, as in duration: \"2m\"");
+    TENURE_FIELD(root, duration)
+        .Fail("the run needs one above zero, as in duration: \"2m\"");
   }
-  if (const auto network = root.Child("network")) {
-    Latency& latency = scenario.latency;
-    network->Read("latency", latency.range);
-    network->Read("latency_p99", latency.p99);
-    if (network->Has("latency_p99") &&
-        (latency.range.low != latency.range.high ||
-         latency.range.low == Duration(0) || latency.p99 < latency.range.low)) {
-      network->Fail("latency_p99",
-                    "needs `latency` to be the median: one duration above "
-                    "zero, and not above the p99");
-    }
+  const auto network = TENURE_FIELD(root, network);
+  Latency& latency = scenario.latency;
+  Read(TENURE_FIELD(network, latency), latency.range);
+  Read(TENURE_FIELD(network, latency_p99), latency.p99);
+  if (network->has_latency_p99() &&
+      (latency.range.low != latency.range.high ||
+       latency.range.low == Duration(0) || latency.p99 < latency.range.low)) {
+    TENURE_FIELD(network, latency_p99)
+        .Fail(
+            "needs `latency` to be the median: one duration above zero, and "
+            "not above the p99");
   }
-  if (const auto lease = root.Child("lease")) {
+  if (const auto lease = TENURE_FIELD(root, lease)) {
     InitialLease& initial = scenario.lease.emplace();
-    for (const std::string& holder : lease->Strings("holder")) {
-      initial.holder = InternIdentity(scenario, holder);
-    }
-    ReadLeaseSeconds(*lease, initial.duration_seconds);
-    lease->Read("age", initial.age);
+    std::string holder;
+    Read(TENURE_FIELD(lease, holder), holder);
+    initial.holder = InternIdentity(scenario, holder);
+    ReadLeaseSeconds(TENURE_FIELD(lease, duration), initial.duration_seconds);
+    Read(TENURE_FIELD(lease, age), initial.age);
   }
-  if (const auto checks = root.Child("checks")) {
-    checks->Read("stuck_after", scenario.checks.stuck_after);
-    checks->Read("promises", scenario.checks.promises);
-    checks->Read("keeps_term", scenario.checks.keeps_term);
-  }
+  const auto checks = TENURE_FIELD(root, checks);
+  Read(TENURE_FIELD(checks, stuck_after), scenario.checks.stuck_after);
+  Read(TENURE_FIELD(checks, promises), scenario.checks.promises);
+  if (checks->keeps_term())
+    scenario.checks.enabled.insert(Name(ViolationKind::kUnforcedLoss));
+  for (const int number : checks->enable())
+    scenario.checks.enabled.insert(Name(ViolationOf(number)));
 }
 
-void ReadCount(const Node& node, const char* field,
+void ReadCount(const Field<std::string>& field,
                std::optional<CountRange>& range) {
-  for (const std::string& text : node.Strings(field)) {
-    const std::vector<std::string> ends =
-        absl::StrSplit(text, absl::MaxSplits("..", 1));
-    CountRange& count = range.emplace();
-    if (!absl::SimpleAtoi(ends.front(), &count.low) ||
-        !absl::SimpleAtoi(ends.back(), &count.high) || count.low < 0 ||
-        count.high < count.low) {
-      node.Fail(field, "must be a count or a range of counts, as in \"0..2\"");
-    }
+  if (!field) return;
+  const std::vector<std::string> ends =
+      absl::StrSplit(*field, absl::MaxSplits("..", 1));
+  CountRange& count = range.emplace();
+  if (!absl::SimpleAtoi(ends.front(), &count.low) ||
+      !absl::SimpleAtoi(ends.back(), &count.high) || count.low < 0 ||
+      count.high < count.low) {
+    field.Fail("must be a count or a range of counts, as in \"0..2\"");
   }
 }
 
-Expectation ReadExpectation(const Node& node) {
+Expectation ReadExpectation(const Field<schema::Expect>& message) {
   Expectation expectation;
-  for (const int kind : node.Enums("violation")) {
-    expectation.violations.push_back(static_cast<ViolationKind>(kind));
+  for (const int number : message->violation()) {
+    expectation.violations.push_back(ViolationOf(number));
   }
-  node.Read("ongoing", expectation.ongoing);
-  node.Read("max_overlap", expectation.max_overlap);
-  node.Read("max_leaderless", expectation.max_leaderless);
-  node.Read("max_unserved", expectation.max_unserved);
-  ReadCount(node, "losses", expectation.losses);
-  ReadCount(node, "restarts", expectation.restarts);
-  ReadCount(node, "holder_changes", expectation.holder_changes);
+  Read(TENURE_FIELD(message, ongoing), expectation.ongoing);
+  Read(TENURE_FIELD(message, max_overlap), expectation.max_overlap);
+  Read(TENURE_FIELD(message, max_leaderless), expectation.max_leaderless);
+  Read(TENURE_FIELD(message, max_unserved), expectation.max_unserved);
+  ReadCount(TENURE_FIELD(message, losses), expectation.losses);
+  ReadCount(TENURE_FIELD(message, restarts), expectation.restarts);
+  ReadCount(TENURE_FIELD(message, holder_changes), expectation.holder_changes);
   return expectation;
 }
 
@@ -114,17 +117,17 @@ absl::Status PrepareFleet(const std::string& path, int line,
   double events = 0;
   for (Candidate& candidate : scenario.candidates) {
     const int at = line > 0 ? line : candidate.line;
-    if (const absl::Status status = Prepare(candidate); !status.ok()) {
+    if (const absl::Status status = PrepareCandidate(candidate); !status.ok()) {
       return ErrorAt(path, at,
                      absl::StrCat("candidate \"", candidate.name,
                                   "\": ", status.message()));
     }
     events += sim::Seconds(scenario.duration) * 2 /
               sim::Seconds(candidate.settings.retry_period);
-    if (events > kMostEvents) {
+    if (events > kMaxEvents) {
       return ErrorAt(
           path, at,
-          absl::StrCat("this run needs more than the limit of ", kMostEvents,
+          absl::StrCat("this run needs more than the limit of ", kMaxEvents,
                        " events; shorten it, or use fewer candidates or a "
                        "longer retry_period"));
     }
@@ -143,20 +146,20 @@ bool DescribesElector(const ScenarioFile& file, Candidate candidate,
                                return !expect.has_elector() ||
                                       expect.elector() == elector;
                              }) &&
-         Prepare(candidate).ok();
+         PrepareCandidate(candidate).ok();
 }
 
-void ApplyOverrides(const std::vector<Node>& overrides, Scenario& scenario) {
-  for (const Node& with : overrides) {
-    if (with.Has("replicas")) {
-      with.Fail("replicas", "cannot be changed by an expectation");
+void ApplyOverrides(const Overrides& overrides, Scenario& scenario) {
+  for (const auto& with : overrides) {
+    if (with->has_replicas()) {
+      TENURE_FIELD(with, replicas).Fail("cannot be changed by an expectation");
     }
-    for (const std::string& name : with.Strings("name")) {
-      for (const int index : FindCandidates(scenario, name, with, "name")) {
+    if (const auto name = TENURE_FIELD(with, name)) {
+      for (const int index : FindCandidates(scenario, name)) {
         ReadCandidateFields(with, scenario, scenario.candidates[index]);
       }
+      continue;
     }
-    if (with.Has("name")) continue;
     for (Candidate& candidate : scenario.candidates) {
       if (with.ok()) ReadCandidateFields(with, scenario, candidate);
     }
@@ -166,55 +169,81 @@ void ApplyOverrides(const std::vector<Node>& overrides, Scenario& scenario) {
 // Replaces the elector, unless it is "", and then applies the overrides. `line`
 // is as for PrepareFleet.
 absl::Status BuildFleet(const ScenarioFile& file, const std::string& elector,
-                        bool keep_settings, const std::vector<Node>& overrides,
-                        int line, Play& play) {
-  Scenario kept = play.scenario = file.written;
-  for (Candidate& candidate : play.scenario.candidates) {
+                        bool keep_settings, const Overrides& overrides,
+                        int line, TestCase& test_case) {
+  Scenario kept = test_case.scenario = file.written;
+  for (Candidate& candidate : test_case.scenario.candidates) {
     if (elector.empty()) break;
     if (!keep_settings && !DescribesElector(file, candidate, elector)) {
       TakeOwnSettings(elector, candidate);
     }
     candidate.elector = elector;
   }
-  ApplyOverrides(overrides, play.scenario);
+  ApplyOverrides(overrides, test_case.scenario);
   ApplyOverrides(overrides, kept);
   TENURE_RETURN_IF_ERROR(file.source->document.status);
-  TENURE_RETURN_IF_ERROR(PrepareFleet(file.path, line, play.scenario));
+  TENURE_RETURN_IF_ERROR(PrepareFleet(file.path, line, test_case.scenario));
   for (size_t i = 0; i < kept.candidates.size(); ++i) {
-    for (std::string& change :
-         ChangedSettings(kept.candidates[i], play.scenario.candidates[i])) {
-      if (std::ranges::count(play.changed, change) > 0) continue;
-      play.changed.push_back(std::move(change));
+    for (std::string& change : ChangedSettings(
+             kept.candidates[i], test_case.scenario.candidates[i])) {
+      if (std::ranges::count(test_case.changed, change) > 0) continue;
+      test_case.changed.push_back(std::move(change));
     }
   }
-  play.warnings =
-      Warnings(*file.source->root, overrides, file.written, play.scenario);
-  play.has_overrides = !overrides.empty();
+  test_case.warnings =
+      Warnings(file.source->root, overrides, file.written, test_case.scenario);
+  test_case.has_overrides = !overrides.empty();
   return absl::OkStatus();
 }
 
 // `elector` is for an expectation that names none.
-absl::StatusOr<Play> ReadPlay(const ScenarioFile& file, const Node& node,
-                              int number, std::string elector,
-                              bool keep_settings) {
-  Play play{.expectation = ReadExpectation(node), .number = number};
-  node.Read("name", play.name);
-  node.Read("elector", elector);
-  if (node.Has("elector")) {
-    const absl::Status known = PrepareElector(elector, {}).status();
-    if (!known.ok()) node.Fail("elector", std::string(known.message()));
-  }
-  if (!keep_settings) node.Read("keep_settings", keep_settings);
-  const std::vector<Node> overrides = node.Children("with");
+absl::StatusOr<TestCase> ReadTestCase(const ScenarioFile& file,
+                                      const Field<schema::Expect>& message,
+                                      int number, std::string elector,
+                                      bool keep_settings) {
+  TestCase test_case{.expectation = ReadExpectation(message), .number = number};
+  Read(TENURE_FIELD(message, name), test_case.name);
+  ReadElector(TENURE_FIELD(message, elector), elector);
+  if (!keep_settings) Read(TENURE_FIELD(message, keep_settings), keep_settings);
+  const Overrides overrides = TENURE_FIELD(message, with);
   if (overrides.size() * file.written.candidates.size() >
-      kMostCandidatesInAllPlays) {
-    node.Fail("with", "there are too many");
+      kMaxCandidatesInAllCases) {
+    overrides.front().Fail("there are too many");
   }
   TENURE_RETURN_IF_ERROR(file.source->document.status);
-  const int line = elector.empty() && overrides.empty() ? 0 : node.line();
+  const int line = elector.empty() && overrides.empty() ? 0 : message.line();
   TENURE_RETURN_IF_ERROR(
-      BuildFleet(file, elector, keep_settings, overrides, line, play));
-  return play;
+      BuildFleet(file, elector, keep_settings, overrides, line, test_case));
+  return test_case;
+}
+
+absl::StatusOr<ScenarioFile> Compile(
+    const std::shared_ptr<ScenarioFile::Source>& source) {
+  Document& document = source->document;
+  const std::string& path = document.path;
+  const Field<schema::Scenario>& root = source->root;
+  ScenarioFile file{.path = path, .source = source};
+  // A file's name need not be text.
+  file.written.name = os::Printable(std::filesystem::path(path).stem());
+  ReadSetting(root, file.written);
+  ReadCandidates(root, file.written);
+  ReadFaults(root, file.written);
+  for (const auto& message : TENURE_FIELD(root, expect)) {
+    if (file.expected.size() == kMaxExpectations ||
+        (file.expected.size() + 1) * file.written.candidates.size() >
+            kMaxCandidatesInAllCases) {
+      message.Refuse(absl::StrCat(
+          "a scenario has at most ", kMaxExpectations, " expectations, and ",
+          kMaxCandidatesInAllCases, " candidates in all of them together"));
+    }
+    TENURE_RETURN_IF_ERROR(document.status);
+    const int number = static_cast<int>(file.expected.size()) + 1;
+    TENURE_ASSIGN_OR_RETURN(TestCase test_case,
+                            ReadTestCase(file, message, number, "", false));
+    file.expected.push_back(std::move(test_case));
+  }
+  TENURE_RETURN_IF_ERROR(document.status);
+  return file;
 }
 
 bool NamesAnElector(const schema::Expect& expect) {
@@ -224,97 +253,80 @@ bool NamesAnElector(const schema::Expect& expect) {
 
 }  // namespace
 
-absl::StatusOr<Play> ScenarioFile::Fleet(const std::string& elector,
-                                         bool keep_settings) const {
+absl::StatusOr<TestCase> ScenarioFile::Fleet(const std::string& elector,
+                                             bool keep_settings) const {
   if (!elector.empty()) {
     TENURE_RETURN_IF_ERROR(PrepareElector(elector, {}).status());
   }
-  Play play;
+  TestCase test_case;
   TENURE_RETURN_IF_ERROR(
-      BuildFleet(*this, elector, keep_settings, {}, 0, play));
-  return play;
+      BuildFleet(*this, elector, keep_settings, {}, 0, test_case));
+  return test_case;
 }
 
 absl::StatusOr<Scenario> ScenarioFile::With(const std::string& elector) const {
-  TENURE_ASSIGN_OR_RETURN(Play play, Fleet(elector));
-  return std::move(play.scenario);
+  TENURE_ASSIGN_OR_RETURN(TestCase test_case, Fleet(elector));
+  return std::move(test_case.scenario);
 }
 
-absl::StatusOr<std::vector<Play>> ScenarioFile::Plays(
+absl::StatusOr<std::vector<TestCase>> ScenarioFile::TestCases(
     const std::string& elector, bool keep_settings) const {
   if (!elector.empty()) {
     TENURE_RETURN_IF_ERROR(PrepareElector(elector, {}).status());
   }
-  const auto is_about_it = [&](const Play& play) {
-    return elector.empty() || SameElector(FleetName(play.scenario), elector);
+  const auto is_about_it = [&](const TestCase& test_case) {
+    return elector.empty() ||
+           SameElector(FleetName(test_case.scenario), elector);
   };
   const bool has_its_own = std::ranges::any_of(expected, is_about_it);
-  const std::vector<Node> nodes = source->root->Children("expect");
-  std::vector<Play> plays;
-  for (const Play& play : expected) {
-    const int index = play.number - 1;
+  const auto messages = TENURE_FIELD(source->root, expect);
+  std::vector<TestCase> test_cases;
+  for (const TestCase& test_case : expected) {
+    const int index = test_case.number - 1;
     // A violation is a flaw of the file's own elector, if the file goes on to
     // say what this one does instead.
     const bool applies_to_any =
         !NamesAnElector(source->message.expect(index)) &&
-        (play.expectation.violations.empty() || !has_its_own);
-    if (!is_about_it(play) && !applies_to_any) continue;
+        (test_case.expectation.violations.empty() || !has_its_own);
+    if (!is_about_it(test_case) && !applies_to_any) continue;
     TENURE_ASSIGN_OR_RETURN(
-        plays.emplace_back(),
-        ReadPlay(*this, nodes[index], play.number,
-                 is_about_it(play) ? "" : elector, keep_settings));
+        test_cases.emplace_back(),
+        ReadTestCase(*this, messages[index], test_case.number,
+                     is_about_it(test_case) ? "" : elector, keep_settings));
   }
-  if (plays.empty()) {
-    TENURE_ASSIGN_OR_RETURN(plays.emplace_back(),
+  if (test_cases.empty()) {
+    TENURE_ASSIGN_OR_RETURN(test_cases.emplace_back(),
                             Fleet(elector, keep_settings));
   }
-  return plays;
+  return test_cases;
 }
 
-absl::StatusOr<ScenarioFile> ParseScenario(std::string text,
+absl::StatusOr<ScenarioFile> CompileScenario(const schema::Scenario& message) {
+  const auto source = std::make_shared<ScenarioFile::Source>();
+  source->message = message;
+  return Compile(source);
+}
+
+absl::StatusOr<ScenarioFile> ParseScenario(const std::string& text,
                                            const std::string& path) {
-  if (text.size() > kMostFileBytes) {
+  if (text.size() > kMaxFileBytes) {
     return ErrorAt(path, 1, "the file is larger than the limit of 1 MiB");
   }
   const auto source = std::make_shared<ScenarioFile::Source>();
-  Node::Document& document = source->document;
-  document.path = path;
-  TENURE_ASSIGN_OR_RETURN(
-      source->root, Node::Parse(std::move(text), source->message, document));
-  const Node& root = *source->root;
-
-  ScenarioFile file{.path = path, .source = source};
-  // A file's name need not be text.
-  file.written.name = sim::Printable(std::filesystem::path(path).stem());
-  ReadSetting(root, file.written);
-  ReadCandidates(root, file.written);
-  ReadFaults(root, file.written);
-  for (const Node& node : root.Children("expect")) {
-    if (file.expected.size() == kMostExpectations ||
-        (file.expected.size() + 1) * file.written.candidates.size() >
-            kMostCandidatesInAllPlays) {
-      node.Fail(absl::StrCat("a scenario has at most ", kMostExpectations,
-                             " expectations, and ", kMostCandidatesInAllPlays,
-                             " candidates in all of them together"));
-    }
-    TENURE_RETURN_IF_ERROR(document.status);
-    const int number = static_cast<int>(file.expected.size()) + 1;
-    TENURE_ASSIGN_OR_RETURN(Play play, ReadPlay(file, node, number, "", false));
-    file.expected.push_back(std::move(play));
-  }
-  TENURE_RETURN_IF_ERROR(document.status);
-  return file;
+  source->document.path = path;
+  TENURE_RETURN_IF_ERROR(ParseText(text, source->message, source->document));
+  return Compile(source);
 }
 
 absl::StatusOr<ScenarioFile> LoadScenario(const std::string& path) {
   std::ifstream in(path == "-" ? "/dev/stdin" : path, std::ios::binary);
-  std::string text(kMostFileBytes + 1, '\0');
+  std::string text(kMaxFileBytes + 1, '\0');
   in.read(text.data(), static_cast<std::streamsize>(text.size()));
   if (!in.is_open() || in.bad()) {
     return absl::NotFoundError(absl::StrCat(path, ": ", std::strerror(errno)));
   }
   text.resize(in.gcount());
-  return ParseScenario(std::move(text), path);
+  return ParseScenario(text, path);
 }
 
 }  // namespace tenure::model

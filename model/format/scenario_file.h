@@ -10,15 +10,20 @@
 
 #include "absl/status/statusor.h"
 #include "model/checks/expectation.h"
+#include "model/electors/registry.h"
 #include "model/scenario/scenario.h"
+
+namespace tenure::schema {
+class Scenario;
+}  // namespace tenure::schema
 
 namespace tenure::model {
 
-inline constexpr size_t kMostFileBytes = size_t{1} << 20;
-inline constexpr int kMostExpectations = 50;
+inline constexpr size_t kMaxFileBytes = size_t{1} << 20;
+inline constexpr int kMaxExpectations = 50;
 
 // A scenario ready to run, and what is expected of it.
-struct Play {
+struct TestCase {
   Scenario scenario;
   Expectation expectation;
   // Of the `expect` it comes from: its name, and its place from 1. Or none and
@@ -40,22 +45,25 @@ struct ScenarioFile {
   // Its candidates are not prepared.
   Scenario written;
   // One for each `expect`.
-  std::vector<Play> expected;
+  std::vector<TestCase> expected;
   std::shared_ptr<const Source> source;
 
   // What `tenure run` plays: each expectation or, given an elector, those that
   // apply to it. If there are none, the Fleet.
-  absl::StatusOr<std::vector<Play>> Plays(const std::string& elector = "",
-                                          bool keep_settings = false) const;
+  absl::StatusOr<std::vector<TestCase>> TestCases(
+      const std::string& elector = "", bool keep_settings = false) const;
   // The scenario with every candidate's elector replaced, or ("") as written,
   // and no expectation but the usual one.
-  absl::StatusOr<Play> Fleet(const std::string& elector = "",
-                             bool keep_settings = false) const;
+  absl::StatusOr<TestCase> Fleet(const std::string& elector = "",
+                                 bool keep_settings = false) const;
   absl::StatusOr<Scenario> With(const std::string& elector = "") const;
 };
 
+// Validates a scenario that was built with no text.
+absl::StatusOr<ScenarioFile> CompileScenario(const schema::Scenario& message);
+
 // Errors read "path:line: cause".
-absl::StatusOr<ScenarioFile> ParseScenario(std::string text,
+absl::StatusOr<ScenarioFile> ParseScenario(const std::string& text,
                                            const std::string& path);
 // "-" is standard input.
 absl::StatusOr<ScenarioFile> LoadScenario(const std::string& path);

@@ -1,260 +1,261 @@
 #include "model/format/scenario_writer.h"
 
 #include <algorithm>
-#include <optional>
-#include <string>
 #include <vector>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
-#include "model/format/scenario.pb.h"
-#include "sim/printable.h"
+#include "google/protobuf/text_format.h"
+#include "google/protobuf/util/message_differencer.h"
+#include "lib/os/check.h"
+#include "lib/os/printable.h"
+#include "model/faults/fault_kind.h"
+#include "model/scenario/scenario.pb.h"
 
 namespace tenure::model {
 namespace {
 
-std::string Text(const std::string& text) {
-  return "\"" + sim::EscapeAsC(text) + "\"";
-}
-std::string Text(Duration duration) {
-  return Text(sim::FormatDuration(duration));
-}
-std::string Text(sim::Range range) { return Text(sim::FormatRange(range)); }
-std::string Text(bool value) { return value ? "true" : "false"; }
-std::string Text(int value) { return absl::StrCat(value); }
-std::string Text(double value) { return absl::StrFormat("%.12g", value); }
-std::string Text(OnLoss value) { return Name(value); }
-std::string Text(CountRange range) {
-  return Text(range.low == range.high
-                  ? absl::StrCat(range.low)
-                  : absl::StrCat(range.low, "..", range.high));
-}
+namespace pb = google::protobuf;
 
-// The fields of one message.
-struct Fields {
-  template <typename T>
-  void Add(const char* name, const T& value) {
-    items.push_back(absl::StrCat(name, ": ", Text(value)));
-  }
-  template <typename T>
-  void Unless(const char* name, const T& value, const T& usual = {}) {
-    if (value != usual) Add(name, value);
-  }
-  template <typename T>
-  void IfSet(const char* name, const std::optional<T>& value) {
-    if (value) Add(name, *value);
-  }
-  void Nest(const char* name, const Fields& inner) {
-    items.push_back(inner.As(name));
-  }
-  void NestIfAny(const char* name, const Fields& inner) {
-    if (!inner.items.empty()) Nest(name, inner);
-  }
-  std::string As(const char* name) const {
-    return items.empty()
-               ? absl::StrCat(name, " {}")
-               : absl::StrCat(name, " { ", absl::StrJoin(items, " "), " }");
-  }
-
-  std::vector<std::string> items;
-};
-
-void AddSettings(const ElectorSettings& settings, Fields& fields) {
-  fields.Add("lease_duration", settings.lease_duration);
-  fields.Add("renew_deadline", settings.renew_deadline);
-  fields.Add("retry_period", settings.retry_period);
-  fields.IfSet("request_timeout", settings.request_timeout);
-  fields.IfSet("release", settings.release);
-  fields.IfSet("on_loss", settings.on_loss);
-  fields.IfSet("shutdown_grace", settings.shutdown_grace);
-  fields.IfSet("stop_allowance", settings.stop_allowance);
-  fields.IfSet("missing_lease_wait", settings.missing_lease_wait);
-  fields.IfSet("progress_timeout", settings.progress_timeout);
-  fields.IfSet("max_clock_drift", settings.max_clock_drift);
+// What the schema's setters take for each of our types.
+std::string Value(Duration duration) { return sim::FormatDuration(duration); }
+std::string Value(sim::Range range) { return sim::FormatRange(range); }
+std::string Value(CountRange range) {
+  return range.low == range.high ? absl::StrCat(range.low)
+                                 : absl::StrCat(range.low, "..", range.high);
+}
+schema::OnLoss Value(OnLoss value) {
+  return static_cast<schema::OnLoss>(value);
+}
+template <typename T>
+T Value(T value) {
+  return value;
+}
+template <typename T>
+auto Value(const std::optional<T>& value) {
+  return Value(*value);
 }
 
-Fields CandidateFields(const Scenario& scenario, const Candidate& candidate) {
-  Fields fields;
-  fields.Unless("identity", IdentityText(scenario, candidate.identity));
-  if (candidate.lease != 0) {
-    fields.Add("lease_name", scenario.lease_names[candidate.lease]);
-  }
-  fields.Unless("start", candidate.start);
-  fields.Add("elector", candidate.elector);
-  AddSettings(candidate.settings, fields);
-  fields.Unless("can_watch", candidate.can_watch, true);
-  fields.Unless("reloads_token", candidate.reloads_token, true);
-  Fields work;
-  work.Unless("start_time", candidate.work.start_time);
-  work.Unless("stop_time", candidate.work.stop_time);
-  work.Unless("step_time", candidate.work.step_time);
-  work.Unless("checks_term", candidate.work.checks_term, true);
-  work.Unless("write_every", candidate.work.write_every);
-  work.Unless("write_latency", candidate.work.write_latency);
-  fields.NestIfAny("work", work);
-  if (candidate.restart) {
-    Fields restart;
-    restart.Add("after", candidate.restart->after);
-    restart.Unless("max_backoff", candidate.restart->max_backoff);
-    restart.IfSet("start_time", candidate.restart->start_time);
-    fields.Nest("restart", restart);
+template <typename T>
+bool IsSet(const T& value) {
+  return value != T{};
+}
+template <typename T>
+bool IsSet(const std::optional<T>& value) {
+  return value.has_value();
+}
+
+// Leaves out a value that is zero, empty or absent.
+#define TENURE_SET(message, field, value) \
+  if (IsSet(value)) (message).set_##field(Value(value))
+
+schema::Violation ViolationNamed(const std::string& name) {
+  schema::Violation violation{};
+  TENURE_CHECK(schema::Violation_Parse(name, &violation));
+  return violation;
+}
+
+void WriteSettings(const ElectorSettings& settings, schema::Candidate& out) {
+  TENURE_SET(out, lease_duration, settings.lease_duration);
+  TENURE_SET(out, renew_deadline, settings.renew_deadline);
+  TENURE_SET(out, retry_period, settings.retry_period);
+  TENURE_SET(out, request_timeout, settings.request_timeout);
+  TENURE_SET(out, release, settings.release);
+  TENURE_SET(out, on_loss, settings.on_loss);
+  TENURE_SET(out, shutdown_grace, settings.shutdown_grace);
+  TENURE_SET(out, stop_allowance, settings.stop_allowance);
+  TENURE_SET(out, missing_lease_wait, settings.missing_lease_wait);
+  TENURE_SET(out, progress_timeout, settings.progress_timeout);
+  TENURE_SET(out, max_clock_drift, settings.max_clock_drift);
+}
+
+void WriteCandidate(const Scenario& scenario, const Candidate& candidate,
+                    schema::Candidate& out) {
+  out.set_name(candidate.name);
+  TENURE_SET(out, identity, IdentityText(scenario, candidate.identity));
+  if (candidate.lease != 0)
+    out.set_lease_name(scenario.lease_names[candidate.lease]);
+  TENURE_SET(out, start, candidate.start);
+  out.set_elector(candidate.elector);
+  WriteSettings(candidate.settings, out);
+  if (!candidate.can_watch) out.set_can_watch(false);
+  if (!candidate.reloads_token) out.set_reloads_token(false);
+  const Work& work = candidate.work;
+  TENURE_SET(*out.mutable_work(), start_time, work.start_time);
+  TENURE_SET(*out.mutable_work(), stop_time, work.stop_time);
+  TENURE_SET(*out.mutable_work(), step_time, work.step_time);
+  TENURE_SET(*out.mutable_work(), write_every, work.write_every);
+  TENURE_SET(*out.mutable_work(), write_latency, work.write_latency);
+  if (!work.checks_term) out.mutable_work()->set_checks_term(false);
+  if (const std::optional<Restart>& restart = candidate.restart) {
+    out.mutable_restart()->set_after(Value(restart->after));
+    TENURE_SET(*out.mutable_restart(), max_backoff, restart->max_backoff);
+    TENURE_SET(*out.mutable_restart(), start_time, restart->start_time);
   }
   if (candidate.rate_limit) {
-    Fields limit;
-    limit.Add("qps", candidate.rate_limit->qps);
-    limit.Add("burst", candidate.rate_limit->burst);
-    fields.Nest("rate_limit", limit);
+    out.mutable_rate_limit()->set_qps(candidate.rate_limit->qps);
+    out.mutable_rate_limit()->set_burst(candidate.rate_limit->burst);
   }
-  Fields program;
-  for (const std::string& word : candidate.program.command) {
-    program.Add("command", word);
-  }
-  program.Unless("acts_from", candidate.program.acts_from);
-  program.Unless("acts_until", candidate.program.acts_until);
-  fields.NestIfAny("program", program);
+  const Program& program = candidate.program;
+  for (const std::string& word : program.command)
+    out.mutable_program()->add_command(word);
+  TENURE_SET(*out.mutable_program(), acts_from, program.acts_from);
+  TENURE_SET(*out.mutable_program(), acts_until, program.acts_until);
+}
+
+std::vector<const pb::FieldDescriptor*> FieldsOf(const pb::Message& message) {
+  std::vector<const pb::FieldDescriptor*> fields;
+  message.GetReflection()->ListFields(message, &fields);
   return fields;
 }
 
 // What every candidate has in common goes in `defaults`.
-std::string WriteFleet(const Scenario& scenario) {
-  std::vector<Fields> fleet;
-  fleet.reserve(scenario.candidates.size());
-  for (const Candidate& candidate : scenario.candidates) {
-    fleet.push_back(CandidateFields(scenario, candidate));
-  }
-  std::string defaults;
-  for (const std::string& item :
-       std::vector<std::string>(fleet.front().items)) {
-    const auto has = [&](const Fields& fields) {
-      return std::count(fields.items.begin(), fields.items.end(), item) > 0;
+void FactorOutDefaults(schema::Scenario& out) {
+  schema::Candidate& defaults = *out.mutable_defaults() = out.candidate(0);
+  defaults.clear_name();
+  const pb::Reflection& reflection = *defaults.GetReflection();
+  for (const pb::FieldDescriptor* field : FieldsOf(defaults)) {
+    const auto has_it = [&](const schema::Candidate& candidate) {
+      return pb::util::MessageDifferencer().CompareWithFields(
+          defaults, candidate, {field}, {field});
     };
-    if (!std::all_of(fleet.begin(), fleet.end(), has)) continue;
-    absl::StrAppend(&defaults, "  ", item, "\n");
-    for (Fields& fields : fleet) std::erase(fields.items, item);
+    if (!std::all_of(out.candidate().begin(), out.candidate().end(), has_it)) {
+      reflection.ClearField(&defaults, field);
+      continue;
+    }
+    for (schema::Candidate& candidate : *out.mutable_candidate())
+      reflection.ClearField(&candidate, field);
   }
-  std::string text = defaults.empty() ? "" : "defaults {\n" + defaults + "}\n";
-  for (size_t i = 0; i < fleet.size(); ++i) {
-    fleet[i].items.insert(fleet[i].items.begin(),
-                          "name: " + Text(scenario.candidates[i].name));
-    absl::StrAppend(&text, fleet[i].As("candidate"), "\n");
-  }
-  return text;
 }
 
-Fields TriggerFields(const Scenario& scenario, const Trigger& trigger) {
-  Fields fields{{"event: " + schema::Event_Name(
-                                 static_cast<schema::Event>(trigger.event))}};
-  if (trigger.by != kAnyone) {
-    fields.Add("by", scenario.candidates[trigger.by].name);
-  }
-  fields.Unless("nth", trigger.nth, 1);
-  fields.Unless("plus", trigger.plus);
-  return fields;
+void WriteTrigger(const Scenario& scenario, const Trigger& trigger,
+                  schema::Trigger& out) {
+  out.set_event(static_cast<schema::Event>(trigger.event));
+  if (trigger.by != kAnyone) out.set_by(scenario.candidates[trigger.by].name);
+  if (trigger.nth != 1) out.set_nth(trigger.nth);
+  TENURE_SET(out, plus, trigger.plus);
 }
 
-std::string WriteFault(const Scenario& scenario, const Fault& fault) {
-  Fields fields;
-  if (!fault.after || fault.at != sim::Range{}) fields.Add("at", fault.at);
-  if (fault.after) fields.Nest("after", TriggerFields(scenario, *fault.after));
-  if (fault.on_leader) fields.Add("on", std::string("leader"));
-  if (fault.on_followers) fields.Add("on", std::string("followers"));
-  for (const int index : fault.on) {
-    fields.Add("on", scenario.candidates[index].name);
-  }
-  fields.IfSet("for", fault.length);
-  if (fault.until) fields.Nest("until", TriggerFields(scenario, *fault.until));
-  fields.Unless("every", fault.every);
-  if (fault.only != Only::kAll) {
-    fields.items.emplace_back(fault.only == Only::kRead ? "only: READ"
-                                                        : "only: WRITE");
-  }
-  fields.Unless("count", fault.count);
-  fields.Unless("optional", fault.optional);
-  fields.items.push_back(WriteFaultKind(scenario, fault));
-  return fields.As("fault");
+// Returns the message of its kind.
+const pb::Message& WriteKind(const Scenario& scenario, const Fault& fault,
+                             schema::Fault& out) {
+  const pb::FieldDescriptor* field =
+      out.GetDescriptor()->FindFieldByName(fault.kind->name);
+  TENURE_CHECK(field != nullptr);
+  const pb::Message& parameters =
+      *out.GetReflection()->MutableMessage(&out, field);
+  if (fault.kind->write) fault.kind->write(fault, scenario, out);
+  return parameters;
 }
 
-Fields ExpectationFields(const Scenario& scenario,
-                         const Expectation& expectation) {
-  Fields fields;
+void WriteFault(const Scenario& scenario, const Fault& fault,
+                schema::Fault& out) {
+  if (!fault.after || IsSet(fault.at)) out.set_at(Value(fault.at));
+  if (fault.after) WriteTrigger(scenario, *fault.after, *out.mutable_after());
+  if (fault.until) WriteTrigger(scenario, *fault.until, *out.mutable_until());
+  if (fault.on_leader) out.add_on("leader");
+  if (fault.on_followers) out.add_on("followers");
+  for (const int index : fault.on) out.add_on(scenario.candidates[index].name);
+  if (fault.only != Only::kAll)
+    out.set_only(static_cast<schema::Only>(fault.only));
+  TENURE_SET(out, for_, fault.length);
+  TENURE_SET(out, every, fault.every);
+  TENURE_SET(out, count, fault.count);
+  TENURE_SET(out, optional, fault.optional);
+  WriteKind(scenario, fault, out);
+}
+
+void WriteExpectation(const Scenario& scenario, const Expectation& expectation,
+                      schema::Expect& out) {
   // What one elector does wrong is not expected of another put in its place.
   const std::string& elector = scenario.candidates.front().elector;
-  if (FleetName(scenario) == elector) fields.Add("elector", elector);
-  for (const ViolationKind kind : expectation.violations) {
-    fields.items.push_back(absl::StrCat("violation: ", Name(kind)));
-  }
-  fields.IfSet("ongoing", expectation.ongoing);
-  fields.IfSet("max_overlap", expectation.max_overlap);
-  fields.IfSet("max_leaderless", expectation.max_leaderless);
-  fields.IfSet("max_unserved", expectation.max_unserved);
-  fields.IfSet("losses", expectation.losses);
-  fields.IfSet("restarts", expectation.restarts);
-  fields.IfSet("holder_changes", expectation.holder_changes);
-  return fields;
+  if (FleetName(scenario) == elector) out.set_elector(elector);
+  for (const ViolationKind kind : expectation.violations)
+    out.add_violation(ViolationNamed(Name(kind)));
+  TENURE_SET(out, ongoing, expectation.ongoing);
+  TENURE_SET(out, max_overlap, expectation.max_overlap);
+  TENURE_SET(out, max_leaderless, expectation.max_leaderless);
+  TENURE_SET(out, max_unserved, expectation.max_unserved);
+  TENURE_SET(out, losses, expectation.losses);
+  TENURE_SET(out, restarts, expectation.restarts);
+  TENURE_SET(out, holder_changes, expectation.holder_changes);
+}
+
+// On one line. `index` is -1 for a field that is not repeated.
+std::string Print(const pb::Message& message, const pb::FieldDescriptor& field,
+                  int index) {
+  pb::TextFormat::Printer printer;
+  printer.SetSingleLineMode(true);
+  printer.SetUseUtf8StringEscaping(true);
+  std::string value;
+  printer.PrintFieldValueToString(message, &field, index, &value);
+  // The printer leaves U+0080 to U+009F as they are, for a terminal to obey.
+  value = os::ReplaceControls(
+      value, [](const std::string& control) { return absl::CEscape(control); });
+  return field.message_type() == nullptr
+             ? absl::StrCat(field.name(), ": ", value)
+             : absl::StrCat(field.name(), " { ", value, "}");
 }
 
 }  // namespace
 
-std::string WriteFaultKind(const Scenario& scenario, const Fault& fault) {
-  Fields fields;
-  fields.Unless("request", fault.request_delay);
-  fields.Unless("reply", fault.reply_delay);
-  fields.Unless(fault.kind == FaultKind::kRollBack ? "by" : "lag", fault.lag);
-  if (fault.kind == FaultKind::kReject) fields.Add("status", fault.status);
-  fields.Unless("retry_after", fault.retry_after);
-  fields.Unless("after_commit", fault.after_commit);
-  fields.Unless(fault.kind == FaultKind::kClock ? "step" : "renew_time_offset",
-                fault.step);
-  fields.Unless("rate", static_cast<double>(fault.rate_ppm) / kTrueRatePpm,
-                1.0);
-  fields.Unless("silent", fault.silent);
-  fields.Unless("requests", fault.requests);
-  if (fault.holder) fields.Add("holder", IdentityText(scenario, *fault.holder));
-  if (fault.duration_seconds) {
-    fields.Add("duration", absl::StrCat(*fault.duration_seconds, "s"));
+schema::Scenario ToMessage(const Scenario& scenario,
+                           const Expectation& expectation) {
+  schema::Scenario out;
+  TENURE_SET(out, name, scenario.name);
+  TENURE_SET(out, description, scenario.description);
+  TENURE_SET(out, source, scenario.source);
+  TENURE_SET(out, symptom, scenario.symptom);
+  TENURE_SET(out, inferred, scenario.inferred);
+  TENURE_SET(out, duration, scenario.duration);
+  TENURE_SET(out, heal, scenario.heal);
+  if (scenario.seed != 1) out.set_seed(scenario.seed);
+  out.mutable_network()->set_latency(Value(scenario.latency.range));
+  TENURE_SET(*out.mutable_network(), latency_p99, scenario.latency.p99);
+  if (const std::optional<InitialLease>& lease = scenario.lease) {
+    TENURE_SET(*out.mutable_lease(), holder,
+               IdentityText(scenario, lease->holder));
+    out.mutable_lease()->set_duration(
+        absl::StrCat(lease->duration_seconds, "s"));
+    TENURE_SET(*out.mutable_lease(), age, lease->age);
   }
-  return fields.As(Info(fault.kind).name);
+  TENURE_SET(*out.mutable_checks(), stuck_after, scenario.checks.stuck_after);
+  TENURE_SET(*out.mutable_checks(), promises, scenario.checks.promises);
+  for (const std::string& name : scenario.checks.enabled)
+    out.mutable_checks()->add_enable(ViolationNamed(name));
+  for (const Candidate& candidate : scenario.candidates)
+    WriteCandidate(scenario, candidate, *out.add_candidate());
+  FactorOutDefaults(out);
+  for (const Fault& fault : scenario.faults)
+    WriteFault(scenario, fault, *out.add_fault());
+  WriteExpectation(scenario, expectation, *out.add_expect());
+  return out;
 }
 
 std::string WriteScenario(const Scenario& scenario,
                           const Expectation& expectation) {
-  Fields head;
-  head.Unless("name", scenario.name);
-  head.Unless("description", scenario.description);
-  head.Unless("source", scenario.source);
-  head.Unless("symptom", scenario.symptom);
-  head.Unless("inferred", scenario.inferred);
-  head.Add("duration", scenario.duration);
-  head.IfSet("heal", scenario.heal);
-  if (scenario.seed != 1) {
-    head.items.push_back(absl::StrCat("seed: ", scenario.seed));
+  const schema::Scenario message = ToMessage(scenario, expectation);
+  std::string settings;
+  std::string lists;
+  for (const pb::FieldDescriptor* field : FieldsOf(message)) {
+    if (!field->is_repeated()) {
+      absl::StrAppend(&settings, Print(message, *field, -1), "\n");
+      continue;
+    }
+    lists += "\n";
+    for (int i = 0; i < message.GetReflection()->FieldSize(message, field);
+         ++i) {
+      absl::StrAppend(&lists, Print(message, *field, i), "\n");
+    }
   }
-  Fields network;
-  network.Add("latency", scenario.latency.range);
-  network.Unless("latency_p99", scenario.latency.p99);
-  head.Nest("network", network);
-  if (scenario.lease) {
-    Fields lease;
-    lease.Unless("holder", IdentityText(scenario, scenario.lease->holder));
-    lease.Add("duration", absl::StrCat(scenario.lease->duration_seconds, "s"));
-    lease.Unless("age", scenario.lease->age);
-    head.Nest("lease", lease);
-  }
-  Fields checks;
-  checks.IfSet("stuck_after", scenario.checks.stuck_after);
-  checks.Unless("promises", scenario.checks.promises);
-  checks.Unless("keeps_term", scenario.checks.keeps_term);
-  head.NestIfAny("checks", checks);
+  return settings + lists;
+}
 
-  std::string text = absl::StrCat(absl::StrJoin(head.items, "\n"), "\n\n",
-                                  WriteFleet(scenario), "\n");
-  for (const Fault& fault : scenario.faults) {
-    absl::StrAppend(&text, WriteFault(scenario, fault), "\n");
-  }
-  return absl::StrCat(text, scenario.faults.empty() ? "" : "\n",
-                      ExpectationFields(scenario, expectation).As("expect"),
-                      "\n");
+std::string WriteFaultKind(const Scenario& scenario, const Fault& fault) {
+  schema::Fault message;
+  if (FieldsOf(WriteKind(scenario, fault, message)).empty())
+    return fault.kind->name;
+  return Print(message, *FieldsOf(message).front(), -1);
 }
 
 }  // namespace tenure::model

@@ -6,17 +6,20 @@
 #include <string>
 #include <vector>
 
-#include "model/format/text_parser.h"
+#include "model/scenario/field.h"
 #include "model/scenario/scenario.h"
 
 namespace tenure::model {
 
-// One line each. `played` is the scenario of `root` with its candidates
+// The `with` messages of one expectation.
+using Overrides = std::vector<Field<schema::Candidate>>;
+
+// One line each. `used` is the scenario of `root` with its candidates
 // prepared, after the `overrides` of an expectation.
-std::vector<std::string> Warnings(const Node& root,
-                                  const std::vector<Node>& overrides,
+std::vector<std::string> Warnings(const Field<schema::Scenario>& root,
+                                  const Overrides& overrides,
                                   const Scenario& written,
-                                  const Scenario& played);
+                                  const Scenario& used);
 
 }  // namespace tenure::model
 

@@ -1,38 +1,19 @@
 #include "model/scenario/scenario.h"
 
 #include <algorithm>
-#include <cstdint>
-#include <string>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "lib/timings.h"
-#include "sim/status_macros.h"
 
 namespace tenure::model {
 namespace {
 
 constexpr uint32_t kFresh = uint32_t{1} << 31;
 constexpr int kCandidateBits = 14;
-static_assert(kMostCandidates <= 1 << kCandidateBits);
+static_assert(kMaxCandidates <= 1 << kCandidateBits);
 
 }  // namespace
-
-absl::Status Prepare(Candidate& candidate) {
-  TENURE_ASSIGN_OR_RETURN(const ElectorKind* kind,
-                          FindElector(candidate.elector));
-  candidate.settings.work_start_time = candidate.work.start_time.high;
-  candidate.settings.unchecked_stop_time =
-      candidate.work.step_time + (candidate.work.checks_term
-                                      ? Duration(0)
-                                      : candidate.work.stop_time.high);
-  TENURE_ASSIGN_OR_RETURN(
-      candidate.factory, PrepareElector(candidate.elector, candidate.settings));
-  candidate.on_loss = candidate.settings.on_loss.value_or(kind->on_loss);
-  candidate.makes_promises = kind->makes_promises;
-  return absl::OkStatus();
-}
 
 Identity InternIdentity(Scenario& scenario, const std::string& text) {
   if (text.empty()) return Identity::kNone;
@@ -71,6 +52,16 @@ int64_t AllowedDriftPpm(const Scenario& scenario) {
                                 Timings().max_clock_drift));
   }
   return static_cast<int64_t>(drift * kTrueRatePpm);
+}
+
+int64_t ClockLeewayPpm(const Scenario& scenario) {
+  const int64_t ppm = AllowedDriftPpm(scenario);
+  return ppm * kTrueRatePpm / (2 * kTrueRatePpm + ppm);
+}
+
+absl::Status ErrorAt(const std::string& path, int line,
+                     const std::string& cause) {
+  return absl::InvalidArgumentError(absl::StrCat(path, ":", line, ": ", cause));
 }
 
 std::string FleetName(const Scenario& scenario) {

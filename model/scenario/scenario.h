@@ -6,20 +6,21 @@
 #include <chrono>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "lib/protocol.h"
-#include "model/electors/registry.h"
+#include "model/scenario/elector_settings.h"
 #include "model/scenario/fault.h"
 #include "sim/time.h"
 
 namespace tenure::model {
 
-inline constexpr int kMostCandidates = 10'000;
-inline constexpr int kMostFaults = 1'000;
-inline constexpr uint64_t kMostEvents = 100'000'000;
+inline constexpr int kMaxCandidates = 10'000;
+inline constexpr int kMaxFaults = 1'000;
+inline constexpr uint64_t kMaxEvents = 100'000'000;
 
 struct Work {
   sim::Range start_time;
@@ -76,10 +77,11 @@ struct Candidate {
   // Which of the file's `candidate` messages it comes from.
   int entry = 0;
 
-  // Derived by Prepare.
+  // Derived by PrepareCandidate.
   ElectorFactory factory;
   OnLoss on_loss = OnLoss::kRejoin;
   bool makes_promises = false;
+  bool may_release = true;
 };
 
 // One way. Long-tailed if `p99` is set, and then `range` is the median.
@@ -100,7 +102,8 @@ struct InitialLease {
 struct Checks {
   std::optional<Duration> stuck_after;
   bool promises = false;
-  bool keeps_term = false;
+  // The names of the checks that run only on request.
+  std::set<std::string> enabled;
 };
 
 struct Scenario {
@@ -130,16 +133,13 @@ struct Scenario {
   }
 };
 
-// Fills in the derived fields from the others.
-absl::Status Prepare(Candidate& candidate);
-
 // Empty text is kNone.
 Identity InternIdentity(Scenario& scenario, const std::string& text);
 // The identity of a candidate that has no fixed one, in its nth life (from 1).
 Identity FreshIdentity(int candidate, uint32_t life);
 std::string IdentityText(const Scenario& scenario, Identity identity);
 
-// With requests delayed by no more than this, it still counts as able to lead.
+// With requests delayed by no more than this, it is still eligible to lead.
 inline Duration LongestHarmlessDelay(const Candidate& candidate) {
   return candidate.settings.retry_period / 10;
 }
@@ -147,6 +147,14 @@ inline Duration LongestHarmlessDelay(const Candidate& candidate) {
 Duration LongestLease(const Scenario& scenario);
 // The least max_clock_drift of the fleet, in parts per million.
 int64_t AllowedDriftPpm(const Scenario& scenario);
+
+// The most that one clock may stray from true, if no two may differ by more
+// than the fleet allows.
+int64_t ClockLeewayPpm(const Scenario& scenario);
+
+// "path:line: cause".
+absl::Status ErrorAt(const std::string& path, int line,
+                     const std::string& cause);
 
 // The one elector of the fleet, or its electors joined by "+".
 std::string FleetName(const Scenario& scenario);

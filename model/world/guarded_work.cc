@@ -1,188 +1,166 @@
 #include "model/world/guarded_work.h"
 
 #include <algorithm>
-#include <cstdint>
+#include <utility>
+
+#include "lib/os/check.h"
 
 namespace tenure::model {
+namespace {
+
+// So that one late report does not end the term.
+constexpr int kReportsPerProgressTimeout = 3;
+
+}  // namespace
 
 uint32_t GuardedResource::AddWriter(int process, Version token) {
-  writers_.push_back({process, token, stage_.now()});
+  writers_.push_back({process, token, context_.now()});
   return writers_.size() - 1;
 }
 
 void GuardedResource::OnWrite(uint32_t writer) {
   const auto& [process, token, term_start] = writers_[writer];
   if (token != Version::kNone && token < highest_) {
-    ++stage_.coverage[WorldProbe::kWriteFenced];
-    stage_.Record({TraceKind::kWriteFenced, process});
-    return;
+    ++context_.coverage[WorldProbe::kWriteFenced];
+    return context_.Emit({EventKind::kWriteFenced, process});
   }
   highest_ = std::max(highest_, token);
-  if (last_accepted_ == writer) return;
-  last_accepted_ = writer;
-  stage_.history.resource_writes.push_back({process, stage_.now(), term_start});
+  if (std::exchange(last_accepted_, writer) == writer) return;
+  context_.Emit({.kind = EventKind::kWriteAccepted,
+                 .candidate = process,
+                 .detail = term_start});
 }
 
-GuardedWork::GuardedWork(Stage& stage, Observer& observer,
-                         GuardedResource& resource, const NodeClock& clock,
-                         int process)
-    : stage_(stage),
-      observer_(observer),
-      resource_(resource),
-      clock_(clock),
-      process_(process),
-      candidate_(stage.scenario.candidates[process]),
-      spec_(candidate_.work),
-      draws_(&stage.chooser, candidate_.name, "work") {}
-
-void GuardedWork::Start(Version token, TermLimits limits, bool restarted) {
-  if (exists() && !told_to_stop_) {
-    stage_.history.grants[*grant_].notice_overdue = true;
-  }
-  Kill();
-  grant_ = stage_.history.grants.size();
-  stage_.history.grants.push_back({process_, stage_.now(), token});
-  stage_.Record({.kind = TraceKind::kTermGranted,
-                 .candidate = process_,
-                 .lease = {.version = token}});
-  token_ = token;
-  limits_ = limits;
-  told_to_stop_ = false;
-  if (candidate_.settings.progress_timeout) {
-    next_progress_ = stage_.now() + *candidate_.settings.progress_timeout / 3;
-  }
-  const bool recovers =
-      restarted && candidate_.restart && candidate_.restart->start_time;
-  phase_ = Phase::kStartingUp;
+void GuardedWork::Start(TermLimits limits) {
+  process_.context().Emit({.kind = EventKind::kTermGranted,
+                           .candidate = process_.index(),
+                           .value = id_,
+                           .lease = {.version = token_}});
+  Extend(limits);
+  ScheduleProgress();
+  const std::optional<Restart>& restart = process_.candidate().restart;
+  const bool recovers = process_.life() > 1 && restart && restart->start_time;
   phase_ends_ =
-      stage_.now() + draws_.Within(recovers ? *candidate_.restart->start_time
-                                            : spec_.start_time);
-  if (phase_ends_ == stage_.now()) BeginActing();
+      now() + draws_.Within(recovers ? *restart->start_time : spec_.start_time);
+  if (phase_ends_ == now()) BeginActing();
+}
+
+void GuardedWork::ReportDeadline() const {
+  process_.context().Emit(
+      {.kind = EventKind::kDeadlineSet,
+       .candidate = process_.index(),
+       .detail = process_.clock().When(limits_.valid_until)});
+}
+
+void GuardedWork::ScheduleProgress() {
+  if (const auto& timeout = process_.candidate().settings.progress_timeout) {
+    next_progress_ = now() + *timeout / kReportsPerProgressTimeout;
+  }
 }
 
 void GuardedWork::BeginActing() {
+  TENURE_CHECK(phase_ == Phase::kStartingUp && !frozen_since_);
   phase_ = Phase::kRunning;
   phase_ends_ = sim::kEndOfTime;
-  step_boundary_ = stage_.now();
+  step_boundary_ = now();
   if (spec_.write_every > Duration(0)) {
-    writer_ = resource_.AddWriter(process_, token_);
-    next_write_ = stage_.now();
+    writer_ = resource_.AddWriter(process_.index(), token_);
+    next_write_ = now();
   }
-  observer_.OnTermStarted(process_);
+  process_.Emit(EventKind::kWorkStarted, id_);
 }
 
 void GuardedWork::StopActing(Phase next, sim::Time due) {
+  const bool was_in_term = in_term();
   phase_ = next;
   phase_ends_ = due;
   next_write_ = next_progress_ = sim::kEndOfTime;
-  observer_.OnTermEnded(process_);
+  if (was_in_term) process_.Emit(EventKind::kWorkEnded, id_);
 }
 
 sim::Time GuardedWork::EndOfStep() const {
-  const sim::Time now = stage_.now();
-  if (spec_.step_time == Duration(0)) return now;
-  if (phase_ != Phase::kRunning) return std::max(now, step_boundary_);
-  const Duration done = (now - step_boundary_) % spec_.step_time;
-  return done == Duration(0) ? now : now + spec_.step_time - done;
+  if (spec_.step_time == Duration(0)) return now();
+  if (phase_ != Phase::kRunning) return std::max(now(), step_boundary_);
+  const Duration done = (now() - step_boundary_) % spec_.step_time;
+  return done == Duration(0) ? now() : now() + spec_.step_time - done;
 }
 
 sim::Time GuardedWork::CutOff() const {
   if (!spec_.checks_term) return sim::kEndOfTime;
-  return std::max(clock_.When(limits_.stop_by), EndOfStep());
+  return std::max(process_.clock().When(limits_.stop_by), EndOfStep());
 }
 
-void GuardedWork::NoteCutShort() {
-  ++stage_.history.work_cut_short;
-  stage_.Record({TraceKind::kWorkCutShort, process_});
-}
-
-// A frozen process cannot be told anything, so it has until it thaws.
-void GuardedWork::NoteMissingNotice() {
-  if (exists() && !told_to_stop_ && !frozen_since_ &&
-      stage_.now() > thawed_at_ &&
-      stage_.now() > clock_.When(limits_.valid_until)) {
-    stage_.history.grants[*grant_].notice_overdue = true;
-  }
-}
-
-void GuardedWork::Stop(bool by_elector) {
-  if (by_elector && grant_) ++stage_.history.grants[*grant_].stop_notices;
-  NoteMissingNotice();
-  if (!exists() || told_to_stop_) return;
-  told_to_stop_ = true;
-  step_boundary_ = phase_ == Phase::kRunning ? EndOfStep() : stage_.now();
+void GuardedWork::Stop() {
+  if (std::exchange(told_to_stop_, true)) return;
+  process_.Emit(EventKind::kWorkDraining, id_);
+  step_boundary_ = phase_ == Phase::kRunning ? EndOfStep() : now();
   const sim::Time done = step_boundary_ + draws_.Within(spec_.stop_time);
-  if (phase_ == Phase::kRunning && done > stage_.now()) {
+  if (phase_ == Phase::kRunning && done > now()) {
     phase_ = Phase::kWindingDown;
     phase_ends_ = done;
   } else {
-    StopActing(Phase::kEnding, phase_ == Phase::kHung ? done : stage_.now());
+    StopActing(Phase::kEnding, hung() ? done : now());
   }
 }
 
 void GuardedWork::Kill() {
-  NoteMissingNotice();
-  frozen_since_.reset();
-  StopActing(Phase::kNone, sim::kEndOfTime);
+  StopActing(Phase::kEnding, sim::kEndOfTime);
+  process_.Emit(EventKind::kWorkExited, id_);
 }
 
 void GuardedWork::Hang() {
-  StopActing(told_to_stop_ ? Phase::kEnding : Phase::kHung,
-             told_to_stop_ ? phase_ends_ : sim::kEndOfTime);
+  process_.Emit(EventKind::kWorkHung, id_);
+  if (told_to_stop_) return StopActing(Phase::kEnding, phase_ends_);
+  StopActing(Phase::kHung, sim::kEndOfTime);
 }
 
 void GuardedWork::Freeze() {
-  NoteMissingNotice();
-  frozen_since_ = stage_.now();
-  observer_.SetActing(process_, false);
+  frozen_since_ = now();
+  if (in_term()) process_.Emit(EventKind::kWorkPaused, id_);
 }
 
 void GuardedWork::Thaw() {
-  const Duration frozen = stage_.now() - frozen_since_.value_or(stage_.now());
+  TENURE_CHECK(frozen_since_.has_value());
+  const Duration frozen = now() - *std::exchange(frozen_since_, std::nullopt);
   if (phase_ends_ != sim::kEndOfTime) phase_ends_ += frozen;
   step_boundary_ += frozen;
-  frozen_since_.reset();
-  thawed_at_ = stage_.now();
-  if (!exists()) return;
-  if (stage_.now() < CutOff()) {
-    observer_.SetActing(process_, true);
+  if (now() < CutOff()) {
+    if (in_term()) process_.Emit(EventKind::kWorkResumed, id_);
     return;
   }
-  ++stage_.coverage[WorldProbe::kThawedPastTerm];
-  if (phase_ == Phase::kRunning || phase_ == Phase::kWindingDown)
-    NoteCutShort();
-  StopActing(Phase::kEnding, stage_.now());
+  ++process_.context().coverage[WorldProbe::kThawedPastTerm];
+  if (in_term()) process_.Emit(EventKind::kWorkCutShort, id_);
+  StopActing(Phase::kEnding, now());
 }
-
-void GuardedWork::Finish() { NoteMissingNotice(); }
 
 sim::Time GuardedWork::next_timer() const {
   const sim::Time next = std::min({phase_ends_, next_write_, next_progress_});
-  return phase_ == Phase::kWindingDown ? std::min(next, CutOff()) : next;
+  return winding_down() ? std::min(next, CutOff()) : next;
 }
 
 GuardedWork::News GuardedWork::OnTimer() {
-  const sim::Time now = stage_.now();
-  if (phase_ == Phase::kWindingDown && now < phase_ends_ && now >= CutOff()) {
-    ++stage_.coverage[WorldProbe::kWindDownCutShort];
-    NoteCutShort();
-    phase_ends_ = now;
+  RunContext& context = process_.context();
+  if (winding_down() && now() < phase_ends_ && now() >= CutOff()) {
+    ++context.coverage[WorldProbe::kWindDownCutShort];
+    process_.Emit(EventKind::kWorkCutShort, id_);
+    phase_ends_ = now();
   }
-  if (now >= phase_ends_) {
+  if (now() >= phase_ends_) {
     if (phase_ != Phase::kStartingUp) {
       Kill();
       return News::kStopped;
     }
     BeginActing();
   }
-  if (now >= next_write_) {
-    next_write_ = now + spec_.write_every;
-    stage_.queue.Push(now + draws_.Within(spec_.write_latency),
-                      stage_.ties[process_],
-                      MakeEvent(EventKind::kResourceWrite, process_, writer_));
+  if (now() >= next_write_) {
+    next_write_ = now() + spec_.write_every;
+    context.queue.Push(
+        now() + draws_.Within(spec_.write_latency),
+        context.ties[process_.index()],
+        MakeTask(TaskKind::kResourceWrite, process_.index(), writer_));
   }
-  if (now < next_progress_) return News::kNone;
-  next_progress_ = now + *candidate_.settings.progress_timeout / 3;
+  if (now() < next_progress_) return News::kNone;
+  ScheduleProgress();
   return News::kProgress;
 }
 

@@ -3,23 +3,19 @@
 #ifndef TENURE_MODEL_WORLD_GUARDED_WORK_H_
 #define TENURE_MODEL_WORLD_GUARDED_WORK_H_
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <vector>
 
 #include "lib/protocol.h"
-#include "model/world/node_clock.h"
-#include "model/world/observer.h"
-#include "model/world/stage.h"
-#include "sim/chooser.h"
+#include "model/world/process.h"
 
 namespace tenure::model {
 
 // Rejects tokens below the highest it has seen, and accepts writes with none.
 class GuardedResource {
  public:
-  explicit GuardedResource(Stage& stage) : stage_(stage) {}
+  explicit GuardedResource(RunContext& context) : context_(context) {}
 
   // Returns a handle for the writes of one term.
   uint32_t AddWriter(int process, Version token);
@@ -32,48 +28,56 @@ class GuardedResource {
     sim::Time term_start;
   };
 
-  Stage& stage_;
+  RunContext& context_;
   std::vector<Writer> writers_;
   std::optional<uint32_t> last_accepted_;
   Version highest_ = Version::kNone;
 };
 
+// The simulated work of one term.
 class GuardedWork {
  public:
-  // What the process must pass on to its elector.
+  // What its elector must be told.
   enum class News : uint8_t { kNone, kProgress, kStopped };
 
-  GuardedWork(Stage& stage, Observer& observer, GuardedResource& resource,
-              const NodeClock& clock, int process);
+  // `id` tells it from the other work of its process.
+  GuardedWork(Process& process, GuardedResource& resource, sim::Stream& draws,
+              int id, Version token)
+      : process_(process),
+        resource_(resource),
+        draws_(draws),
+        spec_(process.candidate().work),
+        id_(id),
+        token_(token) {}
 
-  void Start(Version token, TermLimits limits, bool restarted);
+  void Start(TermLimits limits);
   void Extend(TermLimits limits) {
-    if (Lapsed()) [[unlikely]] {
-      NoteMissingNotice();
-    }
     limits_ = limits;
+    if (process_.context().events.Wants(EventKind::kDeadlineSet))
+      ReportDeadline();
   }
-  // `by_elector` is false when the process stops the work on its way out.
-  void Stop(bool by_elector);
-  // It is gone at once.
+  void ReportDeadline() const;
+  void Stop();
+  // Both end it at once, and it takes no more calls. The second makes way for
+  // the work of a new term.
   void Kill();
+  void Replace() { StopActing(Phase::kEnding, sim::kEndOfTime); }
   // It makes no more progress, but does not end until told to.
   void Hang();
   void Freeze();
   void Thaw();
-  // Call when the run ends.
-  void Finish();
 
   sim::Time next_timer() const;
   News OnTimer();
 
-  bool exists() const { return phase_ != Phase::kNone; }
+  int id() const { return id_; }
+  bool acts() const { return in_term() && !frozen_since_; }
   bool told_to_stop() const { return told_to_stop_; }
+  bool winding_down() const { return phase_ == Phase::kWindingDown; }
   bool hung() const { return phase_ == Phase::kHung; }
 
  private:
   enum class Phase : uint8_t {
-    kNone,
     kStartingUp,
     kRunning,
     kWindingDown,
@@ -81,38 +85,31 @@ class GuardedWork {
     kEnding
   };
 
-  bool Lapsed() const {
-    return clock_.Monotonic(stage_.now()) > limits_.valid_until;
-  }
+  sim::Time now() const { return process_.context().now(); }
+  bool in_term() const { return phase_ == Phase::kRunning || winding_down(); }
   // When work that asks its Term finds that it may take no further step.
   sim::Time CutOff() const;
   // When the step that is under way ends.
   sim::Time EndOfStep() const;
-  void NoteCutShort();
+  void ScheduleProgress();
   void BeginActing();
   void StopActing(Phase next, sim::Time due);
-  void NoteMissingNotice();
 
-  Stage& stage_;
-  Observer& observer_;
+  Process& process_;
   GuardedResource& resource_;
-  const NodeClock& clock_;
-  const int process_;
-  const Candidate& candidate_;
+  sim::Stream& draws_;
   const Work& spec_;
-  sim::Stream draws_;
+  const int id_;
+  const Version token_;
 
-  Phase phase_ = Phase::kNone;
+  Phase phase_ = Phase::kStartingUp;
   bool told_to_stop_ = false;
   TermLimits limits_;
-  Version token_ = Version::kNone;
   uint32_t writer_ = 0;
-  std::optional<size_t> grant_;
   sim::Time phase_ends_ = sim::kEndOfTime;
   sim::Time next_write_ = sim::kEndOfTime;
   sim::Time next_progress_ = sim::kEndOfTime;
   std::optional<sim::Time> frozen_since_;
-  sim::Time thawed_at_;
   // The start of some step; once it is told to stop, the end of the last.
   sim::Time step_boundary_;
 };

@@ -1,4 +1,4 @@
-// Carries requests to the store, and replies and watch events back.
+// Carries requests to a service, and its replies and watch events back.
 //
 // A request has three moments: sent, applied and answered. Nothing the client
 // does after the first can prevent the second, unless the request never left.
@@ -6,78 +6,135 @@
 #ifndef TENURE_MODEL_WORLD_NETWORK_H_
 #define TENURE_MODEL_WORLD_NETWORK_H_
 
-#include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "lib/protocol.h"
-#include "model/server/lease_store.h"
-#include "model/world/fault_engine.h"
-#include "model/world/observer.h"
-#include "model/world/stage.h"
-#include "sim/chooser.h"
+#include "model/world/conditions.h"
+#include "model/world/run_context.h"
 
 namespace tenure::model {
 
+// What a message to a client is. All but a reply are events of a watch.
+enum class Delivery : uint8_t {
+  kReply,
+  kWatchOpened,
+  kAdded,
+  kModified,
+  kDeleted
+};
+
 // With a large fleet the cost is in cache misses, so what delivery reads comes
 // first, here and in Network::Endpoint.
-struct alignas(64) Message {
+struct Message {
+  uint32_t slot = 0;
   uint32_t session = 0;
   int process = 0;
-  bool is_event = false;
-  bool deleted = false;
+  Delivery delivery = Delivery::kReply;
   // Its id is always set. Also carries a watch event's object.
   Reply reply;
+  // Counts the requests of the run, or the events of one watch.
   uint32_t number = 0;
   Request request;
-  Fate fate;
+  Treatment treatment;
   Holder sender;
+  // For a watch from an HTTP client, which is told when it opens. kNone: from
+  // the present state.
+  std::optional<Version> watch_after;
+};
+
+// What is at the other end of the network.
+class Service {
+ public:
+  virtual ~Service() = default;
+  // Returns whether it has set a reply to send.
+  virtual bool Serve(Message& message) = 0;
 };
 
 class Network {
  public:
-  Network(Stage& stage, FaultEngine& faults, Observer& observer);
+  explicit Network(RunContext& context);
+  void Attach(Service& service, Interceptor& interceptor) {
+    service_ = &service;
+    interceptor_ = &interceptor;
+  }
 
-  // A new elector runs in `process`, with request ids and connections of its
-  // own.
-  void BeginSession(int process, Holder holder);
-  // Drops every connection of `process`.
-  void EndSession(int process);
+  // For a process and its host. A session has request ids and connections of
+  // its own, and all its connections drop when it ends.
   void OnProcessStarted(int process);
-
-  void Send(int process, const Request& request);
+  void SetSender(int process, Holder holder) {
+    endpoints_[process].sender = holder;
+  }
+  void EndSession(int process);
+  void Send(int process, const Request& request,
+            const Version* watch_after = nullptr);
   void Cancel(int process, RequestId id);
   void Close(int process, ConnectionId connection);
-
-  void OnThrottled(uint32_t message);
-  void AtServer(uint32_t message);
-  // The message, if the process is to have it now. Valid until the next call.
-  const Message* AtClient(uint32_t message);
-
+  // For a connection that is opened before its first request.
+  void NoteConnection(int process, ConnectionId connection);
+  // Whether a byte from the server would reach the process on it.
+  bool Carries(int process, ConnectionId connection) const {
+    return !endpoints_[process].conditions.partitioned &&
+           !IsDead(process, connection);
+  }
   void SetFrozen(int process, bool frozen);
-  // For the faults on connections, requests and the store. As in FaultTarget.
-  bool Strike(int fault, std::span<const int> processes);
-  void Lift(int fault, std::span<const int> processes);
+  // Each request then waits for a token.
+  void SetRateLimit(int process, RateLimit limit) {
+    endpoints_[process].rate_limit = limit;
+  }
 
+  // For the queue. AtClient returns the message if the process is to have it
+  // now, and the caller then frees it.
+  void OnThrottled(uint32_t slot);
+  void AtServer(uint32_t slot);
+  Message* AtClient(uint32_t slot);
+  void Free(Message& message) { free_.push_back(&message); }
+
+  // For the service.
+  bool IsAwaited(const Message& message) {
+    return FindOpen(message) != nullptr;
+  }
+  bool IsSenderGone(const Message& message) const {
+    return message.session != endpoints_[message.process].session;
+  }
+  bool IsDead(int process, ConnectionId connection) const {
+    const Endpoint& endpoint = endpoints_[process];
+    return endpoint.Ordinal(connection) <=
+           std::max(endpoint.conditions.dead_connections,
+                    endpoint.dead_for_good);
+  }
   bool HasValidToken(int process) const {
     return !endpoints_[process].token_expired;
   }
-  bool IsCutOff(int process) const {
-    return endpoints_[process].partitions > 0;
-  }
-  bool IsDead(int process, ConnectionId connection) const {
-    return connection <= endpoints_[process].dead_through;
-  }
-  // For a connection that is opened before its first request.
-  void NoteConnection(int process, ConnectionId connection);
+  // `request` must be awaited.
+  void OpenWatch(const Message& request);
+  void PushToNewestWatch(int process, Delivery delivery, const Lease& lease,
+                         const Treatment& treatment);
+  void PushToWatches(int process, Delivery delivery, const Lease& lease);
+  // With 410 Gone. This and SilenceWatches return whether there were any.
+  bool EndWatches(int process);
 
-  // How many messages and revisions it has room for.
-  size_t Footprint() const { return pool_.size() + store_.Footprint(); }
+  // For faults.
+  void SetConditions(int process, const Conditions& conditions);
+  const Conditions& conditions(int process) const {
+    return endpoints_[process].conditions;
+  }
+  void ReleaseHeld(int fault);
+  bool SilenceWatches(int process);
+  bool HasConnection(int process) const {
+    return endpoints_[process].newest != ConnectionId::kNone;
+  }
+  // Returns the Conditions::dead_connections that keeps them dead, unless they
+  // are dead for good.
+  int64_t KillConnections(int process, bool for_good);
+  void ExpireToken(int process);
+  // Returns when the rate limiter grants the last of them.
+  sim::Time TakeTokens(int process, int tokens);
 
-  LeaseStore& store() { return store_; }
-  LeaseKey key(int process) const { return endpoints_[process].key; }
+  uint64_t requests() const { return requests_; }
+  size_t Footprint() const { return pool_.size(); }
 
  private:
   struct Open {
@@ -85,88 +142,73 @@ class Network {
     ConnectionId connection;
     uint32_t number;
     Verb verb;
+    uint32_t events_delivered = 0;
   };
 
   struct Watch {
     Open request;
-    // Keeps its events in order.
     sim::Time last_arrival;
+    uint32_t events_sent = 0;
   };
 
-  struct alignas(64) Endpoint {
+  struct Endpoint {
     uint32_t session = 0;
-    ConnectionId dead_through = ConnectionId::kNone;
-    int partitions = 0;
     bool frozen = false;
     bool token_expired = false;
-    bool limited = false;
+    bool connected = true;
     // This session has been shown the Lease, or that there is none.
     bool informed = false;
-    LeaseKey key{};
     ConnectionId newest = ConnectionId::kNone;
+    int64_t past_connections = 0;
+    int64_t dead_for_good = 0;
     std::vector<Open> open;
     // Those that still deliver.
     std::vector<Watch> watches;
     sim::Stream latency;
-    Holder holder;
-    // Dead by faults that never end.
-    ConnectionId dead_for_good = ConnectionId::kNone;
-    // When the rate limiter's bucket will be full again.
+    Conditions conditions;
+    Holder sender;
+    std::optional<RateLimit> rate_limit;
     sim::Time bucket_full_at;
     // Kept back by a partition, or by a freeze.
-    std::vector<uint32_t> outbox;
-    std::vector<uint32_t> inbox;
+    std::vector<Message*> outbox;
+    std::vector<Message*> inbox;
+    // Watch events that came before an earlier one.
+    std::vector<Message*> early;
+
+    // Its place among all the connections that the candidate has ever had.
+    int64_t Ordinal(ConnectionId connection) const {
+      return past_connections + static_cast<int64_t>(connection);
+    }
   };
 
-  uint32_t Allocate();
-  void Free(uint32_t message) { free_.push_back(message); }
+  Message& NewMessage(int process, RequestId id, Delivery delivery);
   Duration Latency(int process);
-  void Schedule(EventKind kind, uint32_t message, Duration after);
-  const Open* FindOpen(const Message& message) const;
-  void Record(TraceKind kind, int process, const Open& request, int value = 0,
-              const Lease& lease = {});
+  void Schedule(TaskKind kind, const Message& message, Duration after);
+  Open* FindOpen(const Message& message);
+  void Emit(EventKind kind, int process, const Open& request, int value = 0,
+            const Lease& lease = {});
   template <typename Predicate>
   void Forget(int process, Predicate matches);
-
-  void Transmit(uint32_t message);
-  bool Serve(uint32_t message);
-  void ServeWrite(uint32_t message);
-  void BeginWatch(uint32_t message);
-  void Publish(LeaseKey key, const Author& author);
-  void SendEvent(int process, size_t watch, const Revision& revision,
-                 const Fate& fate);
-  void Reject(Message& message, const Fault& fault);
+  Treatment Intercept(int process, Verb verb, bool is_watch_event);
+  void Transmit(Message& message);
+  void Push(int process, size_t watch, Delivery delivery, const Lease& lease,
+            const Treatment& treatment);
+  void Redeliver(std::vector<Message*>& messages);
   void Flush(int process);
-  void ReportConnected(int process);
-  void NoteFirstSight(const Message& message);
+  void ReportConnection(int process);
 
-  // In network_faults.cc.
-  sim::Time TakeTokens(int process, int tokens);
-  void EndWatches(int process);
-  bool StrikeConnection(const Fault& fault, int process);
-  bool StrikeLease(const Fault& fault, LeaseKey key);
-  bool Touch(LeaseKey key);
-  bool WriteAsOutsider(LeaseKey key, const Request& request);
-
-  Stage& stage_;
-  FaultEngine& faults_;
-  Observer& observer_;
+  RunContext& context_;
   const model::Latency latency_;
-  LeaseStore store_;
+  Service* service_ = nullptr;
+  Interceptor* interceptor_ = nullptr;
   std::vector<Endpoint> endpoints_;
-  // Messages are named by index, since the pool moves when it grows.
-  std::vector<Message> pool_;
-  std::vector<uint32_t> free_;
-  std::vector<uint32_t> held_;
-  // The processes that have ever watched.
-  std::vector<int> watchers_;
-  std::vector<bool> is_watcher_;
+  std::vector<std::unique_ptr<Message>> pool_;
+  std::vector<Message*> free_;
+  std::vector<Message*> held_;
   uint32_t sent_ = 0;
-  uint32_t labels_ = 0;
-  std::optional<sim::Time> touched_at_;
-  // When the records that replace_lease has erased would all have run out.
-  sim::Time replaced_record_ends_;
-  Message delivered_;
+  uint64_t requests_ = 0;
+  // A request may start or use up a fault, but that must send no other.
+  bool sending_ = false;
 };
 
 }  // namespace tenure::model

@@ -15,13 +15,13 @@ namespace tenure::model {
 class NodeClock {
  public:
   // `wall_at_zero` is the true date when the run starts.
-  explicit NodeClock(WallTime wall_at_zero)
-      : wall_offset_(wall_at_zero.time_since_epoch()) {}
+  explicit NodeClock(WallTime wall_at_zero) : wall_at_zero_(wall_at_zero) {}
 
   Now Read(sim::Time time) const {
     const MonoTime mono = Monotonic(time);
     const auto ticked = static_cast<uint64_t>((mono - kBoot).count()) / 1000;
-    return {mono, WallTime(wall_offset_ + std::chrono::microseconds(ticked))};
+    return {mono,
+            wall_at_zero_ + wall_offset_ + std::chrono::microseconds(ticked)};
   }
 
   MonoTime Monotonic(sim::Time time) const {
@@ -41,18 +41,13 @@ class NodeClock {
     return true_base_ + Scale(ahead, kTrueRatePpm, rate_ppm_, rate_ppm_ - 1);
   }
 
-  void SetRate(sim::Time now, int64_t rate_ppm) {
+  void Adjust(sim::Time now, int64_t rate_ppm,
+              std::chrono::microseconds wall_offset) {
+    wall_offset_ = wall_offset;
+    if (rate_ppm == rate_ppm_) return;
     mono_base_ = Monotonic(now);
     true_base_ = now;
     rate_ppm_ = rate_ppm;
-  }
-
-  void Step(Duration step) {
-    constexpr std::chrono::microseconds kFurthest = std::chrono::years(8000);
-    wall_offset_ = std::clamp(
-        wall_offset_ +
-            std::chrono::duration_cast<std::chrono::microseconds>(step),
-        -kFurthest, kFurthest);
   }
 
  private:
@@ -70,7 +65,8 @@ class NodeClock {
   sim::Time true_base_;
   MonoTime mono_base_ = kBoot;
   int64_t rate_ppm_ = kTrueRatePpm;
-  std::chrono::microseconds wall_offset_;
+  WallTime wall_at_zero_;
+  std::chrono::microseconds wall_offset_{0};
 };
 
 }  // namespace tenure::model

@@ -9,9 +9,10 @@
 #include <vector>
 
 #include "benchmark/benchmark.h"
-#include "model/measure/failover.h"
-#include "model/world/world.h"
+#include "model/explore/failover.h"
+#include "model/runner/simulation.h"
 #include "tests/benchmarks/workload.h"
+#include "tests/support/plain_queue.h"
 
 namespace tenure {
 namespace {
@@ -69,7 +70,7 @@ void Time(double& seconds, Work work) {
 double RunMany(const Scenario& scenario, int runs, uint64_t& seed) {
   uint64_t requests = 0;
   for (int i = 0; i < runs; ++i) {
-    requests += Simulate(scenario, ++seed).history.requests;
+    requests += Simulate(scenario, ++seed).requests;
   }
   return static_cast<double>(requests);
 }
@@ -96,6 +97,48 @@ void WorkloadW(benchmark::State& state) {
   state.counters["tenure_over_client_go"] = tenure_time / client_go_time;
 }
 BENCHMARK(WorkloadW)->MinTime(2);
+
+// As electors do: a timer sends a request and sets a timeout, which the reply
+// replaces with the next period.
+template <typename Queue>
+void Poll(uint16_t actors, int tasks) {
+  using std::chrono::milliseconds;
+  Queue queue;
+  const auto tie = [](uint16_t actor) {
+    return sim::TieBreak::Salted(sim::Mix(actor + 1));
+  };
+  for (uint16_t actor = 0; actor < actors; ++actor) {
+    queue.SetTimer(queue.AddTimer(tie(actor), {0, actor, 0}),
+                   sim::Time(milliseconds(actor)));
+  }
+  sim::Task task;
+  for (int i = 0;
+       i < tasks && queue.Pop(sim::Time(std::chrono::years(1)), task); ++i) {
+    const uint16_t actor = task.actor();
+    if (task.kind() == 0)
+      queue.SetTimer(actor, queue.now() + milliseconds(10'000));
+    if (task.kind() < 2) {
+      queue.Push(queue.now() + milliseconds(5), tie(actor),
+                 sim::Task(task.kind() + 1, actor, 0));
+    } else {
+      queue.SetTimer(
+          actor,
+          queue.now() + Duration(2'000'000'000 + sim::Mix(i) % 2'400'000'000));
+    }
+  }
+  benchmark::DoNotOptimize(task);
+}
+
+void QueueAgainstAPlainHeap(benchmark::State& state) {
+  constexpr int kTasks = 100'000;
+  double ours = 0, plain = 0;
+  for (auto _ : state) {
+    Time(ours, [&] { Poll<sim::EventQueue>(state.range(0), kTasks); });
+    Time(plain, [&] { Poll<sim::PlainQueue>(state.range(0), kTasks); });
+  }
+  state.counters["plain_over_ours"] = plain / ours;
+}
+BENCHMARK(QueueAgainstAPlainHeap)->Arg(3)->Arg(1000);
 
 void CostRatio(benchmark::State& state, const Scenario& small,
                const Scenario& large) {
@@ -145,7 +188,8 @@ void TwoJobs(benchmark::State& state) {
   for (auto _ : state) {
     for (const int jobs : {1, 2}) {
       const auto before = std::chrono::steady_clock::now();
-      benchmark::DoNotOptimize(MeasureFailover(scenario, 1, 5000, jobs));
+      benchmark::DoNotOptimize(
+          MeasureFailover(model::ModelRunner(), scenario, 1, 5000, jobs));
       taken[jobs - 1] += std::chrono::steady_clock::now() - before;
     }
   }

@@ -9,7 +9,7 @@
 #include "absl/strings/match.h"
 #include "model/format/scenario_file.h"
 #include "model/format/scenario_writer.h"
-#include "model/world/world.h"
+#include "model/runner/simulation.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   namespace model = tenure::model;
@@ -18,15 +18,17 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     if (!absl::StartsWith(file.status().message(), "f:")) std::abort();
     return 0;
   }
-  const auto plays = file->Plays();
-  if (!plays.ok() || plays->front().scenario.candidates.size() > 20) return 0;
-  const model::Scenario& scenario = plays->front().scenario;
-  tenure::sim::SeededChooser chooser(scenario.seed);
-  model::World world(scenario, chooser, nullptr, /*most_events=*/5000);
-  world.RunUntil(tenure::sim::Time(scenario.duration));
-  std::move(world).Finish();
-  if (!model::ParseScenario(WriteScenario(scenario, plays->front().expectation),
-                            "f")
+  const auto test_cases = file->TestCases();
+  if (!test_cases.ok() || test_cases->front().scenario.candidates.size() > 20)
+    return 0;
+  const model::Scenario& scenario = test_cases->front().scenario;
+  model::Simulation simulation(scenario, scenario.seed, nullptr,
+                               /*max_events=*/5000);
+  simulation.AddModels();
+  simulation.RunUntil(tenure::sim::Time(scenario.duration));
+  std::move(simulation).Finish();
+  if (!model::ParseScenario(
+           WriteScenario(scenario, test_cases->front().expectation), "f")
            .ok()) {
     std::abort();
   }

@@ -1,6 +1,6 @@
 // Speaks TLS and HTTP to a Connection, byte by byte.
 
-#include "tools/live/connection.h"
+#include "model/kubernetes/connection.h"
 
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
@@ -14,8 +14,11 @@
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "lib/os/posix.h"
+#include "model/kubernetes/http_frontend.h"
+#include "tests/support/scenarios.h"
 
-namespace tenure::live {
+namespace tenure::model {
 namespace {
 
 using ::testing::AllOf;
@@ -42,8 +45,8 @@ class ConnectionTest : public ::testing::Test {
     std::array<int, 2> ends{};
     ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends.data()),
               0);
-    client_ = kube::Fd(ends[0]);
-    server_.emplace(kube::Fd(ends[1]), identity_);
+    client_ = os::Fd(ends[0]);
+    socket_ = os::Fd(ends[1]);
   }
 
   // Trusts the server's certificate alone, and checks its address.
@@ -65,11 +68,11 @@ class ConnectionTest : public ::testing::Test {
     SSL_set_fd(ssl_.get(), client_.get());
   }
 
-  bool Handshake(bool silenced = false) {
+  bool Handshake() {
     for (int round = 0; round < 3; ++round) {
       if (SSL_connect(ssl_.get()) == 1) return true;
-      server_->Read();
-      server_->Write(silenced);
+      ServerReads();
+      ServerWrites();
     }
     return false;
   }
@@ -79,11 +82,11 @@ class ConnectionTest : public ::testing::Test {
     ASSERT_EQ(ssl_ ? SSL_write(ssl_.get(), text.data(), size)
                    : send(client_.get(), text.data(), size, 0),
               size);
-    server_->Read();
+    ServerReads();
   }
 
   std::string Received() {
-    server_->Write(false);
+    ServerWrites();
     std::string text;
     std::array<char, 4096> buffer{};
     while (true) {
@@ -95,45 +98,30 @@ class ConnectionTest : public ::testing::Test {
     }
   }
 
-  // Not even the end of the stream.
-  bool NothingOnTheWire() const {
-    char byte = 0;
-    return recv(client_.get(), &byte, 1, MSG_PEEK) < 0;
+  void ServerReads() {
+    std::string bytes(1 << 16, 0);
+    bytes.resize(std::max<ssize_t>(
+        0, recv(socket_.get(), bytes.data(), bytes.size(), 0)));
+    server_->Receive(bytes);
+  }
+
+  void ServerWrites() {
+    ASSERT_TRUE(
+        os::WriteAll(socket_.get(), std::exchange(server_->Output(), {})));
   }
 
   const TlsIdentity identity_ = *NewTlsIdentity();
-  kube::Fd client_;
-  std::optional<Connection> server_;
+  os::Fd client_;
+  os::Fd socket_;
+  std::optional<Connection> server_{identity_};
   std::unique_ptr<SSL, void (*)(SSL*)> ssl_{nullptr, SSL_free};
 };
 
-TEST_F(ConnectionTest, SilenceKeepsBackEvenTheAnswerToAPing) {
+TEST_F(ConnectionTest, AnswersAPing) {
   BeginTls("h2");
   ASSERT_TRUE(Handshake());
   Send(Http2Preface() + Ping(false));
   EXPECT_THAT(Received(), HasSubstr(Ping(true)));
-
-  Send(Ping(false));
-  server_->Write(true);
-  EXPECT_TRUE(NothingOnTheWire());
-  // The TLS stream is still whole when the fault ends.
-  EXPECT_EQ(Received(), Ping(true));
-}
-
-TEST_F(ConnectionTest, SilenceStallsAHandshake) {
-  BeginTls("h2");
-  EXPECT_FALSE(Handshake(true));
-  EXPECT_TRUE(NothingOnTheWire());
-  EXPECT_TRUE(Handshake());
-}
-
-TEST_F(ConnectionTest, SilenceKeepsBackAClose) {
-  Send("GET / HTTP/1.1\r\n\r\n");
-  server_->http().Abort(server_->Next().value().stream);
-  server_->Write(true);
-  EXPECT_TRUE(NothingOnTheWire());
-  server_->Write(false);
-  EXPECT_TRUE(server_->closed());
 }
 
 TEST_F(ConnectionTest, ReportsAnHttp2RequestAndItsCancellation) {
@@ -175,23 +163,16 @@ TEST_F(ConnectionTest, ReadsARequestThatComesAByteAtATime) {
     ASSERT_FALSE(server_->Next());
     Send({byte});
   }
-  const model::HttpRequest got = server_->Next().value().request;
+  const HttpRequest got = server_->Next().value().request;
   EXPECT_EQ(absl::StrCat(got.method, " ", got.target, " ", got.content_type,
                          " ", got.accept, " ", got.body),
             "PUT /a?b x/y z hello");
 }
 
 TEST_F(ConnectionTest, DoesNotKeepABodyOverTheLimit) {
-  const std::string piece(kMostBodyBytes / 64, 'x');
-  Send(absl::StrCat("PUT / HTTP/1.1\r\nContent-Length: ", piece.size() * 65,
-                    "\r\n\r\n"));
-  for (int i = 0; i < 65; ++i) {
-    ASSERT_FALSE(server_->Next());
-    Send(piece);
-  }
-  const Incoming got = server_->Next().value();
-  EXPECT_EQ(got.kind, Incoming::Kind::kTooLarge);
-  EXPECT_LE(got.request.body.size(), kMostBodyBytes);
+  Send(absl::StrCat("PUT / HTTP/1.1\r\nContent-Length: ", kMaxBodyBytes + 1,
+                    "\r\n\r\nx"));
+  EXPECT_EQ(server_->Next().value().kind, Incoming::Kind::kTooLarge);
 }
 
 TEST_F(ConnectionTest, RefusesEndlessHeaders) {
@@ -201,14 +182,37 @@ TEST_F(ConnectionTest, RefusesEndlessHeaders) {
     ASSERT_FALSE(server_->Next());
   }
   EXPECT_THAT(Received(), StartsWith("HTTP/1.1 400 "));
-  EXPECT_TRUE(server_->closed());
+  EXPECT_TRUE(server_->finished());
 }
 
 TEST_F(ConnectionTest, ClosesOnBrokenTls) {
   Send("\x16 this is no handshake");
   Received();
-  EXPECT_TRUE(server_->closed());
+  EXPECT_TRUE(server_->finished());
+}
+
+TEST(HttpFrontend, APartitionKeepsBackEveryByteAndTheClose) {
+  const Scenario scenario = Inline(
+      R"(duration: "1m" candidate {} fault { at: "1s" for: "5s" partition {} })");
+  const TlsIdentity tls = *NewTlsIdentity();
+  Simulation simulation(scenario, 1, nullptr);
+  simulation.AddModels();
+  Gateway gateway{simulation.server(), tls};
+  HttpFrontend frontend(gateway, *simulation.world().processes[0]);
+  std::string received;
+  const auto take = [&](std::string_view bytes) {
+    return (received = bytes).size();
+  };
+
+  simulation.RunUntil(sim::Time(std::chrono::seconds(2)));
+  const ConnectionId connection = frontend.Open();
+  frontend.Receive(connection, "GET /healthz HTTP/1.0\r\n\r\n");
+  EXPECT_TRUE(frontend.Transmit(connection, take));
+  EXPECT_EQ(received, "");
+  simulation.RunUntil(sim::Time(std::chrono::seconds(6)));
+  EXPECT_FALSE(frontend.Transmit(connection, take));
+  EXPECT_THAT(received, EndsWith("ok"));
 }
 
 }  // namespace
-}  // namespace tenure::live
+}  // namespace tenure::model

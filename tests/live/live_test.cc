@@ -150,7 +150,7 @@ TEST(LiveTest, ServesOneLeaseInAnEmptyCluster) {
     watch 2; grep -m1 type <&5
     ask GET $LEASES/other; ask GET $LEASES
     ask POST "$LEASES?dryRun=All" "$(lease x)"
-    ask POST $LEASES '{'
+    get; ask POST $LEASES '{'
     ask GET /api/v1/pods; ask GET /api/v1/nodes/n; ask GET /healthz
     echo "done $? [$KUBERNETES_SERVICE_HOST]"; idle)-"));
   ASSERT_TRUE(run.Prints("| done 0 []")) << run.Read("out");
@@ -165,10 +165,11 @@ TEST(LiveTest, ServesOneLeaseInAnEmptyCluster) {
       "DELETE -> HTTP/1.1 200",
       R"("three".*"type":"MODIFIED")",
       R"("type":"DELETED")",
-      R"("type":"ERROR".*410)",
+      R"("three".*"type":"MODIFIED")",
       "403.*the election is on the Lease shop/lock",
       "403.*fieldSelector",
-      "400.*dryRun",
+      R"(201.*"holderIdentity":"x")",
+      "GET -> HTTP/1.1 404",
       "400.*cannot read",
       R"(200.*"items":\[\])",
       "404",

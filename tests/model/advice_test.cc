@@ -9,8 +9,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "gtest/gtest.h"
-#include "model/measure/tuning.h"
-#include "tests/support/play.h"
+#include "model/explore/tuning.h"
+#include "tests/support/scenarios.h"
 
 namespace tenure::model {
 namespace {
@@ -44,9 +44,11 @@ class Advice : public ::testing::TestWithParam<Target> {};
 
 TEST_P(Advice, HasNoOverlapAndRidesOutTheOutage) {
   for (const int outage : {5, 20, 45, 120}) {
-    const std::optional<Recommendation> advice = OrDie(
-        Recommend({.candidate = {.elector = GetParam().elector}, .runs = 100},
-                  {seconds(outage)}));
+    const std::optional<Recommendation> advice =
+        OrDie(Recommend({.runner = &ModelRunner(),
+                         .candidate = {.elector = GetParam().elector},
+                         .runs = 100},
+                        {seconds(outage)}));
     ASSERT_TRUE(advice && advice->meets_demands) << outage;
     const auto each_seed = [&](const std::string& fault, const auto& holds) {
       const Scenario scenario =
@@ -120,8 +122,10 @@ INSTANTIATE_TEST_SUITE_P(
     });
 
 TEST(NoAdvice, ForAnElectorThatAHungRequestKeepsLeading) {
-  EXPECT_FALSE(OrDie(Recommend(
-      {.candidate = {.elector = "python"}, .runs = 100}, {seconds(20)})));
+  EXPECT_FALSE(OrDie(Recommend({.runner = &ModelRunner(),
+                                .candidate = {.elector = "python"},
+                                .runs = 100},
+                               {seconds(20)})));
 }
 
 }  // namespace

@@ -10,10 +10,10 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "gtest/gtest.h"
-#include "model/measure/failover.h"
+#include "model/explore/failover.h"
 #include "sim/cores.h"
 #include "sim/parallel.h"
-#include "tests/support/play.h"
+#include "tests/support/scenarios.h"
 
 namespace tenure::model {
 namespace {
@@ -69,7 +69,10 @@ Samples Measure(const Scenario& scenario, uint64_t runs) {
   std::vector<Samples> parts(sim::AvailableCores());
   sim::ParallelFor(runs, parts.size(), [&](uint64_t index, int worker) {
     Samples& samples = parts[worker];
-    const Outcome outcome = Simulate(scenario, index + 1);
+    const bool stops = scenario.faults[0].kind == FindFaultKind("stop");
+    EventLog log;
+    const Outcome outcome =
+        Simulate(scenario, index + 1, stops ? &log : nullptr);
     const History& history = outcome.history;
     const Span& old = history.terms.at(0);
     const sim::Time fault = *history.first_fault;
@@ -87,10 +90,9 @@ Samples Measure(const Scenario& scenario, uint64_t runs) {
       samples["overlap_duration"].push_back(outcome.verdict.max_overlap);
     }
     // The stop callback comes just before the process exits.
-    sim::Time exit = old.to;
-    if (scenario.faults[0].kind == FaultKind::kStop) {
-      exit = history.disruptions.size() > 1 ? history.disruptions.back() : exit;
-    }
+    const auto exited =
+        std::ranges::find(log.events, EventKind::kExited, &Event::kind);
+    const sim::Time exit = exited == log.events.end() ? old.to : exited->at;
     samples["old_leader_on_stopped_leading"].push_back(exit - fault);
     return true;
   });
@@ -275,7 +277,8 @@ TEST(Fidelity, MatchesThePollingArithmeticAtOtherTimingsAndSizes) {
         50 * period + lease, 40 * period, 41 * period, followers + 1, lease,
         deadline, period));
     const sim::Distribution model =
-        MeasureFailover(scenario, 1, 20'000, 2)->since_last_renewal;
+        MeasureFailover(ModelRunner(), scenario, 1, 20'000, 2)
+            ->since_last_renewal;
     for (const int percent : {10, 50, 90, 99}) {
       const double want =
           Seconds(sim::Distribution(expected).Percentile(percent));

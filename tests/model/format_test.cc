@@ -5,9 +5,10 @@
 #include "absl/strings/str_split.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "model/explore/schedule.h"
 #include "model/format/scenario_writer.h"
-#include "model/search/schedule.h"
-#include "tests/support/play.h"
+#include "model/scenario/scenario.pb.h"
+#include "tests/support/scenarios.h"
 
 namespace tenure::model {
 namespace {
@@ -21,7 +22,7 @@ constexpr char kHead[] = "duration: \"1m30s\"\ncandidate { name: \"alpha\" }\n";
 std::string Refusal(const std::string& text) {
   const absl::StatusOr<ScenarioFile> file = ParseScenario(text, "f");
   return std::string(
-      (file.ok() ? file->Plays().status() : file.status()).message());
+      (file.ok() ? file->TestCases().status() : file.status()).message());
 }
 
 TEST(Loader, NamesTheLineAndTheCause) {
@@ -30,10 +31,10 @@ TEST(Loader, NamesTheLineAndTheCause) {
       {R"(fault { at: "1s" crahs {} })", R"(did you mean "crash"?)"},
       {"defaults { on_loss: REJOYN\n}", R"(did you mean "REJOIN"?)"},
       {R"(fault { at: "15" crash {} })", "has no unit"},
-      {R"(fault { at: 15 crash {} })", "no unit"},
-      {R"(fault { at: 15s crash {} })", "goes in quotes"},
+      {R"(fault { at: 15 crash {} })", R"(such as "15s")"},
+      {R"(fault { at: 15s crash {} })", "in straight quotes"},
       {R"(fault { at: "15 sec" crash {} })", "is not a duration"},
-      {R"(fault { at: “15s” crash {} })", "curly quotes"},
+      {R"(fault { at: “15s” crash {} })", "in straight quotes"},
       {R"(fault { at: "1s" on: "alpah" crash {} })",
        R"(unknown candidate "alpah"; did you mean "alpha"?)"},
       {R"(defaults { elector: "clientgo@0.30" })",
@@ -61,10 +62,11 @@ TEST(Loader, NamesTheLineAndTheCause) {
        "does not start until 9s"},
       {R"(fault { at: "1s" })", "has no kind"},
       {R"(fault { crash {} })", "needs `at` or `after`"},
-      {R"(fault { at: "1s" crash {} stop {} })", "one kind"},
+      {R"(fault { at: "1s" crash {} stop {} })",
+       R"("stop" is specified along with field "crash")"},
       {R"(fault { at: "1s" count: 2 crash {} })", "picks requests"},
       {R"(fault { at: "1s" crash {})", "closing }"},
-      {R"(duration: "2m")", "given twice"},
+      {R"(duration: "2m")", "specified multiple times"},
       {R"(expect { losses: "many" })", "a range of counts"},
       {"description: \"caf\xE9\"", "not valid UTF-8"},
   };
@@ -75,21 +77,22 @@ TEST(Loader, NamesTheLineAndTheCause) {
   }
 }
 
-TEST(Loader, NamesWhatAFileIsInstead) {
-  EXPECT_THAT(Refusal(""), StartsWith("f:1: the file is empty"));
-  EXPECT_THAT(Refusal("# nothing\n"), HasSubstr("empty"));
+TEST(Loader, SaysWhatAFileShouldBe) {
+  EXPECT_THAT(Refusal(""), StartsWith("f:1: duration: "));
+  EXPECT_THAT(Refusal("# nothing\n"), StartsWith("f:1: duration: "));
   EXPECT_THAT(Refusal(std::string("\xFF\xFE"
                                   "d\0u\0",
                                   6)),
-              HasSubstr("UTF-16"));
-  EXPECT_THAT(Refusal(std::string("d\0u\0r\0", 6)), HasSubstr("UTF-16"));
+              HasSubstr("save the file as UTF-8"));
+  EXPECT_THAT(Refusal(std::string("d\0u\0r\0", 6)),
+              HasSubstr("save the file as UTF-8"));
   EXPECT_THAT(Refusal("duration: 1m\ncandidates:\n  - name: a\n"),
-              HasSubstr("YAML"));
-  EXPECT_THAT(Refusal(R"({"duration": "1m"})"), HasSubstr("JSON"));
-  EXPECT_THAT(Refusal(std::string(kMostFileBytes + 1, ' ')),
-              HasSubstr("1 MiB"));
+              HasSubstr("protobuf text format"));
+  EXPECT_THAT(Refusal(R"({"duration": "1m"})"),
+              HasSubstr("protobuf text format"));
+  EXPECT_THAT(Refusal(std::string(kMaxFileBytes + 1, ' ')), HasSubstr("1 MiB"));
   std::string faults = kHead;
-  for (int i = 0; i <= kMostFaults; ++i) {
+  for (int i = 0; i <= kMaxFaults; ++i) {
     faults += "fault { at: \"1s\" crash {} }\n";
   }
   EXPECT_THAT(Refusal(faults),
@@ -102,13 +105,13 @@ TEST(Loader, ReadsAFileAsPeopleSaveIt) {
       "start: \"500ms\" }\n"
       "fault { at: \"41.5s\" on: \"Zoë 节点\" crash {} }\nexpect { losses: 0 "
       "}\n";
-  const uint64_t digest = Simulate(Inline(clean), 1).history.digest;
+  const uint64_t digest = Simulate(Inline(clean), 1).digest;
   for (const std::string& saved :
        {"\xEF\xBB\xBF" + clean, absl::StrReplaceAll(clean, {{"\n", "\r\n"}}),
         absl::StrReplaceAll(clean, {{"\n", "\r"}}),
         absl::StrReplaceAll(clean, {{": ", ":\t"}}),
         absl::StrReplaceAll(clean, {{"{ ", "{\xC2\xA0"}})}) {
-    EXPECT_EQ(Simulate(Inline(saved), 1).history.digest, digest);
+    EXPECT_EQ(Simulate(Inline(saved), 1).digest, digest);
   }
 }
 
@@ -123,6 +126,37 @@ TEST(Loader, AcceptsValidTextFormatHoweverItIsLaidOut) {
       HasSubstr("did you mean"));
 }
 
+TEST(Loader, KeepsOddSpacesAndCountsInsideStrings) {
+  const std::string text = "a\u00A0b losses: 0 # c";
+  EXPECT_EQ(Inline(kHead + ("description:\u00A0'" + text + "'")).description,
+            text);
+}
+
+TEST(Loader, ValidatesAScenarioThatHasNoText) {
+  Scenario scenario = Bundled("fleets/tenure");
+  EXPECT_TRUE(CompileScenario(ToMessage(scenario, {})).ok());
+  scenario.faults = {MakeFault("delay")};
+  EXPECT_THAT(
+      std::string(CompileScenario(ToMessage(scenario, {})).status().message()),
+      HasSubstr("delays neither"));
+}
+
+TEST(Schema, HasExactlyTheListedFaultsAndChecks) {
+  EXPECT_EQ(schema::Fault::descriptor()->oneof_decl(0)->field_count(),
+            FaultKinds().size());
+  for (const FaultKind& kind : FaultKinds()) {
+    EXPECT_NE(schema::Fault::descriptor()->FindFieldByName(kind.name), nullptr)
+        << kind.name;
+  }
+  EXPECT_EQ(schema::Violation_descriptor()->value_count(),
+            kViolationKinds.size());
+  for (const ViolationKind kind : kViolationKinds) {
+    EXPECT_NE(schema::Violation_descriptor()->FindValueByName(Name(kind)),
+              nullptr)
+        << Name(kind);
+  }
+}
+
 TEST(Loader, TakesAHundredLeasesAndNoMore) {
   std::string text = "duration: \"1m\"";
   for (int i = 0; i < 100; ++i) {
@@ -134,16 +168,16 @@ TEST(Loader, TakesAHundredLeasesAndNoMore) {
 }
 
 TEST(Loader, TheNameOfReplicasStandsForThemAll) {
-  const Play play =
+  const TestCase test_case =
       OrDie(
           ParseScenario(
               R"(duration: "1m" candidate { name: "a" } candidate { name: "r" replicas: 2 }
          fault { at: "1s" on: "r" crash {} } expect { with { name: "r" can_watch: false } })",
               "f"))
           .expected.at(0);
-  EXPECT_EQ(play.scenario.faults[0].on, (std::vector{1, 2}));
-  EXPECT_TRUE(play.scenario.candidates[0].can_watch);
-  EXPECT_FALSE(play.scenario.candidates[2].can_watch);
+  EXPECT_EQ(test_case.scenario.faults[0].on, (std::vector{1, 2}));
+  EXPECT_TRUE(test_case.scenario.candidates[0].can_watch);
+  EXPECT_FALSE(test_case.scenario.candidates[2].can_watch);
 }
 
 TEST(Loader, TenureDropsOptionsThatDescribeAnotherLibrary) {
@@ -159,9 +193,7 @@ TEST(Loader, TenureDropsOptionsThatDescribeAnotherLibrary) {
 
 TEST(Writer, WhatItWritesPlaysTheSameRun) {
   SearchOptions options;
-  for (size_t i = 0; i < kFaultKinds.size(); ++i) {
-    options.kinds.push_back(static_cast<FaultKind>(i));
-  }
+  for (const FaultKind& kind : FaultKinds()) options.kinds.push_back(&kind);
   ScheduleDrawer drawer(Bundled("fleets/tenure"), options);
   int compared = 0;
   for (uint64_t seed = 1; seed <= 600; ++seed) {
@@ -172,8 +204,7 @@ TEST(Writer, WhatItWritesPlaysTheSameRun) {
       continue;
     }
     const std::string text = WriteScenario(drawn, {});
-    ASSERT_EQ(Simulate(Inline(text), seed).history.digest,
-              Simulate(drawn, seed).history.digest)
+    ASSERT_EQ(Simulate(Inline(text), seed).digest, Simulate(drawn, seed).digest)
         << text;
     ++compared;
   }
@@ -183,7 +214,7 @@ TEST(Writer, WhatItWritesPlaysTheSameRun) {
 TEST(Reference, MentionsEveryFieldOfTheSchema) {
   std::stringstream schema;
   std::stringstream reference;
-  schema << std::ifstream("model/format/scenario.proto").rdbuf();
+  schema << std::ifstream("model/scenario/scenario.proto").rdbuf();
   reference << std::ifstream("docs/scenarios.md").rdbuf()
             << std::ifstream("docs/checks.md").rdbuf();
   int fields = 0;

@@ -3,12 +3,12 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "tests/support/play.h"
+#include "tests/support/scenarios.h"
 
 namespace tenure::model {
 namespace {
 
-using enum TraceKind;
+using enum EventKind;
 using ::testing::AllOf;
 using ::testing::Ge;
 using ::testing::IsEmpty;
@@ -64,7 +64,7 @@ TEST_P(Incident, OvnKubernetes3070WithAFreshIdentityTheHolderChanges) {
   }
   const Replay run(scenario, GetParam());
   EXPECT_EQ(run.outcome.history.holder_changes, 1);
-  EXPECT_THAT(sim::Seconds(run.outcome.history.grants.at(1).at) -
+  EXPECT_THAT(sim::Seconds(run.outcome.history.terms.at(1).from) -
                   RenewalBeforeFault(run),
               Between(60, 148));
 }
@@ -73,7 +73,7 @@ TEST_P(Incident, JavaOperatorSdk2056) {
   const Replay run(Bundled("incidents/java-operator-sdk-2056"), GetParam());
   const double s = RenewalBeforeFault(run);
   EXPECT_THAT(NextTerm(run) - s, Between(15, 19.4));
-  const std::vector<TraceEntry> after = run.All(kAnswered, 0, NextTerm(run));
+  const std::vector<Event> after = run.All(kAnswered, 0, NextTerm(run));
   ASSERT_EQ(after.size(), 2);
   EXPECT_EQ(after[0].verb, Verb::kPatch);
   EXPECT_EQ(after[0].value, http::kConflict);
@@ -98,14 +98,14 @@ TEST_P(Incident, JavaOperatorSdk2056WithTheGetDelayedTheStopCallbackFires) {
 TEST_P(Incident, Kubernetes125530) {
   const Replay run(Bundled("incidents/kubernetes-125530"), GetParam());
   double last_good = 0;
-  for (const TraceEntry& entry : run.All(kAnswered, 1)) {
-    if (entry.at < *run.outcome.history.first_fault) {
-      last_good = sim::Seconds(entry.at);
+  for (const Event& event : run.All(kAnswered, 1)) {
+    if (event.at < *run.outcome.history.first_fault) {
+      last_good = sim::Seconds(event.at);
     }
   }
   int timeouts = 0;
-  for (const TraceEntry& entry : run.All(kCancelled, 1)) {
-    timeouts += sim::Seconds(entry.at) < last_good + 44.999;
+  for (const Event& event : run.All(kCancelled, 1)) {
+    timeouts += sim::Seconds(event.at) < last_good + 44.999;
   }
   EXPECT_EQ(timeouts, 3);
   EXPECT_NEAR(run.Logged("http2: client connection lost"), last_good + 45,

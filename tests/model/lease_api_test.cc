@@ -1,14 +1,14 @@
 // Replays exchanges recorded from a real API server against the fake one.
 
-#include "model/server/lease_api.h"
-
 #include <fstream>
 #include <map>
+#include <regex>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_split.h"
 #include "gtest/gtest.h"
 #include "nlohmann/json.hpp"
+#include "tests/support/http_client.h"
 
 namespace tenure::model {
 namespace {
@@ -59,8 +59,7 @@ class Pairing {
   std::map<std::string, std::string> fakes_;
 };
 
-HttpRequest RequestOf(const json& row, const Pairing& pairing,
-                      const Lease& l1) {
+HttpRequest RequestOf(const json& row, const Pairing& pairing) {
   const std::pair<std::string, std::string> path =
       absl::StrSplit(row["path"].get<std::string>(), "resourceVersion=");
   HttpRequest request{
@@ -77,17 +76,29 @@ HttpRequest RequestOf(const json& row, const Pairing& pairing,
     // The protobuf body names a real version, so it goes by way of JSON.
     json object = pairing.Translate(*LeaseCodec::FromProtobuf(
         absl::HexStringToBytes(row["request_hex"].get<std::string>())));
-    EXPECT_EQ(object["metadata"]["resourceVersion"],
-              std::to_string(static_cast<uint64_t>(l1.version)));
     request.body = object.dump();
     request.content_type = "application/json";
   }
   return request;
 }
 
+// The namespace and the name, from the path or else from the body.
+std::string LeaseOf(const json& row) {
+  const std::string path = row["path"];
+  std::smatch found;
+  std::regex_search(
+      path, found,
+      std::regex(
+          "namespaces/([^/]*)/leases(?:/|.*metadata.name(?:=|%3D))?([^?&]*)"));
+  const std::string name =
+      found[2].length() > 0
+          ? found[2].str()
+          : row.value("/request_body/metadata/name"_json_pointer, "");
+  return found[1].str() + "/" + name;
+}
+
 TEST(LeaseApi, AnswersAsTheRealServerDid) {
-  LeaseStore store;
-  LeaseApi api(store, {"default"});
+  HttpClient client({"default"});
   Pairing pairing;
   std::ifstream recording("tests/data/lease_api.jsonl");
   int exchanges = 0;
@@ -98,10 +109,8 @@ TEST(LeaseApi, AnswersAsTheRealServerDid) {
     if (row["name"] == "watch_live") {
       row["path"] = row["path"].get<std::string>() + "&resourceVersion=1";
     }
-    const HttpResponse response = api.Serve(
-        RequestOf(row, pairing,
-                  exchanges == 0 ? Lease{} : store.Latest(LeaseKey{0}).lease),
-        {});
+    const HttpResponse response =
+        client.Call(LeaseOf(row), RequestOf(row, pairing));
     ASSERT_EQ(response.status, row["status"]) << response.body;
     json& real = row["response_body"];
     // The real server gives the last state of a Lease that has just gone the
@@ -130,24 +139,22 @@ TEST(LeaseApi, AnswersAsTheRealServerDid) {
 }
 
 TEST(LeaseApi, AWatchFromAForgottenVersionGets410) {
-  LeaseStore store;
-  LeaseApi api(store);
+  HttpClient client;
   const std::string leases =
       "/apis/coordination.k8s.io/v1/namespaces/default/leases";
   ASSERT_EQ(
-      api.Serve({"POST", leases, "", "", R"({"metadata":{"name":"l"}})"}, {})
+      client.Call("l", {"POST", leases, "", "", R"({"metadata":{"name":"l"}})"})
           .status,
       201);
   for (int i = 1; i < 600; ++i) {
-    api.Serve({"PATCH", leases + "/l", "application/merge-patch+json", "",
-               json{{"spec", {{"leaseTransitions", i}}}}.dump()},
-              sim::Time(std::chrono::seconds(i)));
+    client.Call("l", {"PATCH", leases + "/l", "application/merge-patch+json",
+                      "", json{{"spec", {{"leaseTransitions", i}}}}.dump()});
   }
-  const json event =
-      json::parse(api.Serve({"GET", leases + "?fieldSelector=metadata.name%3Dl&"
-                                             "watch=true&resourceVersion=1"},
-                            {})
-                      .body);
+  const json event = json::parse(
+      client
+          .Call("l", {"GET", leases + "?fieldSelector=metadata.name%3Dl&"
+                                      "watch=true&resourceVersion=1"})
+          .body);
   EXPECT_EQ(event["type"], "ERROR");
   EXPECT_EQ(event["object"]["code"], 410);
 }

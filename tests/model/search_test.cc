@@ -1,14 +1,14 @@
-#include "model/search/search.h"
+#include "model/explore/search.h"
 
 #include <atomic>
 #include <set>
 
 #include "gtest/gtest.h"
 #include "model/electors/tenure.h"
+#include "model/explore/shrinker.h"
+#include "model/explore/vary_timings.h"
 #include "model/format/scenario_writer.h"
-#include "model/search/shrinker.h"
-#include "model/search/vary_timings.h"
-#include "tests/support/play.h"
+#include "tests/support/scenarios.h"
 
 namespace tenure::model {
 namespace {
@@ -29,34 +29,38 @@ TEST(Search, FindsTheKnownHazardsAndShrinksEachToAFileThatReplays) {
     SCOPED_TRACE(std::string(fleet) + " " + hunt);
     const SearchOptions options = Hunting(hunt, "network", 20'000);
     const SearchResult result =
-        Search(Bundled(std::string("fleets/") + fleet), options);
+        Search(ModelRunner(), Bundled(std::string("fleets/") + fleet), options);
     ASSERT_TRUE(result.finding);
-    const Shrunk shrunk = ShrinkFinding(*result.finding, options.hunt.endless);
+    const Shrunk shrunk =
+        ShrinkFinding(ModelRunner(), *result.finding, options.hunt.endless);
     EXPECT_LE(shrunk.scenario.faults.size(), 3);
     EXPECT_EQ(shrunk.scenario.candidates.size(), 2);
-    const Play play =
+    const TestCase test_case =
         OrDie(ParseScenario(WriteScenario(shrunk.scenario, shrunk.expectation),
                             "out"))
             .expected.at(0);
-    const Outcome outcome = Simulate(play.scenario, play.scenario.seed);
-    EXPECT_TRUE(options.hunt.Catch(play.scenario, play.scenario.seed, outcome));
-    EXPECT_TRUE(Mismatches(play.expectation, play.scenario, outcome.history,
-                           outcome.verdict, outcome.unstruck)
-                    .empty());
+    const Outcome outcome =
+        Simulate(test_case.scenario, test_case.scenario.seed);
+    EXPECT_TRUE(options.hunt.Catch(ModelRunner(), test_case.scenario,
+                                   test_case.scenario.seed, outcome));
+    EXPECT_TRUE(
+        Mismatches(test_case.expectation, test_case.scenario, outcome).empty());
   }
 }
 
 TEST(Search, AnOverlapThatEndsIsNotEndless) {
-  EXPECT_FALSE(Search(Bundled("fleets/fabric8", "fabric8@6.9.0"),
+  EXPECT_FALSE(Search(ModelRunner(), Bundled("fleets/fabric8", "fabric8@6.9.0"),
                       Hunting("ENDLESS_OVERLAP", "network", 3000))
                    .finding);
 }
 
 TEST(Search, DoesNotDependOnTheNumberOfJobs) {
   SearchOptions options = Hunting("FOREIGN_RELEASE", "", 20'000);
-  const SearchResult two = Search(Bundled("fleets/client-go"), options);
+  const SearchResult two =
+      Search(ModelRunner(), Bundled("fleets/client-go"), options);
   options.jobs = 1;
-  const SearchResult one = Search(Bundled("fleets/client-go"), options);
+  const SearchResult one =
+      Search(ModelRunner(), Bundled("fleets/client-go"), options);
   ASSERT_TRUE(one.finding && two.finding);
   EXPECT_EQ(one.finding->scenario.seed, two.finding->scenario.seed);
   EXPECT_EQ(one.runs, two.runs);
@@ -68,11 +72,11 @@ TEST(Search, ShardsCoverExactlyTheUnshardedRuns) {
     SearchOptions options = Hunting("", "", 1001);
     options.max_faults = search == Search ? 6 : 1;
     const Scenario fleet = Bundled("fleets/tenure-short");
-    const SearchResult whole = search(fleet, options, nullptr);
+    const SearchResult whole = search(ModelRunner(), fleet, options, nullptr);
     SearchResult parts;
     for (options.shard = {0, 3}; options.shard.index < 3;
          ++options.shard.index) {
-      const SearchResult part = search(fleet, options, nullptr);
+      const SearchResult part = search(ModelRunner(), fleet, options, nullptr);
       parts.runs += part.runs;
       parts.coverage += part.coverage;
     }
@@ -83,7 +87,7 @@ TEST(Search, ShardsCoverExactlyTheUnshardedRuns) {
 
 TEST(Search, ReachesEveryProbeAndDoesNotBreakTenure) {
   const SearchResult result =
-      Search(Bundled("fleets/tenure"), Hunting("", "", 20'000));
+      Search(ModelRunner(), Bundled("fleets/tenure"), Hunting("", "", 20'000));
   EXPECT_FALSE(result.finding);
   EXPECT_EQ(result.cut_short, 0);
   for (size_t i = 0; i < kProbeNames.size(); ++i) {
@@ -99,7 +103,8 @@ TEST(Search, ALongProgressTimeoutOrASlowClockIsNoFalseAlarm) {
        {R"(progress_timeout: "30s")", "max_clock_drift: 1"}) {
     const Scenario fleet =
         Inline(R"(duration: "5m" candidate { replicas: 2 )" + field + "}");
-    EXPECT_FALSE(Search(fleet, Hunting("", "", 20'000)).finding) << field;
+    EXPECT_FALSE(Search(ModelRunner(), fleet, Hunting("", "", 20'000)).finding)
+        << field;
   }
 }
 
@@ -107,8 +112,8 @@ TEST(Search, ShrinkingKeepsTheTimeoutThatAHangDependsOn) {
   const Scenario hang = Inline(
       R"(duration: "3m" checks { stuck_after: "20s" } candidate { progress_timeout: "30s" }
          fault { at: "20s" kill_work { silent: true } })");
-  const Shrunk shrunk =
-      ShrinkFinding({ViolationKind::kStuckFollower, hang}, false);
+  const Shrunk shrunk = ShrinkFinding(
+      ModelRunner(), {ViolationKind::kStuckFollower, hang}, false);
   ASSERT_EQ(shrunk.scenario.faults.size(), 1);
   EXPECT_TRUE(shrunk.scenario.candidates[0].settings.progress_timeout);
 }
@@ -134,11 +139,13 @@ class SharesState : public Elector {
 TEST(Search, ReportsAnElectorThatIsNotDeterministic) {
   RegisterElector<SharesState>("shares-state");
   const SearchResult result =
-      Search(Inline(R"(duration: "2m" candidate { elector: "shares-state" })"),
-             {.kinds = {FaultKind::kEditLease}, .runs = 10});
+      Search(ModelRunner(),
+             Inline(R"(duration: "2m" candidate { elector: "shares-state" })"),
+             {.kinds = {FindFaultKind("edit_lease")}, .runs = 10});
   EXPECT_TRUE(result.diverged);
   EXPECT_FALSE(
-      Search(Bundled("fleets/client-go"), Hunting("", "", 1000)).diverged);
+      Search(ModelRunner(), Bundled("fleets/client-go"), Hunting("", "", 1000))
+          .diverged);
 }
 
 TEST(VaryTimings, ReachesTheCornersAndKeepsToTheLimit) {
@@ -166,26 +173,25 @@ TEST(VaryTimings, ReachesTheCornersAndKeepsToTheLimit) {
   EXPECT_EQ(reached.size(), 8);
 }
 
-TEST(VaryTimings, PassesOverOnlyTheOverlapThatABlindNewcomerCauses) {
+TEST(VaryTimings, PassesOverOnlyTheOverlapThatAMisledNewcomerCauses) {
   const Hunt hunt{.within_assumptions = true};
   Scenario scenario = Bundled("assumptions/newcomers-meet-no-replaced-lease");
-  EXPECT_TRUE(Hunt().Catch(scenario, 1, Simulate(scenario, 1)));
-  EXPECT_FALSE(hunt.Catch(scenario, 1, Simulate(scenario, 1)));
+  EXPECT_TRUE(Hunt().Catch(ModelRunner(), scenario, 1, Simulate(scenario, 1)));
+  EXPECT_FALSE(hunt.Catch(ModelRunner(), scenario, 1, Simulate(scenario, 1)));
   scenario.duration = std::chrono::minutes(3);
-  scenario.faults.push_back(
-      {.kind = FaultKind::kForkStore,
-       .at = sim::Range::Exactly(std::chrono::seconds(90)),
-       .on_followers = true});
-  EXPECT_TRUE(hunt.Catch(scenario, 1, Simulate(scenario, 1)));
+  scenario.faults.push_back(MakeFault(
+      "fork_store", {.at = sim::Range::Exactly(std::chrono::seconds(90)),
+                     .on_followers = true}));
+  EXPECT_TRUE(hunt.Catch(ModelRunner(), scenario, 1, Simulate(scenario, 1)));
 }
 
 TEST(VaryTimings, WhatItFindsIsShrunkToAFileThatReplays) {
   SearchOptions options = Hunting("", "", 1000);
   options.vary_timings = true;
-  const SearchResult result =
-      Search(Bundled("fleets/tenure", "client-go@0.34"), options);
+  const SearchResult result = Search(
+      ModelRunner(), Bundled("fleets/tenure", "client-go@0.34"), options);
   ASSERT_TRUE(result.finding);
-  const Shrunk shrunk = ShrinkFinding(*result.finding, false);
+  const Shrunk shrunk = ShrinkFinding(ModelRunner(), *result.finding, false);
   const Scenario replayed =
       Inline(WriteScenario(shrunk.scenario, shrunk.expectation));
   EXPECT_TRUE(
@@ -193,9 +199,9 @@ TEST(VaryTimings, WhatItFindsIsShrunkToAFileThatReplays) {
 }
 
 TEST(Search, StopsWhenToldTo) {
-  const SearchResult result =
-      Search(Bundled("fleets/tenure"), Hunting("", "", 1'000'000),
-             [](uint64_t runs) { return runs < 100; });
+  const SearchResult result = Search(ModelRunner(), Bundled("fleets/tenure"),
+                                     Hunting("", "", 1'000'000),
+                                     [](uint64_t runs) { return runs < 100; });
   EXPECT_TRUE(result.stopped);
   EXPECT_LT(result.runs, 200);
 }
@@ -203,10 +209,12 @@ TEST(Search, StopsWhenToldTo) {
 TEST(Exhaustive, TriesEachPlacementOnceAndFindsWhatOneFaultCanDo) {
   SearchOptions options{.max_faults = 1, .jobs = 2};
   const Scenario fleet = Bundled("fleets/tenure-short");
-  const SearchResult result = SearchExhaustively(fleet, options);
+  const SearchResult result = SearchExhaustively(ModelRunner(), fleet, options);
   EXPECT_FALSE(result.finding);
-  EXPECT_EQ(result.runs, 1 + DescribePlacements(fleet, options).first_faults);
+  EXPECT_EQ(result.runs,
+            1 + DescribePlacements(ModelRunner(), fleet, options).first_faults);
   EXPECT_TRUE(SearchExhaustively(
+                  ModelRunner(),
                   Bundled("fleets/tenure-short", "client-go@0.34"), options)
                   .finding);
 }
@@ -214,16 +222,17 @@ TEST(Exhaustive, TriesEachPlacementOnceAndFindsWhatOneFaultCanDo) {
 TEST(MixedFleet, TenureNeverTakesALiveRecordNorOutstaysItsOwn) {
   for (const char* hunt :
        {"EARLY_TAKEOVER", "OVERSTAY", "FIELDS_LOST", "STOP_NOTICE"}) {
-    EXPECT_FALSE(
-        Search(Bundled("fleets/migration"), Hunting(hunt, "", 10'000)).finding)
+    EXPECT_FALSE(Search(ModelRunner(), Bundled("fleets/migration"),
+                        Hunting(hunt, "", 10'000))
+                     .finding)
         << hunt;
   }
 }
 
 TEST(MixedFleet, CrashesAndStopsBreakNothing) {
-  EXPECT_FALSE(
-      Search(Bundled("fleets/migration"), Hunting("", "crash,stop", 20'000))
-          .finding);
+  EXPECT_FALSE(Search(ModelRunner(), Bundled("fleets/migration"),
+                      Hunting("", "crash,stop", 20'000))
+                   .finding);
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
 // What Tenure's elector achieves in virtual time, and what `tune` says.
 
 #include "gtest/gtest.h"
-#include "model/measure/failover.h"
-#include "model/measure/tuning.h"
-#include "tests/support/play.h"
+#include "model/explore/failover.h"
+#include "model/explore/tuning.h"
+#include "tests/support/scenarios.h"
 
 namespace tenure::model {
 namespace {
@@ -14,14 +14,15 @@ using std::chrono::seconds;
 FailoverReport TenThousand(const std::string& workload,
                            const std::string& elector = "tenure") {
   const FailoverReport report = OrDie(MeasureFailover(
-      Bundled("benchmarks/" + workload, elector), 1, 10'000, 2));
+      ModelRunner(), Bundled("benchmarks/" + workload, elector), 1, 10'000, 2));
   EXPECT_EQ(report.runs_with_overlap + report.runs_without_successor, 0);
   return report;
 }
 
 Deployment Using(const std::string& elector, int lease = 15, int deadline = 10,
                  int period = 2, bool release = false) {
-  return {.candidate = {.elector = elector,
+  return {.runner = &ModelRunner(),
+          .candidate = {.elector = elector,
                         .settings = {seconds(lease),
                                      seconds(deadline),
                                      seconds(period),
@@ -44,25 +45,26 @@ TEST(Tenure, SendsNoMoreRequestsThanClientGo) {
 }
 
 TEST(Tenure, RidesOutAnOutageWithinOneRetryPeriodOfClientGo) {
-  for (const FaultKind kind : {FaultKind::kRefuse, FaultKind::kReject,
-                               FaultKind::kPartition, FaultKind::kHold}) {
+  for (const char* kind : {"refuse", "reject", "partition", "hold"}) {
     const Duration theirs =
         OrDie(OutageTolerance(Using("client-go@0.36"), kind));
     EXPECT_GE(theirs, milliseconds(7900));
     EXPECT_GE(OrDie(OutageTolerance(Using("tenure"), kind)),
               theirs - seconds(2))
-        << Info(kind).name;
+        << kind;
   }
 }
 
 TEST(Bench, CountsRunsWithNoSuccessorAndIgnoresTheNumberOfJobs) {
   const Scenario lone = Inline(
       R"(duration: "50s" candidate { restart { after: "0s..10s" } } fault { at: "30s" crash {} })");
-  const FailoverReport one = OrDie(MeasureFailover(lone, 1, 1000, 1));
+  const FailoverReport one =
+      OrDie(MeasureFailover(ModelRunner(), lone, 1, 1000, 1));
   EXPECT_NEAR(one.runs_without_successor, 500, 60);
   EXPECT_EQ(one.failover.size() + one.runs_without_successor, 1000);
-  EXPECT_EQ(OrDie(MeasureFailover(lone, 1, 1000, 3)).failover.Mean(),
-            one.failover.Mean());
+  EXPECT_EQ(
+      OrDie(MeasureFailover(ModelRunner(), lone, 1, 1000, 3)).failover.Mean(),
+      one.failover.Mean());
 }
 
 TEST(Tune, OpenShiftsTimingsLeaveFourSecondsOrTwoLeaders) {
@@ -101,7 +103,7 @@ TEST(Tune, AdviceHoldsInAnIndependentScenario) {
                elector);
     for (Candidate& candidate : scenario.candidates) {
       candidate.settings = advice.settings;
-      ASSERT_TRUE(Prepare(candidate).ok());
+      ASSERT_TRUE(PrepareCandidate(candidate).ok());
     }
     for (uint64_t seed = 1; seed <= 200; ++seed) {
       const Outcome outcome = Simulate(scenario, seed);

@@ -2,12 +2,12 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "tests/support/play.h"
+#include "tests/support/scenarios.h"
 
 namespace tenure::model {
 namespace {
 
-using enum TraceKind;
+using enum EventKind;
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 
@@ -22,8 +22,8 @@ Replay Lone(const std::string& faults, const std::string& fields = "",
 
 std::vector<int> Statuses(const Replay& run, double from, double to) {
   std::vector<int> statuses;
-  for (const TraceEntry& entry : run.All(kAnswered, 0, from)) {
-    if (sim::Seconds(entry.at) <= to) statuses.push_back(entry.value);
+  for (const Event& event : run.All(kAnswered, 0, from)) {
+    if (sim::Seconds(event.at) <= to) statuses.push_back(event.value);
   }
   return statuses;
 }
@@ -81,18 +81,18 @@ TEST(Faults, TheFirstToDecideARequestsFateHidesItFromTheRest) {
 }
 
 TEST(Faults, OnlyPicksVerbsAndAFaultThatNeverStruckIsReported) {
-  EXPECT_THAT(
-      Lone(R"(fault { at: "9s" only: READ reject {} })").outcome.unstruck,
-      ElementsAre(0));
-  EXPECT_THAT(
-      Lone(R"(fault { at: "9s" only: WRITE reject {} })").outcome.unstruck,
-      IsEmpty());
+  EXPECT_THAT(Lone(R"(fault { at: "9s" only: READ reject {} })")
+                  .outcome.ineffective_faults,
+              ElementsAre(0));
+  EXPECT_THAT(Lone(R"(fault { at: "9s" only: WRITE reject {} })")
+                  .outcome.ineffective_faults,
+              IsEmpty());
 }
 
 TEST(Faults, NothingStrikesAProcessThatIsGoneForGood) {
   EXPECT_THAT(Lone(R"(fault { at: "5s" resign {} } fault { at: "9s" crash {} }
                       fault { at: "10s" partition {} } fault { at: "10s" clock { step: "1s" } })")
-                  .outcome.unstruck,
+                  .outcome.ineffective_faults,
               ElementsAre(0, 2, 3));
 }
 
@@ -100,7 +100,7 @@ TEST(Faults, ARateChangesTimersAndAStepOnlyTheDates) {
   EXPECT_EQ(
       Lone(R"(fault { at: "8s" clock { rate: 0.5 } })").First(kSent, 0, 9), 12);
   const Replay run = Lone(R"(fault { at: "9s" clock { step: "1h" } })");
-  const std::vector<TraceEntry> writes = run.All(kLeaseChanged, 0, 8);
+  const std::vector<Event> writes = run.All(kLeaseChanged, 0, 8);
   EXPECT_EQ(writes[1].at - writes[0].at, std::chrono::seconds(2));
   EXPECT_EQ(writes[1].lease.spec.renew_time - writes[0].lease.spec.renew_time,
             std::chrono::seconds(3602));
@@ -119,8 +119,8 @@ TEST(Faults, RestartsBackOffAndFaultsRepeat) {
   const Replay run = Lone(R"(fault { at: "10s" every: "30s" crash {} })",
                           R"(restart { after: "5s" max_backoff: "15s" })");
   std::vector<double> starts;
-  for (const TraceEntry& entry : run.All(kStarted, 0)) {
-    starts.push_back(sim::Seconds(entry.at));
+  for (const Event& event : run.All(kStarted, 0)) {
+    starts.push_back(sim::Seconds(event.at));
   }
   EXPECT_THAT(starts, ElementsAre(0, 15, 50, 85, 115, 145, 175));
 }
@@ -151,15 +151,13 @@ TEST(Faults, RemovingOneLeavesTheOthersDrawsAlone) {
 TEST(World, AStormEndsAtTheLimitInsteadOfHanging) {
   const Scenario storm = Inline(
       R"(duration: "1h" candidate { work { write_every: "1ms" write_latency: "1h" } })");
-  EXPECT_TRUE(Simulate(storm, 1).too_big);
+  EXPECT_TRUE(absl::IsResourceExhausted(Simulate(storm, 1).status));
 }
 
 TEST(World, TracingChangesNothingAndSeedsDo) {
   const Scenario scenario = Bundled("fleets/tenure");
-  EXPECT_EQ(Replay(scenario, 5).outcome.history.digest,
-            Simulate(scenario, 5).history.digest);
-  EXPECT_NE(Simulate(scenario, 6).history.digest,
-            Simulate(scenario, 5).history.digest);
+  EXPECT_EQ(Replay(scenario, 5).outcome.digest, Simulate(scenario, 5).digest);
+  EXPECT_NE(Simulate(scenario, 6).digest, Simulate(scenario, 5).digest);
 }
 
 TEST(ClientGo, AFailedReadBlanksTheCacheUpTo25) {

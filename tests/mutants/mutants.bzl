@@ -11,14 +11,14 @@ MUTANTS = {
         "std::max(FreeAt(), compete_at_)": """std::max(holder().empty() || NamesMe() ? FreeAt() :
             now.mono + (lease_.spec.renew_time - now.wall) + std::chrono::seconds(lease_.spec.duration_seconds), compete_at_)""",
     },
-    "p02_notice_twice": {"if (work_ != Work::kRunning) return;": "if (work_ == Work::kIdle) return;"},
+    "p02_notice_twice": {"if (!work_knows) sink_": "sink_"},
     "p02_notice_waits_for_network": {"{Lead(now), valid_until_, progress_due_}": "{Lead(now), progress_due_}"},
-    "p03_release_before_work_stops": {"shutting_down_ && work_ == Work::kIdle": "shutting_down_", "TellWorkToStop(StopReason::kShutdown);": "EndTerm(StopReason::kShutdown);"},
+    "p03_release_before_work_stops": {"must_finish_ && role_ == Role::kFollower": "must_finish_", "StepDown(StopReason::kShutdown);": "if (in_term()) EndTerm(StopReason::kShutdown);"},
     "p03_release_without_checking_holder": {
         "!(IsMyTermRecord() || acquiring)": "!(!holder().empty() || acquiring)",
         "if (IsMyTermRecord() && CanWrite()) Release(now);": "if (!holder().empty() && CanWrite()) Release(now);",
     },
-    "p04_idle_after_loss": {"if (IsLoss(reason) && !policy_.rejoin) shutting_down_ = true;": "if (IsLoss(reason)) compete_at_ = kNever;"},
+    "p04_idle_after_loss": {"if (IsLoss(reason) && !policy_.rejoin) must_finish_ = true;": "if (IsLoss(reason)) compete_at_ = kNever;"},
     "p05_no_write_after_conflict": {"!(must_read_ || outdated_)": "!must_read_", "retry_at_;\n  outdated_ = false;": "retry_at_;"},
     "p05_own_name_taken_for_own_write": {"writes_.SentAt(lease_.spec.renew_time)": "now"},
     "p06_claim_shorter_than_its_wait": {"WholeSeconds(std::max(timings.lease_duration, wait))": "WholeSeconds(timings.lease_duration)"},
@@ -28,7 +28,7 @@ MUTANTS = {
     "p07_token_never_read_again": {"reload_credentials_ = true;": "reload_credentials_ = false;"},
     "p08_silent_watch_trusted": {"kSilentWatchPeriods = 2;": "kSilentWatchPeriods = 100000;"},
     "p09_token_from_transitions": {"StartWork(lease_.version,": "StartWork(static_cast<Version>(lease_.spec.transitions),"},
-    "p10_dead_work_keeps_lease": {"if (in_term_) EndTerm(StopReason::kWorkEnded);": ""},
+    "p10_dead_work_keeps_lease": {"if (in_term()) EndTerm(StopReason::kWorkEnded);": ""},
     "p11_foreign_fields_dropped": {"Lease renewed = lease_;": "Lease renewed = lease_; renewed.foreign = {};"},
     "p11_label_taken_for_renewal": {"same_object && lease.spec == lease_.spec": "false"},
     "p11_own_duration_for_anothers_record": {"std::chrono::seconds(lease_.spec.duration_seconds);": "timings_.lease_duration;"},
@@ -39,7 +39,7 @@ MUTANTS = {
     "v05_log_keeps_eight_writes": {"entries_.push_back({stamp, now.mono});": "if (entries_.size() == 8) { entries_.erase(entries_.begin()); } entries_.push_back({stamp, now.mono});"},
     "v05_newest_write_credited": {"kNever : found->sent;": "kNever : entries_.back().sent;"},
     "v06_replaced_lease_taken_at_once": {"replaced_ = true;": ""},
-    "v07_late_answer_dropped": {".at +\n         request_timeout_;": ".at + patience_;"},
+    "v07_late_answer_dropped": {"sent.at + request_timeout_;": "sent.at + patience_;"},
     "v07_renewal_ignores_round_trip": {"kRoundTripHeadroom = 2;": "kRoundTripHeadroom = 0;"},
     "v07_only_first_repeat_kept": {"set_aside_.push_back(std::exchange(current_, {}));": "if (set_aside_.empty()) set_aside_.push_back(std::exchange(current_, {})); else Close(current_);"},
 }
@@ -50,6 +50,9 @@ def _mutants_impl(ctx):
         part = ctx.actions.declare_file(name + ".inc")
         substitutions = dict(changes)
         substitutions["tenure::core"] = "tenure::" + name
+
+        # It is the search that must catch a mutant, not the core's own assertions.
+        substitutions["TENURE_CHECK("] = "(void)("
         ctx.actions.expand_template(template = ctx.file.core, output = part, substitutions = substitutions)
         parts.append(part)
     ctx.actions.write(ctx.outputs.out, "\n".join(

@@ -2,10 +2,10 @@
 // in docs/search.md.
 
 #include "gtest/gtest.h"
-#include "model/measure/failover.h"
-#include "model/search/search.h"
+#include "model/explore/failover.h"
+#include "model/explore/search.h"
 #include "tests/mutants/registration.h"
-#include "tests/support/play.h"
+#include "tests/support/scenarios.h"
 
 namespace tenure::model {
 namespace {
@@ -16,7 +16,7 @@ Scenario FleetOf(const std::string& elector) {
   Scenario fleet = Bundled("fleets/tenure");
   for (Candidate& candidate : fleet.candidates) {
     candidate.elector = elector;
-    EXPECT_TRUE(Prepare(candidate).ok());
+    EXPECT_TRUE(PrepareCandidate(candidate).ok());
   }
   return fleet;
 }
@@ -34,11 +34,11 @@ TEST(Mutants, EachIsCaughtWithinAHundredThousandSeeds) {
     ++mutants;
     std::vector<std::pair<uint64_t, const char*>> caught;
     for (uint64_t search = 0; search < kSearches; ++search) {
-      const SearchResult result =
-          Search(FleetOf(kind.name), {.vary_timings = vary,
-                                      .first_seed = 1 + search * 1'000'000,
-                                      .runs = 100'000,
-                                      .jobs = 2});
+      const SearchResult result = Search(ModelRunner(), FleetOf(kind.name),
+                                         {.vary_timings = vary,
+                                          .first_seed = 1 + search * 1'000'000,
+                                          .runs = 100'000,
+                                          .jobs = 2});
       EXPECT_TRUE(result.finding) << kind.name;
       if (!result.finding) break;
       caught.emplace_back(result.runs, Name(result.finding->kind));
@@ -55,7 +55,8 @@ TEST(Mutants, EachIsCaughtWithinAHundredThousandSeeds) {
 
 TEST(Mutants, TrustingASilentWatchMissesTheFailoverTarget) {
   const auto slowest = [](const char* elector) {
-    return OrDie(MeasureFailover(Bundled("benchmarks/dead-connection", elector),
+    return OrDie(MeasureFailover(ModelRunner(),
+                                 Bundled("benchmarks/dead-connection", elector),
                                  1, 200, 1))
         .since_last_renewal.max();
   };
@@ -66,10 +67,11 @@ TEST(Mutants, TrustingASilentWatchMissesTheFailoverTarget) {
 TEST(Mutants, TheUnchangedCopyIsTheRealCore) {
   for (const bool vary : {false, true}) {
     const SearchOptions options{.vary_timings = vary, .runs = 2000, .jobs = 2};
-    const SearchResult copy = Search(FleetOf("mutant-unchanged"), options);
+    const SearchResult copy =
+        Search(ModelRunner(), FleetOf("mutant-unchanged"), options);
     EXPECT_FALSE(copy.finding);
     EXPECT_EQ(copy.coverage.core,
-              Search(FleetOf("tenure"), options).coverage.core);
+              Search(ModelRunner(), FleetOf("tenure"), options).coverage.core);
   }
 }
 

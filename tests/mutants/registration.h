@@ -4,9 +4,9 @@
 #include <memory>
 #include <string>
 
+#include "lib/os/status_macros.h"
 #include "model/electors/registry.h"
 #include "model/electors/tenure.h"
-#include "sim/status_macros.h"
 
 namespace tenure {
 

@@ -29,7 +29,7 @@ constexpr char kCore[] = "/api/v1/namespaces/default";
 }  // namespace
 
 std::string KubernetesProgram(const std::string& name) {
-  const std::string directory = kube::Environment("TENURE_KUBERNETES_BIN");
+  const std::string directory = os::Environment("TENURE_KUBERNETES_BIN");
   if (directory.empty()) {
     Fail(
         "TENURE_KUBERNETES_BIN is not set: use tools/bazel test --config=real");
@@ -118,11 +118,11 @@ Answer Cluster::CallWith(const kube::Credentials& credentials,
     connection_ = std::make_unique<kube::HttpConnection>(endpoint_, url_);
   }
   connection_->Send(RequestId{1}, request, credentials);
-  const MonoTime limit = kube::MonoNow() + std::chrono::seconds(30);
-  while (kube::MonoNow() < limit) {
+  const MonoTime limit = os::MonoNow() + std::chrono::seconds(30);
+  while (os::MonoNow() < limit) {
     std::vector<pollfd> fds;
     const MonoTime until = std::min(limit, connection_->PrepareToPoll(fds));
-    poll(fds.data(), fds.size(), kube::PollTimeout(until));
+    poll(fds.data(), fds.size(), os::PollTimeout(until));
     const std::vector<kube::HttpEvent> events = connection_->Advance(fds);
     if (!events.empty()) return {events[0].status, events[0].body};
   }

@@ -16,10 +16,9 @@
 #include "absl/strings/str_replace.h"
 #include "gtest/gtest.h"
 #include "lib/kube/json.h"
-#include "model/server/lease_api.h"
-#include "model/server/lease_store.h"
 #include "tests/real/cluster.h"
 #include "tests/real/fleet.h"
+#include "tests/support/http_client.h"
 
 namespace tenure::testing {
 namespace {
@@ -235,27 +234,25 @@ class Side {
 
 TEST(DifferentialTest, TheFakeServerAnswersAsTheRealOneDoes) {
   constexpr int kRequestsPerLease = 50;
-  constexpr int kMostDisagreements = 20;
+  constexpr int kMaxDisagreements = 20;
   const int seed = Setting("TENURE_SEED", 1);
   const int total = Setting("TENURE_REQUESTS", 5000);
   Generator generator(seed);
-  model::LeaseStore store;
-  model::LeaseApi api(store);
+  model::HttpClient client;
   std::map<int, int> statuses;
   int sent = 0;
   int disagreements = 0;
-  while (sent < total && disagreements < kMostDisagreements) {
+  while (sent < total && disagreements < kMaxDisagreements) {
     const std::string name = absl::StrCat("differential-", seed, "-", sent);
     Side real([](const HttpRequest& request) {
       return Cluster::Shared().Call(request);
     });
-    Side fake([&api](const HttpRequest& request) {
+    Side fake([&](const HttpRequest& request) {
       const model::HttpResponse response =
-          api.Serve({.method = request.method,
-                     .target = request.path,
-                     .content_type = request.content_type,
-                     .body = request.body},
-                    {});
+          client.Call(name, {.method = request.method,
+                             .target = request.path,
+                             .content_type = request.content_type,
+                             .body = request.body});
       return Answer{response.status, response.body};
     });
     const HttpRequest read{.path = absl::StrCat(kLeases, "/", name)};

@@ -68,10 +68,9 @@ void Measure(Fleet& fleet, const Fault& fault, Duration phase,
              double& seconds) {
   const std::optional<Stint> leader = fleet.AwaitWork();
   ASSERT_TRUE(leader);
-  const Duration since_renewal =
-      (kube::MonoNow() - leader->first) % kRetryPeriod;
+  const Duration since_renewal = (os::MonoNow() - leader->first) % kRetryPeriod;
   std::this_thread::sleep_for(kRetryPeriod - since_renewal + phase);
-  const MonoTime struck_at = kube::MonoNow();
+  const MonoTime struck_at = os::MonoNow();
   fault.strike(fleet, leader->worker);
   const std::optional<Stint> next = fleet.AwaitSuccessor(*leader);
   ASSERT_TRUE(next);

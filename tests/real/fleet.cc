@@ -86,7 +86,7 @@ Duration Fleet::Patience() const {
 }
 
 std::optional<Stint> Fleet::AwaitWork() {
-  const MonoTime now = kube::MonoNow();
+  const MonoTime now = os::MonoNow();
   std::vector<Stint> stints;
   if (!Eventually(
           [&] {
@@ -113,7 +113,7 @@ std::optional<Stint> Fleet::AwaitSuccessor(const Stint& stint) {
 }
 
 int Setting(const char* name, int otherwise) {
-  const std::string text = kube::Environment(name);
+  const std::string text = os::Environment(name);
   return text.empty() ? otherwise : std::stoi(text);
 }
 

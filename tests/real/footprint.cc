@@ -27,7 +27,7 @@ Duration ProcessorTime(pid_t pid) {
 // `field` names a line of /proc/PID/status that counts KiB.
 double Megabytes(pid_t pid, const std::string& field) {
   const std::string status =
-      kube::ReadFile(absl::StrCat("/proc/", pid, "/status")).value();
+      os::ReadFile(absl::StrCat("/proc/", pid, "/status")).value();
   return std::stod(status.substr(status.find(field) + field.size())) * 1024 /
          1e6;
 }

@@ -13,12 +13,12 @@ namespace {
 
 struct Pipe {
   int number;
-  kube::Fd client;
-  kube::Fd server;
+  os::Fd client;
+  os::Fd server;
 };
 
 // Returns whether `from` is still open.
-bool Carry(const kube::Fd& from, const kube::Fd& to, bool swallow) {
+bool Carry(const os::Fd& from, const os::Fd& to, bool swallow) {
   std::array<char, 16384> buffer;
   const ssize_t size = recv(from.get(), buffer.data(), buffer.size(), 0);
   if (size > 0 && !swallow) SendAll(to.get(), std::string(buffer.data(), size));
@@ -32,13 +32,13 @@ Proxy::Proxy(int upstream_port)
 
 Proxy::~Proxy() {
   stopping_ = true;
-  changed_.Ring();
+  changed_.Notify();
   thread_.join();
 }
 
 void Proxy::SetBlackhole(bool on) {
   blackhole_ = on;
-  changed_.Ring();
+  changed_.Notify();
 }
 
 void Proxy::Run() {
@@ -70,7 +70,7 @@ void Proxy::Run() {
     std::erase_if(pipes, [](const Pipe& pipe) { return !pipe.client.valid(); });
     if (fds[1].revents != 0) {
       Pipe pipe{accepted_++,
-                kube::Fd(accept4(fds[1].fd, nullptr, nullptr, SOCK_CLOEXEC)),
+                os::Fd(accept4(fds[1].fd, nullptr, nullptr, SOCK_CLOEXEC)),
                 ConnectToLoopback(upstream_port_)};
       if (pipe.server.valid()) pipes.push_back(std::move(pipe));
     }

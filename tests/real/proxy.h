@@ -30,7 +30,7 @@ class Proxy {
 
   const int upstream_port_;
   const Listener listener_ = ListenOnLoopback();
-  kube::Bell changed_;
+  os::Notifier changed_;
   std::atomic<bool> stopping_ = false;
   std::atomic<bool> blackhole_ = false;
   std::atomic<int> accepted_ = 0;

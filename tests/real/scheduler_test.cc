@@ -56,7 +56,7 @@ class Scheduler {
         continue;
       }
       const absl::Duration age = (absl::Now() - time_of_day) % absl::Hours(24);
-      return kube::MonoNow() - absl::ToChronoNanoseconds(age);
+      return os::MonoNow() - absl::ToChronoNanoseconds(age);
     }
     return std::nullopt;
   }
@@ -92,7 +92,7 @@ void HandOverAndBack(Fleet& fleet, int signal) {
   EXPECT_LT(before.last, *acquired);
 
   ASSERT_TRUE(scheduler.process().Running());
-  const MonoTime signalled = kube::MonoNow();
+  const MonoTime signalled = os::MonoNow();
   scheduler.process().Signal(signal);
   const std::optional<Stint> after = fleet.AwaitSuccessor(before);
   ASSERT_TRUE(after);

@@ -53,7 +53,7 @@ class Soak {
     std::this_thread::sleep_for(jitter_.Below(2 * period));
     ExpectWork();
     if (::testing::Test::HasFatalFailure()) return;
-    struck_at_ = kube::MonoNow();
+    struck_at_ = os::MonoNow();
     (this->*fault)();
   }
 

@@ -17,7 +17,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "lib/elector/leader_elector.h"
-#include "lib/kube/posix.h"
+#include "lib/os/posix.h"
 
 namespace {
 
@@ -39,9 +39,9 @@ int main(int argc, char** argv) {
   const std::string& name = words.at(2);
   if (argc == 3) {
     const uint64_t token =
-        std::stoull(tenure::kube::Environment("TENURE_FENCING_TOKEN"));
+        std::stoull(tenure::os::Environment("TENURE_FENCING_TOKEN"));
     while (true) {
-      Append(log, name, token, tenure::kube::MonoNow());
+      Append(log, name, token, tenure::os::MonoNow());
       std::this_thread::sleep_for(kStep);
     }
   }
@@ -56,8 +56,8 @@ int main(int argc, char** argv) {
   const auto work = [&](const tenure::Term& term) {
     // A step is timed as it asks. A freeze between the answer and the append is
     // like a write in flight, which only a fencing token can stop.
-    for (tenure::MonoTime time = tenure::kube::MonoNow(); term.valid();
-         time = tenure::kube::MonoNow()) {
+    for (tenure::MonoTime time = tenure::os::MonoNow(); term.valid();
+         time = tenure::os::MonoNow()) {
       Append(log, name, term.fencing_token(), time);
       term.SleepFor(kStep);
     }

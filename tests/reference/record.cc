@@ -7,9 +7,9 @@
 #include <iostream>
 #include <string>
 
+#include "model/explore/schedule.h"
 #include "model/format/scenario_file.h"
-#include "model/search/schedule.h"
-#include "model/world/world.h"
+#include "model/runner/simulation.h"
 
 namespace tenure::model {
 namespace {
@@ -30,26 +30,27 @@ void Record(const std::string& label, const Scenario& scenario, uint64_t seed) {
     std::cout << " " << Name(violation.kind) << ":" << violation.candidate
               << ":" << Nanos(violation.from) << "-" << Nanos(violation.to);
   }
-  std::cout << " requests " << history.requests << " losses "
+  std::cout << " requests " << outcome.requests << " losses "
             << history.losses.size() << " restarts " << history.restarts
             << " holder_changes " << history.holder_changes << " cut_short "
             << history.work_cut_short << " leaderless "
             << verdict.max_leaderless.count() << " unserved "
             << verdict.max_unserved.count() << " idle_faults "
-            << outcome.unstruck.size() << " digest " << history.digest << "\n";
+            << outcome.ineffective_faults.size() << "\n";
 }
 
 void RecordFile(const std::string& path, uint64_t seeds) {
   const ScenarioFile file = LoadScenario(path).value();
-  const auto plays = file.Plays().value();
-  for (const auto& play : plays) {
+  const auto test_cases = file.TestCases().value();
+  for (const auto& test_case : test_cases) {
     for (uint64_t seed = 1; seed <= seeds; ++seed) {
-      Record(path + "#" + std::to_string(play.number), play.scenario, seed);
+      Record(path + "#" + std::to_string(test_case.number), test_case.scenario,
+             seed);
     }
   }
   if (path.find("/fleets/") == std::string::npos) return;
   for (const bool vary_timings : {false, true}) {
-    ScheduleDrawer drawer(plays.front().scenario,
+    ScheduleDrawer drawer(test_cases.front().scenario,
                           {.vary_timings = vary_timings});
     for (uint64_t seed = 1; seed <= seeds; ++seed) {
       Record(path + (vary_timings ? "#vary_timings" : "#search"),

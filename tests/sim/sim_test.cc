@@ -7,16 +7,16 @@
 #include <vector>
 
 #include "gtest/gtest.h"
+#include "lib/os/printable.h"
 #include "sim/chooser.h"
 #include "sim/cores.h"
 #include "sim/event_queue.h"
 #include "sim/parallel.h"
-#include "sim/printable.h"
 #include "sim/shrink.h"
 #include "sim/spelling.h"
 #include "sim/statistics.h"
 #include "sim/time.h"
-#include "sim/utf8.h"
+#include "tests/support/plain_queue.h"
 
 namespace tenure::sim {
 namespace {
@@ -40,47 +40,46 @@ TEST(Cores, TheTightestLimitCountsRoundedUp) {
 }
 
 TEST(Printable, KeepsTextAndBlanksControlsAndStrayBytes) {
-  EXPECT_EQ(Printable("Zoë 节点 ě"), "Zoë 节点 ě");
-  EXPECT_EQ(Printable("a\x1B[2J\xC2\x9B|\x9B|\x7F\n\xE2\x82"), "a [2J | |    ");
-  EXPECT_EQ(PrintableLines("a\r\nb"), "a \nb");
+  EXPECT_EQ(os::Printable("Zoë 节点 ě"), "Zoë 节点 ě");
+  EXPECT_EQ(os::Printable("a\x1B[2J\xC2\x9B|\x9B|\x7F\n\xE2\x82"),
+            "a [2J | |    ");
+  EXPECT_EQ(os::PrintableLines("a\r\nb"), "a \nb");
 }
 
-TEST(EventQueue, AgreesWithAPlainModel) {
-  for (const uint32_t timers : {3, 70, 600}) {
-    SeededChooser chooser(timers);
-    Stream draws(&chooser, "test", "queue");
-    EventQueue queue;
-    std::map<uint32_t, Time> pending;
-    for (uint32_t id = 0; id < timers; ++id) {
-      queue.AddTimer(TieBreak::Salted(draws.Bits()), Event(0, 0, id));
-    }
-    uint32_t next_id = timers;
-    for (int step = 0; step < 4000; ++step) {
-      for (uint64_t n = draws.Below(4); n > 0; --n) {
-        const Time when =
-            queue.now() + milliseconds(draws.OneIn(2) ? 5 : draws.Below(300));
-        const uint32_t id = draws.OneIn(2) ? draws.Below(timers) : next_id++;
-        pending[id] = when;
-        if (id >= timers) {
-          queue.Push(when, TieBreak::Salted(draws.Bits()), Event(0, 0, id));
-        } else if (draws.OneIn(5)) {
-          queue.SetTimer(id, kEndOfTime);
-          pending.erase(id);
-        } else {
-          queue.SetTimer(id, when);
-        }
+// Many tasks share an instant, and some are added for the present one.
+template <typename Queue>
+std::vector<std::pair<Time, uint32_t>> RandomUse(uint32_t timers) {
+  SeededChooser chooser(timers);
+  Stream draws(&chooser, "test", "queue");
+  Queue queue;
+  std::vector<TieBreak> ties = {TieBreak::Fixed(1)};
+  for (uint32_t id = 0; id < timers; ++id) {
+    queue.AddTimer(ties.emplace_back(TieBreak::Salted(draws.Bits())),
+                   Task(0, 0, id));
+  }
+  std::vector<std::pair<Time, uint32_t>> popped;
+  for (uint32_t next_id = timers; popped.size() < 5000;) {
+    for (uint64_t n = draws.Below(4); n > 0; --n) {
+      const Time when =
+          queue.now() +
+          milliseconds(draws.OneIn(2) ? 5 : draws.Below(300) / 20 * 20);
+      if (draws.OneIn(2)) {
+        queue.Push(when, draws.Among(ties), Task(0, 0, next_id++));
+      } else {
+        queue.SetTimer(draws.Below(timers), draws.OneIn(5) ? kEndOfTime : when);
       }
-      Time first = kEndOfTime;
-      for (const auto& [id, when] : pending) first = std::min(first, when);
-      ASSERT_LE(queue.NextTime(), first);
-      const Time limit = queue.now() + milliseconds(20);
-      Event event;
-      ASSERT_EQ(queue.Pop(limit, event), first <= limit);
-      ASSERT_EQ(queue.now(), std::min(first, limit));
-      if (first > limit) continue;
-      ASSERT_EQ(pending.at(event.index()), first);
-      pending.erase(event.index());
     }
+    Task task(0, 0, UINT32_MAX);
+    const bool found = queue.Pop(queue.now() + milliseconds(20), task);
+    popped.emplace_back(queue.now(), found ? task.index() : UINT32_MAX);
+  }
+  return popped;
+}
+
+TEST(EventQueue, GivesTheSameOrderAsAPlainHeap) {
+  for (const uint32_t timers : {3, 8, 9, 70, 600}) {
+    EXPECT_TRUE(RandomUse<EventQueue>(timers) == RandomUse<PlainQueue>(timers))
+        << timers;
   }
 }
 
@@ -88,12 +87,12 @@ std::vector<uint32_t> OrderOfOneInstant(uint64_t seed, uint32_t actors) {
   EventQueue queue;
   for (uint32_t i = 0; i < 2 * actors; ++i) {
     queue.Push(Time(milliseconds(7)),
-               TieBreak::Salted(Mix(seed * 1000 + i % actors)), Event(0, 0, i));
+               TieBreak::Salted(Mix(seed * 1000 + i % actors)), Task(0, 0, i));
   }
-  queue.Push(Time(milliseconds(7)), TieBreak::Fixed(1), Event(0, 0, 9999));
+  queue.Push(Time(milliseconds(7)), TieBreak::Fixed(1), Task(0, 0, 9999));
   std::vector<uint32_t> order;
-  for (Event event; queue.Pop(Time(seconds(1)), event);) {
-    order.push_back(event.index());
+  for (Task task; queue.Pop(Time(seconds(1)), task);) {
+    order.push_back(task.index());
   }
   return order;
 }
@@ -192,10 +191,10 @@ TEST(Shrink, ReachesTheRoundestShortestValueThatStillFails) {
 }
 
 TEST(IsUtf8, TakesOnlyWellFormedText) {
-  EXPECT_TRUE(IsUtf8("a ë 节 😀"));
+  EXPECT_TRUE(os::IsUtf8("a ë 节 😀"));
   for (const char* bad : {"\xE9", "\x80", "\xC0\xAF", "\xE8\x8A",
                           "\xED\xA0\x80", "\xF4\x90\x80\x80"})
-    EXPECT_FALSE(IsUtf8(bad));
+    EXPECT_FALSE(os::IsUtf8(bad));
 }
 
 TEST(DidYouMean, SuggestsOnlyWhatIsNear) {

@@ -47,7 +47,7 @@ echo 'duration: "15"' >mine/bad.txtpb
 exits 2 "$tenure" run mine --junit=report.xml
 shows 'mine/bad.txtpb:1: duration: "15" has no unit' "it's +client-go"
 exits 0 cat report.xml
-shows 'tests="3" failures="1" errors="1"' 'classname="it&#39;s"'
+shows 'tests="3" failures="1" errors="1"' "classname=\"it's\""
 BUILD_WORKING_DIRECTORY=$PWD/mine exits 1 "$tenure" run "it's.txtpb"
 
 # A fault that misses its target fails the run.

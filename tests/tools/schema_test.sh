@@ -11,7 +11,7 @@ exits 1 tools/tenure search fleets/client-go --out="$TEST_TMPDIR/found.txtpb"
 exits 1 tools/tenure tune --elector=kube-scheduler@1.34 --timings=15/10/2 --runs=100 --out="$TEST_TMPDIR/overlap.txtpb"
 
 # shellcheck disable=SC2317 # It is called through `exits`.
-encode() { "$protoc" --encode=tenure.schema.Scenario model/format/scenario.proto <"$1"; }
+encode() { "$protoc" --encode=tenure.schema.Scenario model/scenario/scenario.proto <"$1"; }
 
 files=(scenarios/*/*.txtpb tests/cases/*/*.txtpb "$TEST_TMPDIR"/*.txtpb)
 ((${#files[@]} > 80)) || fail "only ${#files[@]} files were found"

@@ -1,6 +1,7 @@
 """C++ rules with the project's language level and warnings."""
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+load(":layers.bzl", "check_layers", "layer_visibility")
 
 COPTS = ["-std=c++20"] + select({
     Label("//tools/build:warnings_are_errors"): [
@@ -15,12 +16,13 @@ COPTS = ["-std=c++20"] + select({
 
 # For the event loop. Position-independent code otherwise keeps GCC from inlining.
 HOT_COPTS = ["-fno-semantic-interposition"] + select({
-    Label("//tools/build:optimised"): ["-O3"],
+    Label("//tools/build:optimised"): ["-O3", "-fomit-frame-pointer"],
     "//conditions:default": [],
 })
 
-def tenure_library(name, copts = [], **kwargs):
-    cc_library(name = name, copts = COPTS + copts, **kwargs)
+def tenure_library(name, copts = [], deps = [], visibility = None, **kwargs):
+    check_layers(deps)
+    cc_library(name = name, copts = COPTS + copts, deps = deps, visibility = visibility or layer_visibility(), **kwargs)
 
 def tenure_binary(name, copts = [], **kwargs):
     cc_binary(name = name, copts = COPTS + copts, **kwargs)
@@ -56,5 +58,6 @@ def tenure_proto_library(name, src, **kwargs):
         srcs = [stem + ".pb.cc"],
         hdrs = [stem + ".pb.h"],
         deps = ["@com_google_protobuf//:protobuf"],
+        visibility = layer_visibility(),
         **kwargs
     )

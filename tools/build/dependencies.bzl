@@ -18,11 +18,12 @@ _REPOSITORIES = {
         ":gtest_main": "gmock_main",
     }),
     "com_googlesource_code_re2": ("libre2-dev", {":re2": "re2"}),
+    "cpp-httplib": ("libcpp-httplib-dev", {":httplib": "cpp-httplib"}),
     "curl": ("libcurl4-openssl-dev", {":curl": "libcurl"}),
-    "http_parser": ("libhttp-parser-dev", {":http_parser": "-lhttp_parser"}),
     "nghttp2": ("libnghttp2-dev", {":nghttp2": "libnghttp2"}),
     "nlohmann_json": ("nlohmann-json3-dev", {":json": "nlohmann_json"}),
     "openssl": ("libssl-dev", {":ssl": "openssl"}),
+    "pugixml": ("libpugixml-dev", {":pugixml": "pugixml"}),
     "yaml-cpp": ("libyaml-cpp-dev", {":yaml-cpp": "yaml-cpp"}),
 }
 

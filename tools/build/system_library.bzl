@@ -3,6 +3,7 @@
 _LIBRARY = """
 cc_library(
     name = "{name}",
+    defines = {defines},
     linkopts = {linkopts},
     visibility = ["//visibility:public"],
 )
@@ -23,10 +24,8 @@ def _missing(ctx, what, detail = ""):
         detail,
     ))
 
-def _link_flags(ctx, module):
-    if module.startswith("-l"):
-        return [module]
-    found = ctx.execute(["pkg-config", "--libs", module])
+def _pkg_config(ctx, option, module):
+    found = ctx.execute(["pkg-config", option, module])
     if found.return_code != 0:
         _missing(ctx, module, found.stderr)
     return [flag for flag in found.stdout.strip().split(" ") if flag]
@@ -35,10 +34,11 @@ def _system_library_impl(ctx):
     build_files = {"": ""}
     for label, module in ctx.attr.libraries.items():
         package, _, name = label.partition(":")
-        flags = _link_flags(ctx, module)
         build_files[package] = build_files.get(package, "") + _LIBRARY.format(
             name = name,
-            linkopts = ["-Wl,--as-needed"] + flags,
+            # A header must be read as it was when the library was built.
+            defines = [flag[2:] for flag in _pkg_config(ctx, "--cflags", module) if flag.startswith("-D")],
+            linkopts = ["-Wl,--as-needed"] + _pkg_config(ctx, "--libs", module),
         )
     for name in ctx.attr.programs:
         # The system's own copy matches the system's library; one earlier on PATH may not.
@@ -56,7 +56,7 @@ system_library = repository_rule(
     implementation = _system_library_impl,
     attrs = {
         "debian_package": attr.string(mandatory = True),
-        "libraries": attr.string_dict(doc = "Maps `package:target` to a pkg-config module, or to `-lNAME` for a library that has none."),
+        "libraries": attr.string_dict(doc = "Maps `package:target` to a pkg-config module."),
         "programs": attr.string_list(),
     },
     configure = True,

@@ -7,8 +7,6 @@
 #include <cstdlib>
 #include <iostream>
 #include <map>
-#include <string>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/ascii.h"
@@ -17,9 +15,9 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "gflags/gflags.h"
-#include "sim/printable.h"
+#include "lib/os/printable.h"
+#include "lib/os/status_macros.h"
 #include "sim/spelling.h"
-#include "sim/status_macros.h"
 #include "tools/cli/version.h"
 
 namespace tenure::cli {
@@ -205,7 +203,7 @@ int Dispatch(const std::vector<Command>& commands, int argc, char** argv) {
   const absl::StatusOr<int> result = Run(commands, {argv + 1, argv + argc});
   if (!result.ok()) {
     std::cerr << "tenure: "
-              << sim::PrintableLines(std::string(result.status().message()))
+              << os::PrintableLines(std::string(result.status().message()))
               << "\n";
     return kExitBadInput;
   }
@@ -225,9 +223,9 @@ std::string ShellWord(const std::string& word) {
   if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) {
     return word;
   }
-  if (sim::Printable(word) != word) {
+  if (os::Printable(word) != word) {
     // Bash's form, in which a control character can be spelled out.
-    return "$'" + sim::EscapeAsC(word) + "'";
+    return "$'" + os::EscapeAsC(word) + "'";
   }
   return "'" + absl::StrReplaceAll(word, {{"'", "'\\''"}}) + "'";
 }

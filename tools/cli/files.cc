@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstddef>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -14,15 +13,14 @@
 #include <iostream>
 #include <optional>
 #include <set>
-#include <string>
 #include <system_error>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "sim/status_macros.h"
+#include "lib/os/posix.h"
+#include "lib/os/status_macros.h"
 
 namespace tenure::cli {
 namespace {
@@ -32,16 +30,6 @@ namespace fs = std::filesystem;
 absl::Status CannotWrite(const std::string& path, const std::string& cause) {
   return absl::InvalidArgumentError(
       absl::StrCat("cannot write ", path, ": ", cause));
-}
-
-bool WriteAll(int file, const std::string& content) {
-  for (size_t done = 0; done < content.size();) {
-    const ssize_t written =
-        write(file, content.data() + done, content.size() - done);
-    if (written < 0 && errno != EINTR) return false;
-    done += std::max<ssize_t>(written, 0);
-  }
-  return true;
 }
 
 bool IsStream(const std::string& path) {
@@ -179,36 +167,21 @@ absl::Status CheckReports(const std::vector<std::string>& paths,
 }
 
 absl::Status WriteWhole(const std::string& path, const std::string& content) {
+  bool written = false;
   if (const std::optional<int> descriptor = DescriptorOf(path)) {
     std::cout.flush();
-    return WriteAll(*descriptor, content)
-               ? absl::OkStatus()
-               : CannotWrite(path, std::strerror(errno));
+    written = os::WriteAll(*descriptor, content);
+  } else if (IsStream(path)) {
+    const os::Fd stream(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    written = stream.valid() && os::WriteAll(stream.get(), content);
+  } else {
+    // Through a symbolic link, not over it.
+    std::error_code error;
+    const std::string target =
+        fs::exists(path, error) ? fs::canonical(path, error).string() : path;
+    written = os::ReplaceFile(target, content, /*durable=*/true);
   }
-  std::error_code error;
-  const bool stream = IsStream(path);
-  // Through a symbolic link, not over it.
-  const std::string target = stream || !fs::exists(path, error)
-                                 ? path
-                                 : fs::canonical(path, error).string();
-  const std::string draft =
-      stream ? path : absl::StrCat(target, ".", getpid(), ".part");
-  const int file =
-      open(draft.c_str(),
-           O_WRONLY | O_CLOEXEC | (stream ? 0 : O_CREAT | O_EXCL), 0666);
-  if (file < 0) return CannotWrite(path, std::strerror(errno));
-  if (struct stat old{}; !stream && stat(target.c_str(), &old) == 0) {
-    fchmod(file, old.st_mode & 0777);
-  }
-  const bool written =
-      WriteAll(file, content) &&
-      (stream ||
-       (fsync(file) == 0 && std::rename(draft.c_str(), target.c_str()) == 0));
-  const int cause = errno;
-  close(file);
-  if (written) return absl::OkStatus();
-  if (!stream) unlink(draft.c_str());
-  return CannotWrite(path, std::strerror(cause));
+  return written ? absl::OkStatus() : CannotWrite(path, std::strerror(errno));
 }
 
 }  // namespace tenure::cli

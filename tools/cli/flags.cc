@@ -1,9 +1,8 @@
 #include "tools/cli/flags.h"
 
-#include <cstdint>
-
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "lib/os/status_macros.h"
 #include "sim/cores.h"
 
 DEFINE_string(elector, "",
@@ -43,12 +42,25 @@ absl::StatusOr<sim::Duration> DurationFlag(const char* flag) {
       absl::StrCat("--", flag, ": ", duration.status().message()));
 }
 
+absl::StatusOr<std::optional<sim::Duration>> OptionalDuration(
+    const char* flag, sim::Duration limit) {
+  if (!WasGiven(flag)) return std::nullopt;
+  TENURE_ASSIGN_OR_RETURN(const sim::Duration duration, DurationFlag(flag));
+  if (duration <= limit) return duration;
+  return absl::InvalidArgumentError(absl::StrCat(
+      "--", flag, " must be from 0s to ", sim::FormatDuration(limit)));
+}
+
+uint64_t FirstSeed(uint64_t of_file) {
+  return WasGiven("seed") ? FLAGS_seed : of_file;
+}
+
 absl::StatusOr<int> Jobs() {
-  constexpr int kMostJobs = 1024;
+  constexpr int kMaxJobs = 1024;
   if (!WasGiven("jobs")) return sim::AvailableCores();
-  if (FLAGS_jobs >= 1 && FLAGS_jobs <= kMostJobs) return FLAGS_jobs;
+  if (FLAGS_jobs >= 1 && FLAGS_jobs <= kMaxJobs) return FLAGS_jobs;
   return absl::InvalidArgumentError(
-      absl::StrCat("--jobs must be from 1 to ", kMostJobs));
+      absl::StrCat("--jobs must be from 1 to ", kMaxJobs));
 }
 
 absl::StatusOr<uint64_t> Runs(uint64_t otherwise, uint64_t limit) {

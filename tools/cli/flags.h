@@ -4,6 +4,7 @@
 #define TENURE_TOOLS_CLI_FLAGS_H_
 
 #include <cstdint>
+#include <optional>
 
 #include "absl/status/statusor.h"
 #include "gflags/gflags.h"
@@ -32,6 +33,12 @@ bool WasGiven(const char* flag);
 
 // The value of a string flag that holds a duration such as "1m30s".
 absl::StatusOr<sim::Duration> DurationFlag(const char* flag);
+// Nothing unless it was given.
+absl::StatusOr<std::optional<sim::Duration>> OptionalDuration(
+    const char* flag, sim::Duration limit);
+
+// --seed, or else the file's.
+uint64_t FirstSeed(uint64_t of_file);
 
 // --jobs, or else the number of cores.
 absl::StatusOr<int> Jobs();

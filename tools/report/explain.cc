@@ -1,169 +1,169 @@
 #include "tools/report/explain.h"
 
-#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <functional>
 #include <map>
-#include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "model/checks/check.h"
+#include "model/checks/stuck_follower.h"
 #include "tools/report/words.h"
 
 namespace tenure::report {
 namespace {
 
-using model::TraceEntry;
-using model::TraceKind;
+using model::Event;
+using model::EventKind;
 using model::Violation;
 using model::ViolationKind;
 
-const std::string& NameOf(const Played& played, int candidate) {
-  return played.scenario().candidates[candidate].name;
+const std::string& NameOf(const RunResult& run, int candidate) {
+  return run.scenario().candidates[candidate].name;
 }
 
 template <typename Predicate>
-const TraceEntry* LastUpTo(const Played& played, sim::Time time,
-                           Predicate matches) {
-  const TraceEntry* found = nullptr;
-  for (const TraceEntry& entry : played.trace.entries) {
-    if (entry.at > time) break;
-    if (matches(entry)) found = &entry;
+const Event* LastUpTo(const RunResult& run, sim::Time time, Predicate matches) {
+  const Event* found = nullptr;
+  for (const Event& event : run.log.events) {
+    if (event.at > time) break;
+    if (matches(event)) found = &event;
   }
   return found;
 }
 
 template <typename Predicate>
-const TraceEntry* FirstFrom(const Played& played, sim::Time time,
-                            Predicate matches) {
-  for (const TraceEntry& entry : played.trace.entries) {
-    if (entry.at >= time && matches(entry)) return &entry;
+const Event* FirstFrom(const RunResult& run, sim::Time time,
+                       Predicate matches) {
+  for (const Event& event : run.log.events) {
+    if (event.at >= time && matches(event)) return &event;
   }
   return nullptr;
 }
 
-std::chrono::seconds DurationOf(const TraceEntry& write) {
+std::chrono::seconds DurationOf(const Event& write) {
   return std::chrono::seconds(write.lease.spec.duration_seconds);
 }
 
-std::string HoldersView(const Played& played, const TraceEntry& renewal,
+std::string HoldersView(const RunResult& run, const Event& renewal,
                         sim::Time since) {
-  const std::string& name = NameOf(played, renewal.candidate);
-  const TraceEntry* told =
-      FirstFrom(played, since, [&](const TraceEntry& entry) {
-        return entry.candidate == renewal.candidate &&
-               (entry.kind == TraceKind::kStopNotice ||
-                entry.kind == TraceKind::kCrashed ||
-                entry.kind == TraceKind::kExited);
-      });
+  const std::string& name = NameOf(run, renewal.candidate);
+  const Event* told = FirstFrom(run, since, [&](const Event& event) {
+    return event.candidate == renewal.candidate &&
+           (event.kind == EventKind::kStopNotice ||
+            event.kind == EventKind::kCrashed ||
+            event.kind == EventKind::kExited);
+  });
   const std::string text = absl::StrCat(
-      "The last successful renewal by ", name, " was at ", Secs(renewal.at),
+      "The last successful renewal by ", name, " was at ",
+      sim::FormatSeconds(renewal.at),
       DurationOf(renewal) > Duration(0)
-          ? ", good until " + Secs(renewal.at + DurationOf(renewal))
+          ? ", good until " +
+                sim::FormatSeconds(renewal.at + DurationOf(renewal))
           : ", with no duration in the record",
       ". ");
   if (told == nullptr) {
     return absl::StrCat(text, name,
-                        played.live ? " never printed that it had stopped. "
-                                    : " was never told to stop. ");
+                        run.live ? " never printed that it had stopped. "
+                                 : " was never told to stop. ");
   }
-  if (told->kind != TraceKind::kStopNotice) {
-    return absl::StrCat(text, name, " went down at ", Secs(told->at), ". ");
+  if (told->kind != EventKind::kStopNotice) {
+    return absl::StrCat(text, name, " went down at ",
+                        sim::FormatSeconds(told->at), ". ");
   }
-  return absl::StrCat(
-      text, name, played.live ? " stopped at " : " told its work to stop at ",
-      Secs(told->at), ". ");
+  return absl::StrCat(text, name,
+                      run.live ? " stopped at " : " told its work to stop at ",
+                      sim::FormatSeconds(told->at), ". ");
 }
 
-std::string WatchersView(const Played& played, const TraceEntry& renewal,
+std::string WatchersView(const RunResult& run, const Event& renewal,
                          int watcher) {
-  const std::string& name = NameOf(played, watcher);
-  const TraceEntry* seen =
-      FirstFrom(played, renewal.at, [&](const TraceEntry& entry) {
-        return entry.candidate == watcher && entry.verb != Verb::kDelete &&
-               entry.lease.spec == renewal.lease.spec &&
-               (entry.kind == TraceKind::kAnswered ||
-                entry.kind == TraceKind::kWatchEvent);
-      });
-  if (seen == nullptr && played.trace.thinned()) return "";
+  const std::string& name = NameOf(run, watcher);
+  const Event* seen = FirstFrom(run, renewal.at, [&](const Event& event) {
+    return event.candidate == watcher && event.verb != Verb::kDelete &&
+           event.lease.spec == renewal.lease.spec &&
+           (event.kind == EventKind::kAnswered ||
+            event.kind == EventKind::kWatchEvent);
+  });
+  if (seen == nullptr && run.log.thinned()) return "";
   if (seen == nullptr) return absl::StrCat(name, " never saw that renewal. ");
-  const std::string text =
-      absl::StrCat(name, " first saw that renewal at ", Secs(seen->at));
+  const std::string text = absl::StrCat(name, " first saw that renewal at ",
+                                        sim::FormatSeconds(seen->at));
   if (DurationOf(renewal) <= Duration(0)) return text + ". ";
   return absl::StrCat(text, "; counted from there, it would run out at ",
-                      Secs(seen->at + DurationOf(renewal)), ". ");
+                      sim::FormatSeconds(seen->at + DurationOf(renewal)), ". ");
 }
 
 // The write with which the author of `latest` came to hold the Lease, and what
 // the Lease was just before it.
-std::string Takeover(const Played& played, const TraceEntry& latest) {
-  const TraceEntry* write = &latest;
-  const TraceEntry* before = nullptr;
-  for (const TraceEntry* entry = write;
-       before == nullptr && entry != played.trace.entries.data();) {
-    --entry;
-    const bool changed = entry->kind == TraceKind::kLeaseChanged;
-    if ((!changed && entry->kind != TraceKind::kLeaseDeleted) ||
-        entry->value != write->value) {
+std::string Takeover(const RunResult& run, const Event& latest) {
+  const Event* write = &latest;
+  const Event* before = nullptr;
+  for (const Event* event = write;
+       before == nullptr && event != run.log.events.data();) {
+    --event;
+    const bool changed = event->kind == EventKind::kLeaseChanged;
+    if ((!changed && event->kind != EventKind::kLeaseDeleted) ||
+        event->value != write->value) {
       continue;
     }
     const bool same_holding =
-        changed && entry->lease.spec.holder == write->lease.spec.holder;
-    if (same_holding && entry->candidate == write->candidate) {
-      write = entry;
-    } else if (!same_holding || entry->candidate != model::kNobody) {
-      before = entry;
+        changed && event->lease.spec.holder == write->lease.spec.holder;
+    if (same_holding && event->candidate == write->candidate) {
+      write = event;
+    } else if (!same_holding || event->candidate != model::kNobody) {
+      before = event;
     }
   }
   std::string what = "took the Lease";
   if (before == nullptr) {
     what = "wrote a separate Lease";
-  } else if (before->kind == TraceKind::kLeaseDeleted) {
-    what = "found the Lease deleted at " + Secs(before->at) +
+  } else if (before->kind == EventKind::kLeaseDeleted) {
+    what = "found the Lease deleted at " + sim::FormatSeconds(before->at) +
            ", and created it anew";
   } else if (before->lease.spec.holder.empty()) {
     what = "found the Lease empty and took it";
   } else if (before->lease.spec.holder == write->lease.spec.holder) {
     what = "found its own identity in the Lease and renewed it";
   }
-  return absl::StrCat(NameOf(played, write->candidate), " ", what, " at ",
-                      Secs(write->at), ". ");
+  return absl::StrCat(NameOf(run, write->candidate), " ", what, " at ",
+                      sim::FormatSeconds(write->at), ". ");
 }
 
 // Those that began by the end of the violation, and had not long been over at
 // its start.
-std::string FaultsInPlay(const Played& played, const Violation& violation) {
-  constexpr size_t kMostListed = 6;
-  const model::Scenario& scenario = played.scenario();
+std::string FaultsInPlay(const RunResult& run, const Violation& violation) {
+  constexpr size_t kMaxListed = 6;
+  const model::Scenario& scenario = run.scenario();
   const sim::Time long_ago =
-      violation.from - 2 * StuckBound(scenario, played.outcome.history);
-  std::map<int, std::vector<const TraceEntry*>> started;
-  for (const TraceEntry& entry : played.trace.entries) {
-    if (entry.at > violation.to) break;
-    if (entry.kind == TraceKind::kFaultEnded && entry.at < long_ago) {
-      started.erase(entry.value);
+      violation.from - 2 * StuckBound(scenario, run.outcome.history);
+  std::map<int, std::vector<const Event*>> started;
+  for (const Event& event : run.log.events) {
+    if (event.at > violation.to) break;
+    if (event.kind == EventKind::kFaultEnded && event.at < long_ago) {
+      started.erase(event.value);
     }
-    if (entry.kind != TraceKind::kFaultStarted) continue;
-    std::vector<const TraceEntry*>& targets = started[entry.value];
-    if (!targets.empty() && targets.front()->at != entry.at) {
-      if (entry.at > violation.from) continue;
+    if (event.kind != EventKind::kFaultTargeted) continue;
+    std::vector<const Event*>& targets = started[event.value];
+    if (!targets.empty() && targets.front()->at != event.at) {
+      if (event.at > violation.from) continue;
       targets.clear();
     }
-    targets.push_back(&entry);
+    targets.push_back(&event);
   }
   std::vector<std::string> faults;
   for (const auto& [index, targets] : started) {
-    if (faults.size() == kMostListed) {
-      faults.push_back(absl::StrCat(started.size() - kMostListed, " more"));
+    if (faults.size() == kMaxListed) {
+      faults.push_back(absl::StrCat(started.size() - kMaxListed, " more"));
       break;
     }
     faults.push_back(absl::StrCat(
         FaultName(scenario, scenario.faults[index]), " on ",
-        targets.size() == 1 ? NameOf(played, targets[0]->candidate)
+        targets.size() == 1 ? NameOf(run, targets[0]->candidate)
                             : absl::StrCat(targets.size(), " candidates"),
-        " from ", Secs(targets[0]->at)));
+        " from ", sim::FormatSeconds(targets[0]->at)));
   }
   return faults.empty()
              ? "No fault was in play."
@@ -171,75 +171,29 @@ std::string FaultsInPlay(const Played& played, const Violation& violation) {
                             ".");
 }
 
-bool Deleted(const Played& played, const Violation& release) {
-  return std::ranges::any_of(played.outcome.history.lease_writes,
-                             [&](const model::LeaseWrite& write) {
-                               return write.deleted && write.at == release.from;
-                             });
-}
-
 }  // namespace
 
-std::string Headline(const Played& played, const Violation& violation) {
-  const std::string& name = NameOf(played, violation.candidate);
-  const std::string& rival = NameOf(played, violation.rival);
-  const std::string length =
-      absl::StrCat(Secs(violation.to - violation.from),
-                   violation.ongoing ? " (to the end of the run)" : "");
-  switch (violation.kind) {
-    case ViolationKind::kTwoLeaders:
-      return absl::StrCat(name, " and ", rival, " both act for ", length);
-    case ViolationKind::kStuckFollower:
-      return absl::StrCat(
-          "nobody acts for ", length, ", although ", name,
-          " could reach the API server; the bound is ",
-          Secs(StuckBound(played.scenario(), played.outcome.history)));
-    case ViolationKind::kStaleWrite:
-      return absl::StrCat("the resource accepts a write from an old term of ",
-                          name, " after one from ", rival);
-    case ViolationKind::kForeignRelease:
-      return absl::StrCat(name,
-                          Deleted(played, violation) ? " deletes" : " empties",
-                          " a Lease that names another holder");
-    case ViolationKind::kStopNotice:
-      return absl::StrCat(
-          "this term of ", name,
-          " does not end with exactly one stop notice, on time");
-    case ViolationKind::kTokenOrder:
-      return absl::StrCat(
-          name, " gets a fencing token no higher than an earlier term's");
-    case ViolationKind::kFieldsLost:
-      return absl::StrCat(
-          name, " overwrites fields of the Lease that it does not own");
-    case ViolationKind::kEarlyTakeover:
-      return absl::StrCat(
-          name, " takes a record that is neither released nor expired");
-    case ViolationKind::kOverstay:
-      return absl::StrCat(name, " acts beyond the duration that it last wrote");
-    case ViolationKind::kUnforcedLoss:
-      return absl::StrCat(name, " loses its term before any fault has begun");
-  }
-  return "";
-}
-
-std::string Explain(const Played& played, const Violation& violation) {
+std::string Explain(const RunResult& run, const Violation& violation) {
   const auto holding = [](int candidate) {
-    return [candidate](const TraceEntry& entry) {
-      return entry.kind == TraceKind::kLeaseChanged &&
-             entry.candidate != model::kNobody &&
-             !entry.lease.spec.holder.empty() &&
-             (candidate == model::kAnyone || entry.candidate == candidate);
+    return [candidate](const Event& event) {
+      return event.kind == EventKind::kLeaseChanged &&
+             event.candidate != model::kNobody &&
+             !event.lease.spec.holder.empty() &&
+             (candidate == model::kAnyone || event.candidate == candidate);
     };
   };
   std::string text;
-  if (violation.kind == ViolationKind::kTwoLeaders) {
+  if (violation.kind == ViolationKind::kTwoLeaders &&
+      violation.candidate == violation.rival) {
+    text = NameOf(run, violation.candidate) +
+           " won again while the work of its last term was still stopping. ";
+  } else if (violation.kind == ViolationKind::kTwoLeaders) {
     // A leader that thaws begins to act second, but its term is the older.
     const auto term_start = [&](int candidate) {
-      return LastUpTo(played, violation.from,
-                      [candidate](const TraceEntry& entry) {
-                        return entry.kind == TraceKind::kWorkStarted &&
-                               entry.candidate == candidate;
-                      });
+      return LastUpTo(run, violation.from, [candidate](const Event& event) {
+        return event.kind == EventKind::kWorkStarted &&
+               event.candidate == candidate;
+      });
     };
     const bool in_order = std::less<>()(term_start(violation.candidate),
                                         term_start(violation.rival));
@@ -247,44 +201,42 @@ std::string Explain(const Played& played, const Violation& violation) {
     const int newer = in_order ? violation.rival : violation.candidate;
     const sim::Time began =
         term_start(newer) == nullptr ? violation.from : term_start(newer)->at;
-    if (const TraceEntry* renewal = LastUpTo(played, began, holding(older))) {
-      text = HoldersView(played, *renewal, renewal->at) +
-             WatchersView(played, *renewal, newer);
+    if (const Event* renewal = LastUpTo(run, began, holding(older))) {
+      text = HoldersView(run, *renewal, renewal->at) +
+             WatchersView(run, *renewal, newer);
     }
-    if (const TraceEntry* write = LastUpTo(played, began, holding(newer))) {
-      text += Takeover(played, *write);
+    if (const Event* write = LastUpTo(run, began, holding(newer))) {
+      text += Takeover(run, *write);
     }
-  } else if (const TraceEntry* renewal =
-                 LastUpTo(played, violation.from, holding(model::kAnyone))) {
-    text = HoldersView(played, *renewal, renewal->at);
+  } else if (const Event* renewal =
+                 LastUpTo(run, violation.from, holding(model::kAnyone))) {
+    text = HoldersView(run, *renewal, renewal->at);
     if (renewal->candidate != violation.candidate) {
-      text += WatchersView(played, *renewal, violation.candidate);
+      text += WatchersView(run, *renewal, violation.candidate);
     }
-    const TraceEntry* later =
-        LastUpTo(played, violation.to - std::chrono::seconds(1),
-                 holding(model::kAnyone));
+    const Event* later = LastUpTo(run, violation.to - std::chrono::seconds(1),
+                                  holding(model::kAnyone));
     if (violation.kind == ViolationKind::kStuckFollower && later != nullptr &&
         later->at > violation.from) {
-      absl::StrAppend(&text, NameOf(played, later->candidate),
-                      " was still renewing at ", Secs(later->at),
+      absl::StrAppend(&text, NameOf(run, later->candidate),
+                      " was still renewing at ", sim::FormatSeconds(later->at),
                       " without acting. ");
     }
   } else {
     text = "No candidate had written the Lease yet. ";
   }
-  const TraceEntry* last_run =
-      LastUpTo(played, violation.to, [&](const TraceEntry& entry) {
-        return entry.candidate == violation.candidate &&
-               (entry.kind == TraceKind::kElectorEnded ||
-                entry.kind == TraceKind::kSent);
-      });
-  if (last_run != nullptr && last_run->kind == TraceKind::kElectorEnded &&
-      violation.ongoing && !played.trace.thinned()) {
-    absl::StrAppend(&text, "The elector of ",
-                    NameOf(played, violation.candidate), " returned at ",
-                    Secs(last_run->at), ", and nothing ran it again. ");
+  const Event* last_run = LastUpTo(run, violation.to, [&](const Event& event) {
+    return event.candidate == violation.candidate &&
+           (event.kind == EventKind::kElectorEnded ||
+            event.kind == EventKind::kSent);
+  });
+  if (last_run != nullptr && last_run->kind == EventKind::kElectorEnded &&
+      violation.ongoing && !run.log.thinned()) {
+    absl::StrAppend(&text, "The elector of ", NameOf(run, violation.candidate),
+                    " returned at ", sim::FormatSeconds(last_run->at),
+                    ", and nothing ran it again. ");
   }
-  return text + FaultsInPlay(played, violation);
+  return text + FaultsInPlay(run, violation);
 }
 
 }  // namespace tenure::report

@@ -3,16 +3,13 @@
 
 #include <string>
 
-#include "tools/report/played.h"
+#include "tools/report/run_result.h"
 
 namespace tenure::report {
 
-// What happened, in one sentence.
-std::string Headline(const Played& played, const model::Violation& violation);
-
-// Why: the last renewal, when each side took the lease to end, and the faults
-// in play. Needs the trace.
-std::string Explain(const Played& played, const model::Violation& violation);
+// Why a violation came about: the last renewal, when each side took the lease
+// to end, and the faults in play. Needs the log.
+std::string Explain(const RunResult& run, const model::Violation& violation);
 
 }  // namespace tenure::report
 

@@ -3,12 +3,10 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "tools/report/words.h"
 
 namespace tenure::report {
 namespace {
@@ -24,14 +22,15 @@ std::string InSome(uint64_t some, uint64_t all) {
 
 }  // namespace
 
-model::SeedRanges RangesOf(const Played& played) {
+model::SeedRanges RangesOf(const RunResult& run) {
   model::SeedRanges ranges;
-  ranges.Add(played.outcome, played.ok());
+  ranges.Add(run.outcome, run.ok());
   return ranges;
 }
 
 std::string RangeText(const model::MinMax<Duration>& range) {
-  return FromTo(Secs(range.min()), Secs(range.max()));
+  return FromTo(sim::FormatSeconds(range.min()),
+                sim::FormatSeconds(range.max()));
 }
 
 std::string RangeText(const model::MinMax<int>& range) {
@@ -51,7 +50,7 @@ std::string VerdictSummary(const model::SeedRanges& ranges) {
   for (size_t i = 0; i < ranges.kinds.size(); ++i) {
     const model::SeedRanges::Kind& kind = ranges.kinds[i];
     if (kind.runs == 0) continue;
-    std::string& part = parts.emplace_back(model::kViolationNames[i]);
+    std::string& part = parts.emplace_back(Name(model::kViolationKinds[i]));
     if (kind.longest.max() > Duration(0)) part += " " + RangeText(kind.longest);
     if (kind.runs_ongoing > 0) {
       part += kind.runs_ongoing == kind.runs ? " and still going"

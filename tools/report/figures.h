@@ -5,12 +5,12 @@
 
 #include <string>
 
-#include "model/measure/seed_ranges.h"
-#include "tools/report/played.h"
+#include "model/explore/seed_ranges.h"
+#include "tools/report/run_result.h"
 
 namespace tenure::report {
 
-model::SeedRanges RangesOf(const Played& played);
+model::SeedRanges RangesOf(const RunResult& run);
 
 // Such as "1.5s to 2s", or "2s" if there is no spread.
 std::string RangeText(const model::MinMax<Duration>& range);

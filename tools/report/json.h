@@ -1,46 +1,33 @@
-// Builds JSON, keeping the library's heavy header out of the other files.
+// How the reports write JSON: keys keep their order, and times are in seconds.
 
 #ifndef TENURE_TOOLS_REPORT_JSON_H_
 #define TENURE_TOOLS_REPORT_JSON_H_
 
-#include <cstdint>
-#include <memory>
 #include <string>
 
 #include "nlohmann/json_fwd.hpp"
 #include "sim/time.h"
 
+template <>
+struct nlohmann::adl_serializer<tenure::sim::Duration> {
+  static void to_json(auto& json, tenure::sim::Duration value) {
+    json = tenure::sim::Seconds(value);
+  }
+};
+
+template <>
+struct nlohmann::adl_serializer<tenure::sim::Time> {
+  static void to_json(auto& json, tenure::sim::Time value) {
+    json = tenure::sim::Seconds(value);
+  }
+};
+
 namespace tenure::report {
 
-// Null by default. Durations and times become seconds. Keys keep their order.
-class Json {
- public:
-  Json();
-  // NOLINTBEGIN(google-explicit-constructor): values convert, as in a literal.
-  Json(bool value);
-  Json(int value);
-  Json(uint64_t value);
-  Json(double value);
-  Json(const char* value);
-  Json(const std::string& value);
-  Json(sim::Duration value);
-  Json(sim::Time value);
-  // NOLINTEND(google-explicit-constructor)
-  Json(const Json& other);
-  Json& operator=(const Json& other);
-  ~Json();
+using Json = nlohmann::ordered_json;
 
-  static Json Array();
-  static Json Object();
-  Json& Set(const std::string& key, const Json& value);
-  Json& Add(const Json& value);
-
-  // On one line.
-  std::string Dump() const;
-
- private:
-  std::unique_ptr<nlohmann::ordered_json> value_;
-};
+// On one line, and safe to print on a terminal.
+std::string Dump(const Json& json);
 
 }  // namespace tenure::report
 

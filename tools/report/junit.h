@@ -7,7 +7,7 @@
 
 namespace tenure::report {
 
-struct TestCase {
+struct JunitCase {
   enum class Result { kPassed, kFailed, kError };
 
   std::string suite;
@@ -32,10 +32,7 @@ class Stopwatch {
   const Clock::time_point started_ = Clock::now();
 };
 
-std::string JunitXml(const std::vector<TestCase>& cases);
-
-// Text that stays text in XML or HTML, in an attribute too.
-std::string EscapeMarkup(const std::string& text);
+std::string JunitXml(const std::vector<JunitCase>& cases);
 
 }  // namespace tenure::report
 

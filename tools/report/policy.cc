@@ -1,11 +1,9 @@
 #include "tools/report/policy.h"
 
-#include <string>
-
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "model/electors/version.h"
-#include "tools/report/words.h"
+#include "nlohmann/json.hpp"
 
 namespace tenure::report {
 namespace {
@@ -24,7 +22,7 @@ std::string ReleaseText(const model::ElectorSettings& settings) {
 std::string TimeoutText(const model::ElectorSettings& settings) {
   if (!settings.request_timeout) return kUnknown;
   if (*settings.request_timeout == Duration(0)) return "none";
-  return Secs(*settings.request_timeout);
+  return sim::FormatSeconds(*settings.request_timeout);
 }
 
 }  // namespace
@@ -49,23 +47,23 @@ std::string PolicyText(const model::Scenario& scenario) {
                       ", timings ", policy.timings);
 }
 
-std::string ChangedText(const model::Play& play) {
-  if (play.changed.empty()) return "";
-  return absl::StrCat("Replacing the elector with ", FleetName(play.scenario),
-                      " changed ", absl::StrJoin(play.changed, "; "),
+std::string ChangedText(const model::TestCase& test_case) {
+  if (test_case.changed.empty()) return "";
+  return absl::StrCat("Replacing the elector with ",
+                      FleetName(test_case.scenario), " changed ",
+                      absl::StrJoin(test_case.changed, "; "),
                       " (--keep_settings prevents this).");
 }
 
-void AddPolicy(const model::Play& play, Json& json) {
-  Json changed = Json::Array();
-  for (const std::string& change : play.changed) changed.Add(change);
-  const Policy policy = PolicyOf(play.scenario);
-  json.Set("changed", changed)
-      .Set("policy", Json()
-                         .Set("release", policy.release)
-                         .Set("on_loss", policy.on_loss)
-                         .Set("request_timeout", policy.request_timeout)
-                         .Set("timings", policy.timings));
+void AddPolicy(const model::TestCase& test_case, Json& json) {
+  Json changed = Json::array();
+  for (const std::string& change : test_case.changed) changed.push_back(change);
+  const Policy policy = PolicyOf(test_case.scenario);
+  json.update({{"changed", changed},
+               {"policy", Json{{"release", policy.release},
+                               {"on_loss", policy.on_loss},
+                               {"request_timeout", policy.request_timeout},
+                               {"timings", policy.timings}}}});
 }
 
 }  // namespace tenure::report

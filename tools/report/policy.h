@@ -26,10 +26,10 @@ Policy PolicyOf(const model::Scenario& scenario);
 std::string PolicyText(const model::Scenario& scenario);
 
 // A sentence, or "" if replacing the elector changed nothing.
-std::string ChangedText(const model::Play& play);
+std::string ChangedText(const model::TestCase& test_case);
 
 // Sets `changed` and `policy`.
-void AddPolicy(const model::Play& play, Json& json);
+void AddPolicy(const model::TestCase& test_case, Json& json);
 
 }  // namespace tenure::report
 

@@ -3,57 +3,57 @@
 #include <string>
 
 #include "absl/strings/str_format.h"
+#include "nlohmann/json.hpp"
 #include "tools/cli/version.h"
 #include "tools/report/policy.h"
 
 namespace tenure::report {
 
-Json RunJson(const Played& played) {
-  const model::Scenario& scenario = played.scenario();
-  const model::History& history = played.outcome.history;
-  const model::Verdict& verdict = played.outcome.verdict;
-  Json terms = Json::Array();
+Json RunJson(const RunResult& run) {
+  const model::Scenario& scenario = run.scenario();
+  const model::History& history = run.outcome.history;
+  const model::Verdict& verdict = run.outcome.verdict;
+  Json terms = Json::array();
   for (const model::Span& term : history.terms) {
-    terms.Add(Json()
-                  .Set("candidate", scenario.candidates[term.candidate].name)
-                  .Set("from_s", term.from)
-                  .Set("to_s", term.to));
+    terms.push_back(
+        Json{{"candidate", scenario.candidates[term.candidate].name},
+             {"from_s", term.from},
+             {"to_s", term.to}});
   }
-  Json violations = Json::Array();
+  Json violations = Json::array();
   for (const model::Violation& violation : verdict.violations) {
-    violations.Add(Json()
-                       .Set("kind", Name(violation.kind))
-                       .Set("from_s", violation.from)
-                       .Set("to_s", violation.to)
-                       .Set("ongoing", violation.ongoing));
+    violations.push_back(Json{{"kind", Name(violation.kind)},
+                              {"from_s", violation.from},
+                              {"to_s", violation.to},
+                              {"ongoing", violation.ongoing}});
   }
-  Json mismatches = Json::Array();
-  for (const std::string& mismatch : played.mismatches) {
-    mismatches.Add(mismatch);
+  Json mismatches = Json::array();
+  for (const std::string& mismatch : run.mismatches) {
+    mismatches.push_back(mismatch);
   }
   Json json;
-  json.Set("scenario", scenario.name)
-      .Set("elector", FleetName(scenario))
-      .Set("expect", played.play->name)
-      .Set("seed", played.seed)
-      .Set("ok", played.ok())
-      .Set("deterministic", !played.live)
-      .Set("digest", absl::StrFormat("%016x", history.digest))
-      .Set("requests", history.requests)
-      .Set("events", history.events)
-      .Set("max_overlap_s", verdict.max_overlap)
-      .Set("max_leaderless_s", verdict.max_leaderless)
-      .Set("terms", terms)
-      .Set("violations", violations)
-      .Set("losses", history.losses.size())
-      .Set("restarts", history.restarts)
-      .Set("holder_changes", history.holder_changes)
-      .Set("mismatches", mismatches)
-      .Set("version", cli::kVersion)
-      .Set("availability", verdict.availability)
-      .Set("max_unserved_s", verdict.max_unserved)
-      .Set("work_cut_short", history.work_cut_short);
-  AddPolicy(*played.play, json);
+  json.update({{"scenario", scenario.name},
+               {"elector", FleetName(scenario)},
+               {"expect", run.test_case->name},
+               {"seed", run.seed},
+               {"ok", run.ok()},
+               {"deterministic", !run.live},
+               {"digest", absl::StrFormat("%016x", run.outcome.digest)},
+               {"requests", run.outcome.requests},
+               {"events", run.outcome.events},
+               {"max_overlap_s", verdict.max_overlap},
+               {"max_leaderless_s", verdict.max_leaderless},
+               {"terms", terms},
+               {"violations", violations},
+               {"losses", history.losses.size()},
+               {"restarts", history.restarts},
+               {"holder_changes", history.holder_changes},
+               {"mismatches", mismatches},
+               {"version", cli::kVersion},
+               {"availability", verdict.availability},
+               {"max_unserved_s", verdict.max_unserved},
+               {"work_cut_short", history.work_cut_short}});
+  AddPolicy(*run.test_case, json);
   return json;
 }
 

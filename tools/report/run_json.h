@@ -2,12 +2,12 @@
 #define TENURE_TOOLS_REPORT_RUN_JSON_H_
 
 #include "tools/report/json.h"
-#include "tools/report/played.h"
+#include "tools/report/run_result.h"
 
 namespace tenure::report {
 
 // One line of `tenure run --json`.
-Json RunJson(const Played& played);
+Json RunJson(const RunResult& run);
 
 }  // namespace tenure::report
 

@@ -4,13 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <string>
 #include <utility>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "model/faults/fault_kind.h"
 #include "tools/report/explain.h"
 #include "tools/report/figures.h"
 #include "tools/report/policy.h"
@@ -19,8 +18,8 @@
 namespace tenure::report {
 namespace {
 
-using model::TraceEntry;
-using model::TraceKind;
+using model::Event;
+using model::EventKind;
 
 constexpr int kRepeatsShown = 3;
 constexpr size_t kViolationsExplained = 20;
@@ -46,33 +45,31 @@ const char* Remark(Probe probe) {
 
 class Narrator {
  public:
-  Narrator(const Played& played, bool verbose)
-      : played_(played), scenario_(played.scenario()), verbose_(verbose) {}
+  Narrator(const RunResult& run, bool verbose)
+      : run_(run), scenario_(run.scenario()), verbose_(verbose) {}
 
   std::vector<StoryLine> Tell() && {
-    const std::vector<TraceEntry>& entries = played_.trace.entries;
-    for (size_t i = 0; i < entries.size(); ++i) {
-      if (entries[i].kind == TraceKind::kFaultStarted) {
+    const std::vector<Event>& events = run_.log.events;
+    for (size_t i = 0; i < events.size(); ++i) {
+      if (events[i].kind == EventKind::kFaultTargeted) {
         i = TellFault(i);
       } else {
-        Tell(entries[i]);
+        Tell(events[i]);
       }
     }
     size_t told = 0;
-    for (const model::Violation& violation :
-         played_.outcome.verdict.violations) {
+    for (const model::Violation& violation : run_.outcome.verdict.violations) {
       lines_.push_back(
           {violation.from, "!!",
-           absl::StrCat(Name(violation.kind), ": ",
-                        Headline(played_, violation)),
-           ++told <= kViolationsExplained ? Explain(played_, violation) : ""});
+           absl::StrCat(Name(violation.kind), ": ", run_.Headline(violation)),
+           ++told <= kViolationsExplained ? Explain(run_, violation) : ""});
     }
-    if (played_.trace.thinned()) {
-      lines_.push_back({entries[model::Trace::kMostDetailed - 1].at, "",
+    if (run_.log.thinned()) {
+      lines_.push_back({events[model::EventLog::kMaxDetailed - 1].at, "",
                         "from here on, requests are too many to tell"});
     }
-    if (played_.trace.truncated) {
-      lines_.push_back({entries.back().at, "", "the rest is too long to tell"});
+    if (run_.log.truncated) {
+      lines_.push_back({events.back().at, "", "the rest is too long to tell"});
     }
     std::stable_sort(lines_.begin(), lines_.end(),
                      [](const auto& a, const auto& b) { return a.at < b.at; });
@@ -89,43 +86,43 @@ class Narrator {
     size_t line = 0;
   };
 
-  const std::string& Who(const TraceEntry& entry) const {
-    return scenario_.candidates[entry.candidate].name;
+  const std::string& Who(const Event& event) const {
+    return scenario_.candidates[event.candidate].name;
   }
 
-  void Say(const TraceEntry& entry, std::string text) {
-    lines_.push_back({entry.at, Who(entry), std::move(text)});
+  void Say(const Event& event, std::string text) {
+    lines_.push_back({event.at, Who(event), std::move(text)});
   }
 
   // News of the process itself, after which its failures are worth telling
   // again.
-  void Announce(const TraceEntry& entry, std::string text) {
-    series_[entry.candidate].clear();
-    Say(entry, std::move(text));
+  void Announce(const Event& event, std::string text) {
+    series_[event.candidate].clear();
+    Say(event, std::move(text));
   }
 
-  void SayUnlessRepeated(const TraceEntry& entry, const std::string& kind,
+  void SayUnlessRepeated(const Event& event, const std::string& kind,
                          const std::string& text) {
-    Series& series = series_[entry.candidate][kind];
+    Series& series = series_[event.candidate][kind];
     if (verbose_ || ++series.count <= kRepeatsShown) {
       series.line = lines_.size();
-      return Say(entry, text);
+      return Say(event, text);
     }
-    lines_[series.line].detail =
-        absl::StrCat("(and ", series.count - kRepeatsShown,
-                     " more like it, up to ", Secs(entry.at), ")");
+    lines_[series.line].detail = absl::StrCat(
+        "(and ", series.count - kRepeatsShown, " more like it, up to ",
+        sim::FormatSeconds(event.at), ")");
   }
 
   // Returns the index of the last entry that it covered.
   size_t TellFault(size_t first) {
-    const std::vector<TraceEntry>& entries = played_.trace.entries;
-    const TraceEntry& start = entries[first];
+    const std::vector<Event>& events = run_.log.events;
+    const Event& start = events[first];
     std::vector<std::string> targets;
     size_t at = first;
-    for (; at < entries.size() && entries[at].kind == start.kind &&
-           entries[at].value == start.value && entries[at].at == start.at;
+    for (; at < events.size() && events[at].kind == start.kind &&
+           events[at].value == start.value && events[at].at == start.at;
          ++at) {
-      targets.push_back(Who(entries[at]));
+      targets.push_back(Who(events[at]));
     }
     const model::Fault& fault = scenario_.faults[start.value];
     std::string on = absl::StrCat(" on ", absl::StrJoin(targets, ", "));
@@ -135,27 +132,27 @@ class Narrator {
     if (targets.size() == scenario_.candidates.size() && targets.size() > 1) {
       on = " on everyone";
     }
-    if (IsOnStore(fault.kind)) {
+    if (fault.kind->IsOnStore()) {
       on = "";
     }
     lines_.push_back({start.at, "fault", FaultName(scenario_, fault) + on});
     return at - 1;
   }
 
-  void TellLease(const TraceEntry& entry) {
-    const bool deleted = entry.kind == TraceKind::kLeaseDeleted;
-    const Holder holder = deleted ? Holder{} : entry.lease.spec.holder;
-    const auto [known, is_new] = holders_.try_emplace(entry.value, holder);
+  void TellLease(const Event& event) {
+    const bool deleted = event.kind == EventKind::kLeaseDeleted;
+    const Holder holder = deleted ? Holder{} : event.lease.spec.holder;
+    const auto [known, is_new] = holders_.try_emplace(event.value, holder);
     const bool changed =
         std::exchange(known->second, holder) != holder || is_new;
     const std::string by =
-        entry.candidate == model::kNobody ? "an outsider" : Who(entry);
+        event.candidate == model::kNobody ? "an outsider" : Who(event);
     std::string text;
     if (deleted) {
       text = "deleted by " + by;
     } else if (!changed) {
       if (!verbose_) return;
-      text = entry.candidate == model::kNobody ? "touched by an outsider"
+      text = event.candidate == model::kNobody ? "touched by an outsider"
                                                : "renewed by " + by;
     } else {
       text = holder.empty() ? (is_new ? "names nobody" : "emptied by " + by)
@@ -163,33 +160,33 @@ class Narrator {
     }
     if (verbose_) {
       absl::StrAppend(&text, " (version ",
-                      static_cast<uint64_t>(entry.lease.version), ")");
+                      static_cast<uint64_t>(event.lease.version), ")");
     }
-    const auto key = static_cast<size_t>(entry.value);
+    const auto key = static_cast<size_t>(event.value);
     const std::string which =
         key >= scenario_.lease_names.size() ? "(forked copy) "
         : key > 0 ? "\"" + scenario_.lease_names[key] + "\" "
                   : "";
-    lines_.push_back({entry.at, "Lease", which + text});
+    lines_.push_back({event.at, "Lease", which + text});
   }
 
-  void TellRequest(const TraceEntry& entry) {
+  void TellRequest(const Event& event) {
     const std::string name =
-        verbose_ ? absl::StrCat(VerbName(entry.verb), " #", entry.request)
-                 : VerbName(entry.verb);
-    if (entry.kind == TraceKind::kSent) {
-      pending_[entry.request] = {entry.at};
-      if (verbose_) Say(entry, name + " sent");
+        verbose_ ? absl::StrCat(VerbName(event.verb), " #", event.request)
+                 : VerbName(event.verb);
+    if (event.kind == EventKind::kSent) {
+      pending_[event.request] = {event.at};
+      if (verbose_) Say(event, name + " sent");
       return;
     }
-    const auto found = pending_.find(entry.request);
-    if (entry.kind == TraceKind::kApplied) {
-      const bool commits = IsWrite(entry.verb) &&
-                           entry.value < http::kBadRequest && entry.value != 0;
+    const auto found = pending_.find(event.request);
+    if (event.kind == EventKind::kApplied) {
+      const bool commits = IsWrite(event.verb) &&
+                           event.value < http::kBadRequest && event.value != 0;
       if (found != pending_.end()) {
-        found->second.applied = entry.value;
+        found->second.applied = event.value;
       } else if (commits) {
-        SayUnlessRepeated(entry, "late",
+        SayUnlessRepeated(event, "late",
                           name + " is applied, after the client gave up on it");
       }
       return;
@@ -197,143 +194,164 @@ class Narrator {
     if (found == pending_.end()) return;
     const Pending request = found->second;
     pending_.erase(found);
-    const std::string took = Secs(entry.at - request.sent);
-    if (entry.kind == TraceKind::kCancelled) {
+    const std::string took = sim::FormatSeconds(event.at - request.sent);
+    if (event.kind == EventKind::kCancelled) {
       const bool routine =
-          entry.verb == Verb::kWatch ||
-          entry.at - request.sent <= 2 * scenario_.latency.High();
+          event.verb == Verb::kWatch ||
+          event.at - request.sent <= 2 * scenario_.latency.High();
       const bool committed =
-          IsWrite(entry.verb) &&
+          IsWrite(event.verb) &&
           (request.applied == http::kOk || request.applied == http::kCreated);
       if (routine && !verbose_) return;
       return SayUnlessRepeated(
-          entry, name,
+          event, name,
           absl::StrCat(name, " is given up after ", took,
                        committed ? ", although it was applied" : ""));
     }
     const bool failed =
-        entry.value != http::kOk && entry.value != http::kCreated;
+        event.value != http::kOk && event.value != http::kCreated;
     const bool routine =
-        entry.value == http::kNotFound ||
-        (entry.value == http::kConflict && entry.verb == Verb::kCreate);
+        event.value == http::kNotFound ||
+        (event.value == http::kConflict && event.verb == Verb::kCreate);
     const bool slow =
-        entry.at - request.sent >
-        scenario_.candidates[entry.candidate].settings.retry_period;
+        event.at - request.sent >
+        scenario_.candidates[event.candidate].settings.retry_period;
     if (!verbose_ && (!failed || routine) && !slow) return;
     const std::string text =
-        absl::StrCat(name, " gets ", StatusName(entry.value));
+        absl::StrCat(name, " gets ", StatusName(event.value));
     SayUnlessRepeated(
-        entry, text,
+        event, text,
         slow || verbose_ ? absl::StrCat(text, " after ", took) : text);
   }
 
-  void Tell(const TraceEntry& entry) {
-    switch (entry.kind) {
-      case TraceKind::kStarted:
-        return Announce(entry, entry.value == 1 ? "starts" : "restarts");
-      case TraceKind::kAskedToStop:
-        return Announce(entry, "is asked to stop");
-      case TraceKind::kExited:
-        return Announce(entry, "exits");
-      case TraceKind::kCrashed:
-        return Announce(entry, "dies");
-      case TraceKind::kFrozen:
-        return Announce(entry, "freezes");
-      case TraceKind::kThawed:
-        return Announce(entry, "thaws");
-      case TraceKind::kElectorEnded:
-        // Of a real program, only its output and its exit can be seen.
-        if (played_.live) return;
-        return Announce(entry, "its elector returns");
-      case TraceKind::kTermGranted:
-        granted_[entry.candidate] = lines_.size();
+  void Tell(const Event& event) {
+    switch (event.kind) {
+      case EventKind::kStarted:
+        return Announce(event, event.value == 1 ? "starts" : "restarts");
+      case EventKind::kAskedToStop:
+        return Announce(event, "is asked to stop");
+      case EventKind::kExited:
+        if (event.value == 0) Announce(event, "exits");
+        return;
+      case EventKind::kCrashed:
+        return Announce(event, "dies");
+      case EventKind::kFrozen:
+        return Announce(event, "freezes");
+      case EventKind::kThawed:
+        return Announce(event, "thaws");
+      case EventKind::kElectorEnded:
+        return Announce(event, "its elector returns");
+      case EventKind::kTermGranted:
+        granted_[event.candidate] = lines_.size();
         return Announce(
-            entry,
-            entry.lease.version == Version::kNone
+            event,
+            event.lease.version == Version::kNone
                 ? "wins the election"
                 : absl::StrCat("wins the election with token ",
-                               static_cast<uint64_t>(entry.lease.version)));
-      case TraceKind::kWorkStarted:
-        if (StoryLine& won = lines_[granted_[entry.candidate]];
-            won.at == entry.at) {
+                               static_cast<uint64_t>(event.lease.version)));
+      case EventKind::kWorkStarted:
+        ++working_[event.candidate];
+        if (StoryLine& won = lines_[granted_[event.candidate]];
+            won.at == event.at) {
           won.text += ", and LEADS";
           return;
         }
-        return Announce(entry, "has started up, and LEADS");
-      case TraceKind::kStopNotice:
-        if (played_.live) return;
+        return Announce(event, "has started up, and LEADS");
+      case EventKind::kStopNotice:
+        // Of a real program, only its output and its exit can be seen.
+        if (run_.live) return;
         return Announce(
-            entry,
+            event,
             absl::StrCat(
                 "tells its work to stop: ",
-                std::string(Describe(static_cast<StopReason>(entry.value)))));
-      case TraceKind::kWorkCutShort:
-        return Announce(entry,
+                std::string(Describe(static_cast<StopReason>(event.value)))));
+      case EventKind::kWorkCutShort:
+        return Announce(event,
                         "its Term ends the work, which had not finished "
                         "stopping: a rival may start now");
-      case TraceKind::kWorkEnded:
-        return Announce(entry, "no longer leads");
-      case TraceKind::kSent:
-      case TraceKind::kApplied:
-      case TraceKind::kAnswered:
-      case TraceKind::kCancelled:
-        return TellRequest(entry);
-      case TraceKind::kClosed:
+      case EventKind::kWorkEnded:
+        return Announce(event, --working_[event.candidate] > 0
+                                   ? "the work of one of its terms ends"
+                                   : "no longer leads");
+      case EventKind::kSent:
+      case EventKind::kApplied:
+      case EventKind::kAnswered:
+      case EventKind::kCancelled:
+        return TellRequest(event);
+      case EventKind::kClosed:
         return SayUnlessRepeated(
-            entry, "close", absl::StrCat("drops connection ", entry.value));
-      case TraceKind::kWatchEvent:
+            event, "close", absl::StrCat("drops connection ", event.value));
+      case EventKind::kWatchEvent:
         if (verbose_) {
-          Say(entry, absl::StrCat("WATCH #", entry.request, " shows version ",
-                                  static_cast<uint64_t>(entry.lease.version)));
+          Say(event, absl::StrCat("WATCH #", event.request, " shows version ",
+                                  static_cast<uint64_t>(event.lease.version)));
         }
         return;
-      case TraceKind::kLeaseChanged:
-      case TraceKind::kLeaseDeleted:
-        return TellLease(entry);
-      case TraceKind::kFaultEnded:
+      case EventKind::kLeaseChanged:
+      case EventKind::kLeaseDeleted:
+        return TellLease(event);
+      case EventKind::kFaultEnded:
         // One that has no end of its own only gives way to its next round.
-        if (const model::Fault& fault = scenario_.faults[entry.value];
+        if (const model::Fault& fault = scenario_.faults[event.value];
             fault.every > Duration(0) && !fault.length && !fault.until) {
           return;
         }
         return lines_.push_back(
-            {entry.at, "fault",
-             absl::StrCat(Info(scenario_.faults[entry.value].kind).name,
-                          " ends")});
-      case TraceKind::kWriteFenced:
+            {event.at, "fault",
+             absl::StrCat(scenario_.faults[event.value].kind->name, " ends")});
+      case EventKind::kWriteFenced:
         return SayUnlessRepeated(
-            entry, "fenced",
+            event, "fenced",
             "the resource refuses its write: the token is old");
-      case TraceKind::kLog:
+      case EventKind::kLog:
         return SayUnlessRepeated(
-            entry, entry.text,
-            played_.live ? entry.text
-                         : absl::StrCat("logs \"", entry.text, "\""));
-      case TraceKind::kProbe:
-        if (const char* text = Remark(static_cast<Probe>(entry.value))) {
-          SayUnlessRepeated(entry, text, text);
+            event, event.text,
+            run_.live ? event.text : absl::StrCat("logs \"", event.text, "\""));
+      case EventKind::kProbe:
+        if (const char* text = Remark(static_cast<Probe>(event.value))) {
+          SayUnlessRepeated(event, text, text);
         }
         return;
-      case TraceKind::kFaultStarted:
-      case TraceKind::kTimer:
+      // Other lines tell these, or only the checks need them.
+      case EventKind::kClockChanged:
+      case EventKind::kResigned:
+      case EventKind::kWorkPaused:
+      case EventKind::kWorkResumed:
+      case EventKind::kWorkDraining:
+      case EventKind::kWorkKilled:
+      case EventKind::kWorkHung:
+      case EventKind::kWorkExited:
+      case EventKind::kWriteAccepted:
+      case EventKind::kLinkChanged:
+      case EventKind::kConnectionChanged:
+      case EventKind::kConnectionsKilled:
+      case EventKind::kTokenExpired:
+      case EventKind::kFirstSight:
+      case EventKind::kWriteConflicted:
+      case EventKind::kStoreRestored:
+      case EventKind::kDeadlineSet:
+      case EventKind::kFaultStarted:
+      case EventKind::kFaultTargeted:
+      case EventKind::kTimer:
         return;
     }
   }
 
-  const Played& played_;
+  const RunResult& run_;
   const model::Scenario& scenario_;
   const bool verbose_;
   std::vector<StoryLine> lines_;
   std::map<uint32_t, Pending> pending_;
   std::map<int, Holder> holders_;
   std::map<int, size_t> granted_;
+  std::map<int, int> working_;
   std::map<int, std::map<std::string, Series>> series_;
 };
 
 }  // namespace
 
-std::vector<StoryLine> StoryLines(const Played& played, bool verbose) {
-  return Narrator(played, verbose).Tell();
+std::vector<StoryLine> StoryLines(const RunResult& run, bool verbose) {
+  return Narrator(run, verbose).Tell();
 }
 
 std::string Introduction(const model::Scenario& scenario) {
@@ -345,26 +363,25 @@ std::string Introduction(const model::Scenario& scenario) {
                                 : Wrap("Inferred: " + scenario.inferred, "  "));
 }
 
-std::string Story(const Played& played, bool verbose) {
-  const std::vector<StoryLine> lines = StoryLines(played, verbose);
+std::string Story(const RunResult& run, bool verbose) {
+  const std::vector<StoryLine> lines = StoryLines(run, verbose);
   size_t width = 5;
   for (const StoryLine& line : lines) width = std::max(width, line.who.size());
   std::string text = absl::StrCat(
-      "== ", PlayName(played),
-      played.live ? "" : absl::StrCat(", seed ", played.seed), "\n",
-      played.live ? "" : Wrap(PolicyText(played.scenario()), "   "),
-      Wrap(ChangedText(*played.play), "   "));
+      "== ", CaseName(run), run.live ? "" : absl::StrCat(", seed ", run.seed),
+      "\n", run.live ? "" : Wrap(PolicyText(run.scenario()), "   "),
+      Wrap(ChangedText(*run.test_case), "   "));
   for (const StoryLine& line : lines) {
     absl::StrAppendFormat(
         &text, "%9.3fs  %-*s  %s\n%s", sim::Seconds(line.at), width,
         Printable(line.who), Printable(line.text),
         Wrap(line.detail, std::string(std::min<size_t>(width, 20) + 16, ' ')));
   }
-  const model::SeedRanges figures = RangesOf(played);
-  absl::StrAppend(&text, played.ok() ? "AS EXPECTED: " : "FAILED: ",
-                  VerdictSummary(figures), "; ", FiguresSummary(figures),
-                  ", requests ", played.outcome.history.requests, "\n");
-  for (const std::string& mismatch : played.mismatches) {
+  const model::SeedRanges figures = RangesOf(run);
+  absl::StrAppend(
+      &text, run.ok() ? "AS EXPECTED: " : "FAILED: ", VerdictSummary(figures),
+      "; ", FiguresSummary(figures), ", requests ", run.outcome.requests, "\n");
+  for (const std::string& mismatch : run.mismatches) {
     absl::StrAppend(&text, "  - ", mismatch, "\n");
   }
   return text;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/report/played.h"
+#include "tools/report/run_result.h"
 
 namespace tenure::report {
 
@@ -19,15 +19,15 @@ struct StoryLine {
   std::string detail;
 };
 
-// Needs the trace. With `verbose` it has every request; without, only the
+// Needs the log. With `verbose` it has every request; without, only the
 // failures, and a long series of the same failure is summed up.
-std::vector<StoryLine> StoryLines(const Played& played, bool verbose);
+std::vector<StoryLine> StoryLines(const RunResult& run, bool verbose);
 
 // The scenario's name, source and description.
 std::string Introduction(const model::Scenario& scenario);
 
 // The lines, then the verdict.
-std::string Story(const Played& played, bool verbose);
+std::string Story(const RunResult& run, bool verbose);
 
 }  // namespace tenure::report
 

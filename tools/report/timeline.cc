@@ -1,36 +1,33 @@
 #include "tools/report/timeline.h"
 
 #include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <string>
-#include <utility>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "nlohmann/json.hpp"
 #include "tools/report/explain.h"
 #include "tools/report/figures.h"
 #include "tools/report/json.h"
-#include "tools/report/junit.h"
 #include "tools/report/policy.h"
 #include "tools/report/timeline_page.h"
 #include "tools/report/words.h"
+#include "tools/report/xml.h"
 
 namespace tenure::report {
 namespace {
 
-using model::TraceEntry;
-using model::TraceKind;
+using model::Event;
+using model::EventKind;
 
 constexpr size_t kMaxRuns = 20;
 constexpr size_t kMaxBytes = size_t{32} << 20;
-constexpr size_t kMostLanes = 40;
-constexpr size_t kMostRequests = 200'000;
-constexpr size_t kMostViolations = 200;
+constexpr size_t kMaxLanes = 40;
+constexpr size_t kMaxRequests = 200'000;
+constexpr size_t kMaxViolations = 200;
 constexpr size_t kViolationsExplained = 20;
 
 // A lane in which one label at a time holds.
@@ -40,7 +37,7 @@ class Spans {
   void Change(sim::Time at, const std::string& label) {
     if (label == label_) return;
     if (!label_.empty() && at > since_) {
-      json_.Add(Json().Add(since_).Add(at).Add(label_));
+      json_.push_back(Json::array({since_, at, label_}));
     }
     since_ = at;
     label_ = label;
@@ -54,22 +51,22 @@ class Spans {
  private:
   sim::Time since_;
   std::string label_;
-  Json json_ = Json::Array();
+  Json json_ = Json::array();
 };
 
 struct Exchange {
-  const TraceEntry* sent = nullptr;
-  const TraceEntry* applied = nullptr;
-  const TraceEntry* ended = nullptr;
+  const Event* sent = nullptr;
+  const Event* applied = nullptr;
+  const Event* ended = nullptr;
 };
 
 // Sent, applied, ended, how it went (ok, failed or lost), and in words.
 Json ExchangeJson(const Exchange& exchange, Duration round_trip) {
-  const auto time = [](const TraceEntry* entry) {
-    return entry == nullptr ? Json() : Json(entry->at);
+  const auto time = [](const Event* event) {
+    return event == nullptr ? Json() : Json(event->at);
   };
   const bool answered =
-      exchange.ended != nullptr && exchange.ended->kind == TraceKind::kAnswered;
+      exchange.ended != nullptr && exchange.ended->kind == EventKind::kAnswered;
   const int status = answered ? exchange.ended->value : 0;
   std::string text = absl::StrCat(VerbName(exchange.sent->verb), ": ",
                                   answered ? StatusName(status) : "no answer");
@@ -87,228 +84,205 @@ Json ExchangeJson(const Exchange& exchange, Duration round_trip) {
                        : status == http::kOk || status == http::kCreated
                            ? "ok"
                            : "failed";
-  return Json()
-      .Add(exchange.sent->at)
-      .Add(time(exchange.applied))
-      .Add(time(exchange.ended))
-      .Add(result)
-      .Add(text);
+  return Json::array({exchange.sent->at, time(exchange.applied),
+                      time(exchange.ended), result, text});
 }
 
 class Lane {
  public:
-  void Take(const TraceEntry& entry, bool with_requests) {
-    switch (entry.kind) {
-      case TraceKind::kStarted:
-        up_ = true;
-        break;
-      case TraceKind::kExited:
-      case TraceKind::kCrashed:
-        up_ = frozen_ = false;
-        break;
-      case TraceKind::kFrozen:
-      case TraceKind::kThawed:
-        frozen_ = entry.kind == TraceKind::kFrozen;
-        break;
-      case TraceKind::kWorkStarted:
-      case TraceKind::kWorkEnded:
-        working_ = entry.kind == TraceKind::kWorkStarted;
-        break;
-      case TraceKind::kSent:
-        if (with_requests && entry.verb != Verb::kWatch) {
-          exchanges_[entry.request].sent = &entry;
-        }
-        return;
-      case TraceKind::kApplied:
-      case TraceKind::kAnswered:
-      case TraceKind::kCancelled:
-        if (const auto found = exchanges_.find(entry.request);
-            found != exchanges_.end()) {
-          (entry.kind == TraceKind::kApplied ? found->second.applied
-                                             : found->second.ended) = &entry;
-        }
-        return;
-      default:
-        return;
+  void Take(const Event& event, bool with_requests) {
+    using enum EventKind;
+    if (event.kind == kSent && with_requests && event.verb != Verb::kWatch)
+      exchanges_[event.request].sent = &event;
+    if (const auto found = exchanges_.find(event.request);
+        found != exchanges_.end()) {
+      if (event.kind == kApplied) found->second.applied = &event;
+      if (event.kind == kAnswered || event.kind == kCancelled)
+        found->second.ended = &event;
+      return;
     }
-    states_.Change(entry.at, !up_       ? "down"
-                             : frozen_  ? "frozen"
-                             : working_ ? "acting"
-                                        : "following");
+    if (event.kind == kStarted) up_ = true;
+    if (event.kind == kExited || event.kind == kCrashed) up_ = frozen_ = false;
+    if (event.kind == kFrozen || event.kind == kThawed)
+      frozen_ = event.kind == kFrozen;
+    if (event.kind == kWorkStarted) ++working_;
+    if (event.kind == kWorkEnded) --working_;
+    states_.Change(event.at, State());
   }
 
   Json Close(const std::string& name, sim::Time end, Duration round_trip) {
-    Json requests = Json::Array();
+    Json requests = Json::array();
     for (const auto& [number, exchange] : exchanges_) {
-      requests.Add(ExchangeJson(exchange, round_trip));
+      requests.push_back(ExchangeJson(exchange, round_trip));
     }
-    return Json()
-        .Set("name", name)
-        .Set("states", states_.Close(end))
-        .Set("requests", requests);
+    return Json{
+        {"name", name}, {"states", states_.Close(end)}, {"requests", requests}};
   }
 
  private:
+  const char* State() const {
+    if (!up_) return "down";
+    if (frozen_) return "frozen";
+    return working_ > 0 ? "acting" : "following";
+  }
+
   bool up_ = false;
   bool frozen_ = false;
-  bool working_ = false;
+  int working_ = 0;
   Spans states_;
   std::map<uint32_t, Exchange> exchanges_;
 };
 
 // Of a large fleet, those who led come first.
-std::map<int, Lane> ChooseLanes(const Played& played) {
+std::map<int, Lane> ChooseLanes(const RunResult& run) {
   std::map<int, Lane> lanes;
-  for (const model::Span& term : played.outcome.history.terms) {
-    if (lanes.size() < kMostLanes) lanes[term.candidate];
+  for (const model::Span& term : run.outcome.history.terms) {
+    if (lanes.size() < kMaxLanes) lanes[term.candidate];
   }
   for (size_t i = 0;
-       i < played.scenario().candidates.size() && lanes.size() < kMostLanes;
-       ++i) {
+       i < run.scenario().candidates.size() && lanes.size() < kMaxLanes; ++i) {
     lanes[static_cast<int>(i)];
   }
   return lanes;
 }
 
-Json FaultsJson(const Played& played, const std::map<int, Lane>& lanes) {
+Json FaultsJson(const RunResult& run, const std::map<int, Lane>& lanes) {
   struct Round {
-    const TraceEntry* start;
+    const Event* start;
     std::optional<sim::Time> end;
-    Json lanes = Json::Array();
+    Json lanes = Json::array();
   };
   std::vector<Round> rounds;
   std::map<int, size_t> latest;
-  for (const TraceEntry& entry : played.trace.entries) {
-    if (entry.kind == TraceKind::kFaultEnded && latest.contains(entry.value)) {
-      rounds[latest[entry.value]].end = entry.at;
+  for (const Event& event : run.log.events) {
+    if (event.kind == EventKind::kFaultEnded && latest.contains(event.value)) {
+      rounds[latest[event.value]].end = event.at;
     }
-    if (entry.kind != TraceKind::kFaultStarted) continue;
-    if (!latest.contains(entry.value) ||
-        rounds[latest[entry.value]].start->at != entry.at) {
-      latest[entry.value] = rounds.size();
-      rounds.push_back({&entry});
+    if (event.kind != EventKind::kFaultTargeted) continue;
+    if (!latest.contains(event.value) ||
+        rounds[latest[event.value]].start->at != event.at) {
+      latest[event.value] = rounds.size();
+      rounds.push_back({&event});
     }
-    if (const auto lane = lanes.find(entry.candidate); lane != lanes.end()) {
-      rounds[latest[entry.value]].lanes.Add(
+    if (const auto lane = lanes.find(event.candidate); lane != lanes.end()) {
+      rounds[latest[event.value]].lanes.push_back(
           static_cast<int>(std::distance(lanes.begin(), lane)));
     }
   }
-  Json faults = Json::Array();
+  Json faults = Json::array();
   for (const Round& round : rounds) {
-    const model::Fault& fault = played.scenario().faults[round.start->value];
-    const bool lingers = fault.kind == model::FaultKind::kForkStore ||
-                         fault.kind == model::FaultKind::kPause ||
-                         fault.length || fault.until ||
-                         (Info(fault.kind).extent == model::Extent::kRequests &&
-                          fault.count == 0);
-    faults.Add(
-        Json()
-            .Set("from", round.start->at)
-            .Set("to", lingers ? round.end.value_or(played.outcome.history.end)
-                               : round.start->at)
-            .Set("row", round.start->value)
-            .Set("name", FaultName(played.scenario(), fault))
-            .Set("lanes", round.lanes));
+    const model::Fault& fault = run.scenario().faults[round.start->value];
+    const bool lingers =
+        fault.has_end() || (fault.kind->extent != model::Extent::kInstant &&
+                            !fault.kind->may_be_endless && fault.count == 0);
+    faults.push_back(
+        Json{{"from", round.start->at},
+             {"to", lingers ? round.end.value_or(run.outcome.history.end)
+                            : round.start->at},
+             {"row", round.start->value},
+             {"name", FaultName(run.scenario(), fault)},
+             {"lanes", round.lanes}});
   }
   return faults;
 }
 
-Json ViolationsJson(const Played& played) {
-  Json violations = Json::Array();
-  const std::vector<model::Violation>& all = played.outcome.verdict.violations;
-  for (size_t i = 0; i < std::min(all.size(), kMostViolations); ++i) {
-    violations.Add(Json()
-                       .Set("from", all[i].from)
-                       .Set("to", all[i].to)
-                       .Set("kind", Name(all[i].kind))
-                       .Set("headline", Headline(played, all[i]))
-                       .Set("why", i < kViolationsExplained
-                                       ? Explain(played, all[i])
-                                       : ""));
+Json ViolationsJson(const RunResult& run) {
+  Json violations = Json::array();
+  const std::vector<model::Violation>& all = run.outcome.verdict.violations;
+  for (size_t i = 0; i < std::min(all.size(), kMaxViolations); ++i) {
+    violations.push_back(
+        Json{{"from", all[i].from},
+             {"to", all[i].to},
+             {"kind", Name(all[i].kind)},
+             {"headline", run.Headline(all[i])},
+             {"why", i < kViolationsExplained ? Explain(run, all[i]) : ""}});
   }
   return violations;
 }
 
-Json RunJson(const Played& played) {
-  const model::Scenario& scenario = played.scenario();
-  const sim::Time end = played.trace.truncated ? played.trace.entries.back().at
-                                               : played.outcome.history.end;
-  std::map<int, Lane> lanes = ChooseLanes(played);
+Json RunJson(const RunResult& run) {
+  const model::Scenario& scenario = run.scenario();
+  const sim::Time end =
+      run.log.truncated ? run.log.events.back().at : run.outcome.history.end;
+  std::map<int, Lane> lanes = ChooseLanes(run);
   std::map<size_t, Spans> holders = {{0, {}}};
   size_t requests = 0;
-  for (const TraceEntry& entry : played.trace.entries) {
-    if (entry.kind == TraceKind::kLeaseChanged) {
-      holders[entry.value].Change(
-          entry.at, HolderName(scenario, entry.lease.spec.holder));
+  for (const Event& event : run.log.events) {
+    if (event.kind == EventKind::kLeaseChanged) {
+      holders[event.value].Change(
+          event.at, HolderName(scenario, event.lease.spec.holder));
     }
-    if (entry.kind == TraceKind::kLeaseDeleted) {
-      holders[entry.value].Change(entry.at, "");
+    if (event.kind == EventKind::kLeaseDeleted) {
+      holders[event.value].Change(event.at, "");
     }
-    const auto lane = lanes.find(entry.candidate);
+    const auto lane = lanes.find(event.candidate);
     if (lane == lanes.end()) continue;
-    requests += entry.kind == TraceKind::kSent;
-    lane->second.Take(entry, requests <= kMostRequests);
+    requests += event.kind == EventKind::kSent;
+    lane->second.Take(event, requests <= kMaxRequests);
   }
-  Json candidates = Json::Array();
+  Json candidates = Json::array();
   for (auto& [index, lane] : lanes) {
-    candidates.Add(lane.Close(scenario.candidates[index].name, end,
-                              2 * scenario.latency.High()));
+    candidates.push_back(lane.Close(scenario.candidates[index].name, end,
+                                    2 * scenario.latency.High()));
   }
-  Json leases = Json::Array();
+  Json leases = Json::array();
   for (auto& [key, spans] : holders) {
     const std::string name = key == 0 ? "Lease"
                              : key < scenario.lease_names.size()
                                  ? scenario.lease_names[key]
                                  : "forked copy";
-    leases.Add(Json().Set("name", name).Set("holders", spans.Close(end)));
+    leases.push_back(Json{{"name", name}, {"holders", spans.Close(end)}});
   }
-  const model::SeedRanges figures = RangesOf(played);
-  Json notes = Json::Array();
-  notes.Add(absl::StrCat("Figures: ", FiguresSummary(figures), "."));
-  if (!played.live) notes.Add("Settings: " + PolicyText(scenario) + ".");
-  if (!played.play->changed.empty()) notes.Add(ChangedText(*played.play));
-  if (played.outcome.history.work_cut_short > 0) {
-    notes.Add("Its Term ended work that had not finished stopping.");
+  const model::SeedRanges figures = RangesOf(run);
+  Json notes = Json::array();
+  notes.push_back(absl::StrCat("Figures: ", FiguresSummary(figures), "."));
+  if (!run.live) notes.push_back("Settings: " + PolicyText(scenario) + ".");
+  if (!run.test_case->changed.empty())
+    notes.push_back(ChangedText(*run.test_case));
+  if (run.outcome.history.work_cut_short > 0) {
+    notes.push_back("Its Term ended work that had not finished stopping.");
   }
-  if (!scenario.inferred.empty()) notes.Add("Inferred: " + scenario.inferred);
-  for (const std::string& mismatch : played.mismatches) {
-    notes.Add("Not as expected: " + mismatch + ".");
+  if (!scenario.inferred.empty())
+    notes.push_back("Inferred: " + scenario.inferred);
+  for (const std::string& mismatch : run.mismatches) {
+    notes.push_back("Not as expected: " + mismatch + ".");
   }
-  if (played.live) {
-    notes.Add(
+  if (run.live) {
+    notes.push_back(
         "Real programs ran in real time, so this run is not deterministic.");
   }
   if (lanes.size() < scenario.candidates.size()) {
-    notes.Add(absl::StrCat(lanes.size(), " of ", scenario.candidates.size(),
-                           " candidates are shown."));
+    notes.push_back(absl::StrCat(lanes.size(), " of ",
+                                 scenario.candidates.size(),
+                                 " candidates are shown."));
   }
-  if (requests > kMostRequests) {
-    notes.Add(
-        absl::StrCat("The first ", kMostRequests, " requests are shown."));
+  if (requests > kMaxRequests) {
+    notes.push_back(
+        absl::StrCat("The first ", kMaxRequests, " requests are shown."));
   }
-  if (played.trace.thinned()) notes.Add("Later requests are too many to show.");
-  if (played.trace.truncated) {
-    notes.Add("The run is too long to show after " + Secs(end) + ".");
+  if (run.log.thinned())
+    notes.push_back("Later requests are too many to show.");
+  if (run.log.truncated) {
+    notes.push_back("The run is too long to show after " +
+                    sim::FormatSeconds(end) + ".");
   }
-  if (played.outcome.verdict.violations.size() > kMostViolations) {
-    notes.Add(
-        absl::StrCat("The first ", kMostViolations, " violations are shown."));
+  if (run.outcome.verdict.violations.size() > kMaxViolations) {
+    notes.push_back(
+        absl::StrCat("The first ", kMaxViolations, " violations are shown."));
   }
-  return Json()
-      .Set("scenario", scenario.name)
-      .Set("source", scenario.source)
-      .Set("description", scenario.description)
-      .Set(
-          "title",
-          absl::StrCat(PlayName(played),
-                       played.live ? "" : absl::StrCat(", seed ", played.seed)))
-      .Set("verdict", VerdictSummary(figures))
-      .Set("notes", notes)
-      .Set("end", played.outcome.history.end)
-      .Set("candidates", candidates)
-      .Set("leases", leases)
-      .Set("faults", FaultsJson(played, lanes))
-      .Set("violations", ViolationsJson(played));
+  return Json{{"scenario", scenario.name},
+              {"source", scenario.source},
+              {"description", scenario.description},
+              {"title",
+               absl::StrCat(CaseName(run),
+                            run.live ? "" : absl::StrCat(", seed ", run.seed))},
+              {"verdict", VerdictSummary(figures)},
+              {"notes", notes},
+              {"end", run.outcome.history.end},
+              {"candidates", candidates},
+              {"leases", leases},
+              {"faults", FaultsJson(run, lanes)},
+              {"violations", ViolationsJson(run)}};
 }
 
 }  // namespace
@@ -317,15 +291,14 @@ bool TimelinePage::full() const {
   return runs_.size() == kMaxRuns || bytes_ > kMaxBytes;
 }
 
-void TimelinePage::Add(const Played& played) {
+void TimelinePage::Add(const RunResult& run) {
   if (full()) {
     ++left_out_;
     return;
   }
-  if (runs_.empty()) title_ = played.scenario().name;
+  if (runs_.empty()) title_ = run.scenario().name;
   // With no "<" in it, nothing in the data can end its script element.
-  runs_.push_back(
-      absl::StrReplaceAll(RunJson(played).Dump(), {{"<", "\\u003c"}}));
+  runs_.push_back(absl::StrReplaceAll(Dump(RunJson(run)), {{"<", "\\u003c"}}));
   bytes_ += runs_.back().size();
 }
 
@@ -337,8 +310,10 @@ std::string TimelinePage::LeftOut() const {
 
 std::string TimelinePage::Html() const {
   const std::string data = absl::StrCat("[", absl::StrJoin(runs_, ","), "]");
-  return absl::StrReplaceAll(
-      kTimelinePage, {{"@TITLE@", EscapeMarkup(title_)}, {"@DATA@", data}});
+  pugi::xml_document title;
+  AddElement(title, "title", {}, title_ + " - Tenure timeline");
+  return absl::StrReplaceAll(kTimelinePage,
+                             {{"@TITLE@", Dump(title)}, {"@DATA@", data}});
 }
 
 }  // namespace tenure::report

@@ -5,20 +5,20 @@
 #include <string>
 #include <vector>
 
-#include "tools/report/played.h"
+#include "tools/report/run_result.h"
 
 namespace tenure::report {
 
 // One page that needs no network, with runs one above the other on one time
-// axis. It keeps only what it draws of each, so their traces can be let go.
+// axis. It keeps only what it draws of each, so their logs can be let go.
 class TimelinePage {
  public:
   // It has as many runs, or as many bytes, as a browser copes with.
   bool full() const;
   bool empty() const { return runs_.empty(); }
 
-  // Needs the trace, unless the page is full: then the run is only counted.
-  void Add(const Played& played);
+  // Needs the log, unless the page is full: then the run is only counted.
+  void Add(const RunResult& run);
   // A sentence, or "" if every run is on the page.
   std::string LeftOut() const;
   std::string Html() const;

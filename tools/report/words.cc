@@ -1,17 +1,12 @@
 #include "tools/report/words.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cstddef>
 #include <map>
-#include <string>
-#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "model/format/scenario_writer.h"
 
 namespace tenure::report {
@@ -23,17 +18,6 @@ size_t Width(absl::string_view text) {
 }
 
 }  // namespace
-
-std::string Secs(sim::Duration duration) {
-  if (duration > sim::Duration(0) && duration < std::chrono::milliseconds(1)) {
-    return sim::FormatDuration(duration);
-  }
-  std::string text = absl::StrFormat("%.3f", sim::Seconds(duration));
-  text.erase(text.find_last_not_of('0') + 1);
-  return absl::StrCat(absl::StripSuffix(text, "."), "s");
-}
-
-std::string Secs(sim::Time time) { return Secs(time.time_since_epoch()); }
 
 std::string HolderName(const model::Scenario& scenario, Holder holder) {
   return holder.empty() ? "nobody"
@@ -69,7 +53,7 @@ std::string StatusName(int status) {
 
 std::string FaultName(const model::Scenario& scenario,
                       const model::Fault& fault) {
-  std::string name(absl::StripSuffix(WriteFaultKind(scenario, fault), " {}"));
+  std::string name = WriteFaultKind(scenario, fault);
   if (fault.only == model::Only::kAll && fault.count == 0) return name;
   const char* noun = fault.only == model::Only::kRead    ? "read"
                      : fault.only == model::Only::kWrite ? "write"
@@ -80,12 +64,12 @@ std::string FaultName(const model::Scenario& scenario,
       fault.count == 1 ? noun : absl::StrCat(fault.count, " ", noun, "s"), ")");
 }
 
-std::string PlayName(const Played& played) {
+std::string CaseName(const RunResult& run) {
   const std::string fleet =
-      played.live ? "real programs" : FleetName(played.scenario());
-  return played.play->name.empty()
+      run.live ? "real programs" : FleetName(run.scenario());
+  return run.test_case->name.empty()
              ? fleet
-             : absl::StrCat(fleet, " (", Printable(played.play->name), ")");
+             : absl::StrCat(fleet, " (", Printable(run.test_case->name), ")");
 }
 
 std::string Table(const std::vector<std::vector<std::string>>& rows) {

@@ -6,16 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "sim/printable.h"
-#include "tools/report/played.h"
+#include "lib/os/printable.h"
+#include "tools/report/run_result.h"
 
 namespace tenure::report {
 
-// To the millisecond, with no trailing zeros: "12.5s".
-std::string Secs(sim::Duration duration);
-std::string Secs(sim::Time time);
-
-using sim::Printable;
+using os::Printable;
 
 std::string HolderName(const model::Scenario& scenario, Holder holder);
 const char* VerbName(Verb verb);
@@ -25,7 +21,7 @@ std::string StatusName(int status);
 std::string FaultName(const model::Scenario& scenario,
                       const model::Fault& fault);
 // The elector, with the expectation's name if it has one.
-std::string PlayName(const Played& played);
+std::string CaseName(const RunResult& run);
 
 // Lines the cells up in columns.
 std::string Table(const std::vector<std::vector<std::string>>& rows);

@@ -420,7 +420,7 @@ TEST_F(LeaderElectorTest, TheExampleLeadsAndReleases) {
 }
 
 TEST_F(LeaderElectorTest, TheDefaultLogDelaysNoExit) {
-  const kube::Fd stalled = testing::FullPipe(dir_.Path("stalled"));
+  const os::Fd stalled = testing::FullPipe(dir_.Path("stalled"));
   server_.SetHolder("other");
   testing::Child example({"lib/example/example", "lock"}, dir_.Path("stalled"),
                          {"KUBECONFIG=" + dir_.Path("config")});
@@ -448,11 +448,10 @@ TEST_F(LeaderElectorTest, ControlCharactersFromOutsideStayText) {
 }
 
 TEST(LinkingTest, AProgramThatUsesTheLibraryGetsNothingElseOfTheProject) {
-  const std::string targets =
-      kube::ReadFile("tests/lib/elector/linked").value();
+  const std::string targets = os::ReadFile("tests/lib/elector/linked").value();
   EXPECT_THAT(targets, HasSubstr("//lib/core:core"));
   for (const char* outside : {"//sim", "//model", "//tools:", "//tools/cli",
-                              "//tools/exec", "protobuf", "gflags"}) {
+                              "//tools/commands", "protobuf", "gflags"}) {
     EXPECT_THAT(targets, ::testing::Not(HasSubstr(outside)));
   }
 }

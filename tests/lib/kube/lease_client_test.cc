@@ -60,13 +60,13 @@ class LeaseClientTest : public ::testing::Test {
 
   // Nothing if `done` comes true first.
   std::optional<Arrival> Pump(const std::function<bool()>& done) {
-    const MonoTime limit = MonoNow() + 20s;
-    while (MonoNow() < limit && !done()) {
+    const MonoTime limit = os::MonoNow() + 20s;
+    while (os::MonoNow() < limit && !done()) {
       if (auto arrival = client_->Next()) return arrival;
       std::vector<pollfd> fds;
       const MonoTime until = client_->PrepareToPoll(fds);
       poll(fds.data(), fds.size(),
-           PollTimeout(std::min(until, MonoNow() + 20ms)));
+           os::PollTimeout(std::min(until, os::MonoNow() + 20ms)));
       client_->Advance(fds);
     }
     return std::nullopt;
@@ -154,7 +154,7 @@ TEST_F(LeaseClientTest, AnUnusableAnswerIsATransportError) {
            {Response(200, "<html>"), "not a whole JSON object"},
            {Response(204, ""), "not a whole JSON object"},
            {whole.substr(0, whole.size() - 5), "5 bytes"},
-           {Response(200, kLease + std::string(kLargestBody, ' ')), "4 MiB"},
+           {Response(200, kLease + std::string(kMaxBodyBytes, ' ')), "4 MiB"},
            {Response(404, "<html>"), "not a Kubernetes API server"},
            {"nonsense\n", "cannot get the Lease shop/lock at https://127"}}) {
     AnswerWith(bytes);
@@ -224,7 +224,7 @@ TEST_F(LeaseClientTest, AWatchEndsWithAReplyHoweverItEnds) {
             http::kGone},
            {"{\"type\":", http::kTransportError},
            {"nonsense\n", http::kTransportError},
-           {std::string(kLargestBody + 1, ' '), http::kTransportError}}) {
+           {std::string(kMaxBodyBytes + 1, ' '), http::kTransportError}}) {
     AnswerWith(Response(200, events + ending));
     Send({.connection = NewConnection(), .verb = Verb::kWatch});
     EXPECT_TRUE(Await<WatchEvent>().deleted);
@@ -266,7 +266,7 @@ TEST_F(LeaseClientTest, SendsNoTokenInTheClear) {
     return wanted.revents != 0;
   };
   ASSERT_TRUE(pump_until_readable(plain.socket.get()));
-  const Fd socket(accept(plain.socket.get(), nullptr, nullptr));
+  const os::Fd socket(accept(plain.socket.get(), nullptr, nullptr));
   ASSERT_TRUE(pump_until_readable(socket.get()));
   std::string request(4096, ' ');
   recv(socket.get(), request.data(), request.size(), 0);
@@ -319,8 +319,8 @@ TEST_F(LeaseClientTest, AZeroExpiryMeansNone) {
   Call();
   WritePlugin(R"("token": "two")");
   // Twice the shortest time between runs.
-  const MonoTime until = MonoNow() + 2s;
-  Pump([&] { return MonoNow() > until; });
+  const MonoTime until = os::MonoNow() + 2s;
+  Pump([&] { return os::MonoNow() > until; });
   Call();
   EXPECT_EQ(LastToken(), "one");
 }

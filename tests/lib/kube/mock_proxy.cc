@@ -73,9 +73,9 @@ MockProxy::MockProxy(std::string scheme, int upstream_port,
   }
   thread_ = std::thread([this] {
     // OpenSSL's writes raise SIGPIPE.
-    kube::BlockAllSignals();
+    os::BlockAllSignals();
     while (!stopping_) {
-      const kube::Fd client(
+      const os::Fd client(
           accept4(listener_.socket.get(), nullptr, nullptr, SOCK_CLOEXEC));
       Serve(client.get());
     }
@@ -112,7 +112,7 @@ void MockProxy::Serve(int client) {
     const std::lock_guard lock(mutex_);
     asked_ = asked;
   }
-  const kube::Fd upstream = ConnectToLoopback(upstream_port_);
+  const os::Fd upstream = ConnectToLoopback(upstream_port_);
   const Stream far(BIO_new_socket(upstream.get(), BIO_NOCLOSE), BIO_free_all);
   while (true) {
     std::array<pollfd, 2> fds = {{{client, POLLIN}, {upstream.get(), POLLIN}}};

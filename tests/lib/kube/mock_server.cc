@@ -78,7 +78,7 @@ MockServer::~MockServer() {
   }
   ConnectToLoopback(port());
   acceptor_.join();
-  for (const kube::Fd& socket : sockets_) shutdown(socket.get(), SHUT_RDWR);
+  for (const os::Fd& socket : sockets_) shutdown(socket.get(), SHUT_RDWR);
   for (std::thread& thread : threads_) thread.join();
   SSL_CTX_free(context_);
 }
@@ -130,9 +130,9 @@ void MockServer::SetHolder(const std::string& holder) {
 
 void MockServer::Accept() {
   // OpenSSL's writes raise SIGPIPE. The threads started here inherit the mask.
-  kube::BlockAllSignals();
+  os::BlockAllSignals();
   for (int number = 1;; ++number) {
-    kube::Fd socket(
+    os::Fd socket(
         accept4(listener_.socket.get(), nullptr, nullptr, SOCK_CLOEXEC));
     const std::lock_guard lock(mutex_);
     if (stopping_) return;

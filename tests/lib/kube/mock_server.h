@@ -90,7 +90,7 @@ class MockServer {
   int open_connections_ = 0;
   bool stopping_ = false;
 
-  std::list<kube::Fd> sockets_;
+  std::list<os::Fd> sockets_;
   std::list<std::thread> threads_;
   std::thread acceptor_;
 };

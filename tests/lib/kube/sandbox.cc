@@ -47,15 +47,15 @@ std::string Printed(const std::function<void(BIO*)>& print) {
 }  // namespace
 
 bool Eventually(const std::function<bool()>& condition, Duration limit) {
-  const MonoTime deadline = kube::MonoNow() + limit;
+  const MonoTime deadline = os::MonoNow() + limit;
   while (!condition()) {
-    if (kube::MonoNow() > deadline) return false;
+    if (os::MonoNow() > deadline) return false;
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
   return true;
 }
 
-TempDir::TempDir() : root_(kube::Environment("TEST_TMPDIR")) {
+TempDir::TempDir() : root_(os::Environment("TEST_TMPDIR")) {
   root_ = (root_.empty() ? "/tmp" : root_) + "/tenure-XXXXXX";
   if (mkdtemp(root_.data()) == nullptr) std::abort();
 }
@@ -78,19 +78,19 @@ std::string TempDir::Write(const std::string& name,
 }
 
 std::string TempDir::Read(const std::string& name) const {
-  return kube::ReadFile(Path(name)).value_or("");
+  return os::ReadFile(Path(name)).value_or("");
 }
 
-kube::Fd FullPipe(const std::string& path) {
+os::Fd FullPipe(const std::string& path) {
   if (mkfifo(path.c_str(), S_IRWXU) != 0) std::abort();
-  kube::Fd pipe(open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+  os::Fd pipe(open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
   while (write(pipe.get(), "x", 1) == 1) {
   }
   return pipe;
 }
 
 Listener ListenOnLoopback() {
-  kube::Fd fd(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  os::Fd fd(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   sockaddr_in address = Loopback(0);
   auto* generic = reinterpret_cast<sockaddr*>(&address);
   socklen_t size = sizeof address;
@@ -104,8 +104,8 @@ Listener ListenOnLoopback() {
   return {std::move(fd), ntohs(address.sin_port)};
 }
 
-kube::Fd ConnectToLoopback(int port) {
-  kube::Fd fd(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+os::Fd ConnectToLoopback(int port) {
+  os::Fd fd(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   const int on = 1;
   setsockopt(fd.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
   const sockaddr_in address = Loopback(port);
@@ -177,8 +177,8 @@ Child::Child(std::vector<std::string> words, const std::string& log,
   for (char** entry = environ; *entry != nullptr; ++entry) {
     variables.emplace_back(*entry);
   }
-  const std::vector<char*> arguments = kube::CStrings(words);
-  const std::vector<char*> environment = kube::CStrings(variables);
+  const std::vector<char*> arguments = os::CStrings(words);
+  const std::vector<char*> environment = os::CStrings(variables);
   // The kernel would also send it when the thread that forked ends.
   const bool die_with_test = gettid() == getpid();
   pid_ = fork();
@@ -217,7 +217,7 @@ int Child::Wait() {
 }
 
 std::vector<std::string> ProcessStat(pid_t pid) {
-  const auto stat = kube::ReadFile(absl::StrCat("/proc/", pid, "/stat"));
+  const auto stat = os::ReadFile(absl::StrCat("/proc/", pid, "/stat"));
   if (!stat.ok()) return {};
   return absl::StrSplit(stat->substr(stat->rfind(')') + 1), ' ',
                         absl::SkipEmpty());

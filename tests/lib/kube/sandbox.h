@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/kube/posix.h"
+#include "lib/os/posix.h"
 #include "lib/protocol.h"
 
 struct ssl_ctx_st;
@@ -41,15 +41,15 @@ class TempDir {
 };
 
 // Makes a FIFO at `path` that is full, and stays so while the result is kept.
-kube::Fd FullPipe(const std::string& path);
+os::Fd FullPipe(const std::string& path);
 
 struct Listener {
-  kube::Fd socket;
+  os::Fd socket;
   int port = 0;
 };
 
 Listener ListenOnLoopback();
-kube::Fd ConnectToLoopback(int port);
+os::Fd ConnectToLoopback(int port);
 bool SendAll(int socket, const std::string& bytes);
 
 // Self-signed, for 127.0.0.1 and api.test, and in the group system:masters.

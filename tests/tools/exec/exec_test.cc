@@ -111,7 +111,7 @@ class ExecTest : public ::testing::Test {
   testing::TempDir dir_;
   testing::MockServer server_;
   std::string log_ = dir_.Path("out");
-  kube::Fd stalled_;
+  os::Fd stalled_;
   std::unique_ptr<Child> tenure_;
 };
 
@@ -121,7 +121,7 @@ bool Freeze(pid_t pid) {
 }
 
 std::string Fetch(int port, const std::string& request_line) {
-  const kube::Fd socket = testing::ConnectToLoopback(port);
+  const os::Fd socket = testing::ConnectToLoopback(port);
   testing::SendAll(socket.get(), request_line + " HTTP/1.1\r\nHost: x\r\n\r\n");
   std::string response;
   std::array<char, 4096> buffer;
@@ -350,10 +350,10 @@ TEST_F(ExecTest, StopsWhileReadingTheKubeconfigHangs) {
   const std::string path = dir_.Path("fifo");
   ASSERT_EQ(mkfifo(path.c_str(), S_IRWXU), 0);
   Run("true", {"--kubeconfig=" + path});
-  kube::Fd writer;
+  os::Fd writer;
   // This succeeds only once it has a reader.
   ASSERT_TRUE(Eventually([&] {
-    writer = kube::Fd(open(path.c_str(), O_WRONLY | O_NONBLOCK));
+    writer = os::Fd(open(path.c_str(), O_WRONLY | O_NONBLOCK));
     return writer.valid();
   }));
   tenure_->Signal(SIGTERM);
@@ -384,7 +384,7 @@ TEST_F(ExecTest, ServesHealthAndMetrics) {
       {absl::StrCat("--http=127.0.0.1:", port), R"(--identity=a_"}\)"});
   ASSERT_TRUE(Prints("ready"));
   ASSERT_TRUE(Eventually([&] { return !Fetch(port, "GET /").empty(); }));
-  const kube::Fd idle_client = testing::ConnectToLoopback(port);
+  const os::Fd idle_client = testing::ConnectToLoopback(port);
   EXPECT_THAT(Fetch(port, "GET /healthz?verbose"), HasSubstr("200 OK"));
   EXPECT_THAT(
       Fetch(port, "GET /metrics"),

@@ -1,0 +1,48 @@
+#include "model/checks/check.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace tenure::model {
+
+void Check::MergeViolations(bool touching) {
+  std::vector<Violation> found = std::exchange(violations, {});
+  std::ranges::stable_sort(found, {}, &Violation::from);
+  for (const Violation& next : found) {
+    const bool joins = !violations.empty() &&
+                       (next.from < violations.back().to ||
+                        (touching && next.from == violations.back().to));
+    if (!joins) violations.push_back(next);
+    Violation& last = violations.back();
+    last.to = std::max(last.to, next.to);
+    last.ongoing = last.to == history.end;
+  }
+}
+
+const CheckKind& CheckOf(ViolationKind kind) {
+#define TENURE_CALL(name) name##Check(),
+  static const std::array kChecks = {TENURE_CHECKS(TENURE_CALL)};
+#undef TENURE_CALL
+  return kChecks[static_cast<size_t>(kind)];
+}
+
+const char* Name(ViolationKind kind) { return CheckOf(kind).name; }
+
+std::optional<ViolationKind> FindViolationKind(const std::string& name) {
+  for (const ViolationKind kind : kViolationKinds) {
+    if (name == Name(kind)) return kind;
+  }
+  return std::nullopt;
+}
+
+std::string Describe(const Scenario& scenario, const History& history,
+                     const Violation& violation) {
+  return CheckOf(violation.kind)
+      .describe({scenario, history, violation,
+                 scenario.candidates[violation.candidate].name,
+                 scenario.candidates[violation.rival].name,
+                 sim::FormatSeconds(violation.to - violation.from) +
+                     (violation.ongoing ? " (to the end of the run)" : "")});
+}
+
+}  // namespace tenure::model

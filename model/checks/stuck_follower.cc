@@ -1,0 +1,173 @@
+#include "model/checks/stuck_follower.h"
+
+#include "model/checks/check.h"
+
+namespace tenure::model {
+namespace {
+
+using enum EventKind;
+
+class StuckFollower final : public Check {
+ public:
+  using Check::Check;
+
+  void On(const Event& event) override {
+    if (event.kind == kLeaseChanged || event.kind == kLeaseDeleted)
+      return OnLeaseWrite(event);
+    if (event.kind == kStoreRestored) return restarts_.push_back(event.at);
+    for (Holding& holding : holdings_) {
+      if (holding.owner == event.candidate) OnOwnerEvent(event, holding);
+    }
+  }
+
+  void Finish() override {
+    const Duration bound = StuckBound(scenario, history);
+    const std::vector<Span> counted = CountedGaps(bound);
+    for (const Span& eligible : history.eligible) {
+      auto gap =
+          std::ranges::upper_bound(counted, eligible.from, {}, &Span::to);
+      for (; gap != counted.end() && gap->from < eligible.to; ++gap) {
+        const sim::Time from = std::max(gap->from, eligible.from);
+        const sim::Time to = std::min(gap->to, eligible.to);
+        if (to - from > bound)
+          violations.push_back(
+              {.from = from, .to = to, .candidate = eligible.candidate});
+      }
+    }
+    MergeViolations(/*touching=*/false);
+  }
+
+  size_t Footprint() const override { return restarts_.size(); }
+
+ private:
+  // A stretch in which one Lease names one process.
+  struct Holding {
+    int owner = kNobody;
+    sim::Time written_at;
+    // The owner has not acted since it wrote the record.
+    bool unused = false;
+    bool restarted_count = false;
+  };
+
+  void OnOwnerEvent(const Event& event, Holding& holding) {
+    if (event.kind == kWorkStarted || event.kind == kWorkResumed) {
+      holding.unused = holding.restarted_count = false;
+    } else if (event.kind == kLinkChanged) {
+      if (!history.candidates[holding.owner].link_is_good)
+        OnOwnerCutOff(holding);
+    } else if (event.kind == kConnectionsKilled) {
+      OnOwnerCutOff(holding);
+    } else {
+      restarts_.push_back(event.at);
+      if (event.kind == kExited) holding.owner = kNobody;
+    }
+  }
+
+  // No follower can tell a live record from one whose author was cut off before
+  // it could act. The count starts again only once, though: an elector that
+  // keeps a Lease it cannot use is at fault.
+  void OnOwnerCutOff(Holding& holding) {
+    if (!holding.unused || holding.restarted_count) return;
+    holding.restarted_count = true;
+    restarts_.push_back(holding.written_at);
+  }
+
+  void OnLeaseWrite(const Event& event) {
+    if (static_cast<size_t>(event.value) >= holdings_.size())
+      holdings_.resize(event.value + 1);
+    Holding& holding = holdings_[event.value];
+    const LeaseWrite& write = event.write();
+    if (event.new_holder() != event.old_holder()) holding = {};
+    if (event.candidate == kNobody) {
+      const bool only_label = event.kind == kLeaseChanged && !write.created &&
+                              write.before.spec == event.lease.spec;
+      if (!only_label) restarts_.push_back(event.at);
+    }
+    if (!event.IsOwnRecord()) return;
+    // Whoever waits out its own claim on a new Lease begins a holding after it.
+    if (IsClaim(write.before.spec) && !IsClaim(event.lease.spec))
+      holding.restarted_count = false;
+    if (write.author_gone) {
+      holding.owner = kNobody;
+      return restarts_.push_back(event.at);
+    }
+    const CandidateState& author = history.candidates[event.candidate];
+    holding.owner = event.candidate;
+    holding.written_at = event.at;
+    holding.unused = !author.acts();
+    if (author.acts()) return;
+    if (!author.live || author.frozen) {
+      restarts_.push_back(event.at);
+    } else if (!author.link_is_good || write.hit_by_fault) {
+      OnOwnerCutOff(holding);
+    }
+  }
+
+  // The stretches with no leader and no restart that are longer than `bound`.
+  std::vector<Span> CountedGaps(Duration bound) {
+    std::ranges::sort(restarts_);
+    std::vector<Span> counted;
+    for (const Span& gap : history.Gaps(history.acting, {})) {
+      auto restart = std::ranges::upper_bound(restarts_, gap.from);
+      for (sim::Time from = gap.from; from < gap.to;) {
+        const sim::Time to =
+            restart == restarts_.end() ? gap.to : std::min(*restart++, gap.to);
+        if (to - from > bound) counted.push_back({.from = from, .to = to});
+        from = to;
+      }
+    }
+    return counted;
+  }
+
+  // By Lease.
+  std::vector<Holding> holdings_;
+  // When the count starts again. docs/checks.md lists the reasons.
+  std::vector<sim::Time> restarts_;
+};
+
+std::string Sentence(const Wording& words) {
+  return absl::StrCat(
+      "nobody acts for ", words.length, ", although ", words.candidate,
+      " could reach the API server; the bound is ",
+      sim::FormatSeconds(StuckBound(words.scenario, words.history)));
+}
+
+// The slowest clock of the run, as far as the fleet is configured to allow.
+int64_t SlowestAllowedPpm(const Scenario& scenario, const History& history) {
+  if (history.slowest_clock_ppm == kTrueRatePpm) return kTrueRatePpm;
+  const int64_t allowed =
+      kTrueRatePpm * kTrueRatePpm / (kTrueRatePpm + AllowedDriftPpm(scenario));
+  return std::max(history.slowest_clock_ppm, allowed);
+}
+
+}  // namespace
+
+Duration StuckBound(const Scenario& scenario, const History& history) {
+  constexpr int kRoundTripsInTakeover = 5;
+  if (scenario.checks.stuck_after) return *scenario.checks.stuck_after;
+  const Duration lease =
+      std::max<Duration>(std::chrono::seconds(history.longest_record_seconds),
+                         LongestLease(scenario));
+  Duration retry{0};
+  for (const Candidate& candidate : scenario.candidates)
+    retry = std::max(retry, candidate.settings.retry_period);
+  // These waits are timed by the candidates' own clocks.
+  const __int128_t waits =
+      (history.hang_noticed_after + lease + kPeriodsInBound * retry).count();
+  const Duration in_true_time(static_cast<int64_t>(
+      waits * kTrueRatePpm / SlowestAllowedPpm(scenario, history)));
+  return in_true_time + kRoundTripsInTakeover * 2 * scenario.latency.High();
+}
+
+CheckKind StuckFollowerCheck() {
+  return {.name = "STUCK_FOLLOWER",
+          .when = CheckKind::When::kAlways,
+          .events = {kAskedToStop, kExited, kFrozen, kResigned, kWorkKilled,
+                     kWorkHung, kWorkStarted, kWorkResumed, kLinkChanged,
+                     kConnectionsKilled, kLeaseChanged, kLeaseDeleted,
+                     kStoreRestored},
+          .create = Create<StuckFollower>,
+          .describe = Sentence};
+}
+
+}  // namespace tenure::model

@@ -1,0 +1,36 @@
+#include "model/checks/check.h"
+
+namespace tenure::model {
+namespace {
+
+class TokenOrder final : public Check {
+ public:
+  using Check::Check;
+
+  void On(const Event& event) override {
+    const Version token = event.lease.version;
+    if (token != Version::kNone && token <= highest_)
+      Report(event.candidate, event.at);
+    highest_ = std::max(highest_, token);
+  }
+
+ private:
+  Version highest_ = Version::kNone;
+};
+
+std::string Sentence(const Wording& words) {
+  return words.candidate +
+         " gets a fencing token no higher than an earlier term's";
+}
+
+}  // namespace
+
+CheckKind TokenOrderCheck() {
+  return {.name = "TOKEN_ORDER",
+          .when = CheckKind::When::kPromised,
+          .events = {EventKind::kTermGranted},
+          .create = Create<TokenOrder>,
+          .describe = Sentence};
+}
+
+}  // namespace tenure::model

@@ -1,0 +1,114 @@
+#include "model/explore/failover.h"
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "model/runner/runner.h"
+#include "sim/parallel.h"
+
+namespace tenure::model {
+namespace {
+
+constexpr double kBillion = 1e9;
+
+struct Tally {
+  FailoverReport counts;
+  uint64_t requests = 0;
+  std::vector<Duration> failover;
+  std::vector<Duration> since_last_renewal;
+  std::vector<Duration> max_unserved;
+  // In parts per billion: a sum of integers does not depend on the order.
+  int64_t availability = 0;
+
+  void Add(const Scenario& scenario, const Expectation& expectation,
+           const Outcome& outcome) {
+    const History& history = outcome.history;
+    counts.ranges.Add(outcome,
+                      Mismatches(expectation, scenario, outcome).empty());
+    max_unserved.push_back(outcome.verdict.max_unserved);
+    availability += std::llround(outcome.verdict.availability * kBillion);
+    requests += outcome.requests;
+    counts.losses += history.losses.size();
+    counts.needless_losses += NeedlessLosses(history);
+    counts.runs_with_overlap += outcome.verdict.Has(ViolationKind::kTwoLeaders);
+    counts.runs_with_unstruck_fault += std::any_of(
+        outcome.ineffective_faults.begin(), outcome.ineffective_faults.end(),
+        [&](int fault) { return !scenario.faults[fault].optional; });
+    if (const std::optional<size_t> next = SuccessorTerm(history)) {
+      failover.push_back(history.terms[*next].from - *history.first_fault);
+      if (*next > 0) {
+        since_last_renewal.push_back(history.terms[*next].from -
+                                     history.predecessor_renewed[*next]);
+      }
+      return;
+    }
+    ++counts.runs_without_successor;
+    counts.runs_leader_stayed +=
+        !history.terms.empty() && history.terms.back().to == history.end;
+  }
+};
+
+}  // namespace
+
+std::optional<size_t> SuccessorTerm(const History& history) {
+  if (!history.first_fault ||
+      history.terms.size() == history.terms_before_first_fault) {
+    return std::nullopt;
+  }
+  return history.terms_before_first_fault;
+}
+
+uint64_t NeedlessLosses(const History& history) {
+  return std::count_if(history.losses.begin(), history.losses.end(),
+                       [&](const Span& loss) {
+                         bool rival_eligible = false;
+                         for (const Span& eligible : history.eligible) {
+                           if (eligible.to < loss.from ||
+                               eligible.from > std::max(loss.from, loss.to)) {
+                             continue;
+                           }
+                           if (eligible.candidate == loss.candidate)
+                             return true;
+                           rival_eligible = true;
+                         }
+                         return !rival_eligible;
+                       });
+}
+
+absl::StatusOr<FailoverReport> MeasureFailover(const Runner& runner,
+                                               const Scenario& scenario,
+                                               uint64_t first_seed,
+                                               uint64_t runs, int jobs,
+                                               const Expectation& expectation) {
+  Tally all{.counts = {.elector = FleetName(scenario), .runs = runs}};
+  std::mutex mutex;
+  const uint64_t done =
+      sim::ParallelFor(runs, jobs, [&](uint64_t index, int /*worker*/) {
+        const Outcome outcome = runner.Run(scenario, first_seed + index);
+        const std::lock_guard lock(mutex);
+        all.Add(scenario, expectation, outcome);
+        return outcome.status.ok();
+      });
+  if (done < runs) {
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "seed ", first_seed + done, " passes the simulator's limits"));
+  }
+  FailoverReport& report = all.counts;
+  report.requests_per_minute = static_cast<double>(all.requests) /
+                               static_cast<double>(runs) * 60 /
+                               sim::Seconds(scenario.duration);
+  report.mean_availability = static_cast<double>(all.availability) / kBillion /
+                             static_cast<double>(runs);
+  report.max_unserved = sim::Distribution(std::move(all.max_unserved));
+  report.failover = sim::Distribution(std::move(all.failover));
+  report.since_last_renewal =
+      sim::Distribution(std::move(all.since_last_renewal));
+  return report;
+}
+
+}  // namespace tenure::model

@@ -1,0 +1,258 @@
+#include "model/hosts/live_host.h"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <cerrno>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "lib/os/printable.h"
+#include "lib/os/status_macros.h"
+#include "nlohmann/json.hpp"
+
+namespace tenure::model {
+namespace {
+
+// Of its output, for the message when it fails.
+constexpr size_t kLinesKept = 5;
+constexpr size_t kMaxConnections = 128;
+constexpr int kSocketFlags = SOCK_NONBLOCK | SOCK_CLOEXEC;
+
+// Returns the port.
+absl::StatusOr<int> ListenOnLoopback(os::Fd& listener) {
+  listener = os::Fd(socket(AF_INET, SOCK_STREAM | kSocketFlags, 0));
+  sockaddr_in address{.sin_family = AF_INET,
+                      .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  auto* const generic = reinterpret_cast<sockaddr*>(&address);
+  socklen_t size = sizeof address;
+  if (!listener.valid() || bind(listener.get(), generic, size) != 0 ||
+      listen(listener.get(), SOMAXCONN) != 0 ||
+      getsockname(listener.get(), generic, &size) != 0) {
+    return absl::UnavailableError("cannot listen on 127.0.0.1: " +
+                                  os::ErrnoText(errno));
+  }
+  return ntohs(address.sin_port);
+}
+
+// JSON, which is also YAML.
+std::string Kubeconfig(const Variables& variables) {
+  using nlohmann::json;
+  constexpr char kName[] = "tenure-live";
+  const auto named = [&](const char* kind, const json& value) {
+    return json::array({{{"name", kName}, {kind, value}}});
+  };
+  const json config = {
+      {"apiVersion", "v1"},
+      {"kind", "Config"},
+      {"clusters",
+       named("cluster", {{"server", variables.at("SERVER")},
+                         {"certificate-authority", variables.at("CA_FILE")}})},
+      {"users", named("user", {{"tokenFile", variables.at("TOKEN_FILE")}})},
+      {"contexts",
+       named("context",
+             {{"cluster", kName}, {"user", kName}, {"namespace", "default"}})},
+      {"current-context", kName}};
+  return config.dump(-1, ' ', false, json::error_handler_t::replace);
+}
+
+// A logger puts the message last, so the end is kept.
+std::string Excerpt(const std::string& line) {
+  constexpr size_t kMaxLength = 120;
+  if (line.size() <= kMaxLength) return line;
+  size_t from = line.size() - kMaxLength;
+  while ((line[from] & 0xC0) == 0x80) ++from;
+  return "..." + line.substr(from);
+}
+
+std::string InSeconds(sim::Range range) {
+  return absl::StrFormat("%.3f", sim::Seconds(range.high));
+}
+
+}  // namespace
+
+void LiveHost::Start() {
+  life_.emplace(Life{HttpFrontend(gateway_, process_)});
+  failure_.Update(Spawn());
+  if (life_->child == nullptr) life_.reset();
+}
+
+absl::Status LiveHost::Spawn() {
+  TENURE_ASSIGN_OR_RETURN(const int port, ListenOnLoopback(life_->listener));
+  const Candidate& candidate = process_.candidate();
+  const bool recovers =
+      process_.life() > 1 && candidate.restart && candidate.restart->start_time;
+  Variables variables = launch_.variables;
+  variables.insert(
+      {{"KUBECONFIG", folder_ + "/kubeconfig"},
+       {"CA_FILE", folder_ + "/ca.crt"},
+       {"TOKEN_FILE", folder_ + "/token"},
+       {"SERVER", absl::StrCat("https://127.0.0.1:", port)},
+       {"IDENTITY",
+        IdentityText(process_.context().scenario, process_.identity())},
+       {"WORK_START_TIME", InSeconds(recovers ? *candidate.restart->start_time
+                                              : candidate.work.start_time)},
+       {"WORK_STOP_TIME", InSeconds(candidate.work.stop_time)}});
+  TENURE_RETURN_IF_ERROR(IssueToken());
+  TENURE_RETURN_IF_ERROR(WriteFile("ca.crt", gateway_.tls.certificate_pem));
+  TENURE_RETURN_IF_ERROR(WriteFile("kubeconfig", Kubeconfig(variables)));
+  // Until it writes a holder of its own.
+  process_.network().SetSender(process_.index(), {});
+  std::vector<std::string> command = launch_.command;
+  for (size_t i = 1; i < command.size(); ++i)
+    command[i] = Expand(command[i], variables);
+  TENURE_ASSIGN_OR_RETURN(life_->child, Child::Start(command, variables));
+  return absl::OkStatus();
+}
+
+// Not durable: the loop cannot wait for the disk.
+absl::Status LiveHost::WriteFile(const char* name,
+                                 const std::string& text) const {
+  const std::string path = absl::StrCat(folder_, "/", name);
+  if (os::ReplaceFile(path, text, /*durable=*/false)) return absl::OkStatus();
+  return absl::UnavailableError(
+      absl::StrCat("cannot write ", path, ": ", os::ErrnoText(errno)));
+}
+
+// No secret: it shows only whether the process has read the file again.
+absl::Status LiveHost::IssueToken() {
+  const std::string token = absl::StrCat("token-", ++tokens_issued_);
+  life_->frontend.SetToken(token);
+  return WriteFile("token", token);
+}
+
+void LiveHost::AskToStop() {
+  if (life_) life_->child->Terminate();
+}
+
+void LiveHost::Kill() {
+  life_.reset();
+  if (std::exchange(leading_, false)) process_.Emit(EventKind::kWorkEnded);
+}
+
+void LiveHost::SetFrozen(bool frozen) {
+  if (life_) life_->child->SetFrozen(frozen);
+  if (leading_)
+    process_.Emit(frozen ? EventKind::kWorkPaused : EventKind::kWorkResumed);
+}
+
+void LiveHost::AddToPoll(std::vector<pollfd>& fds) const {
+  if (!life_) return;
+  if (life_->sockets.size() < kMaxConnections)
+    fds.push_back({life_->listener.get(), POLLIN});
+  for (const auto& [id, socket] : life_->sockets) {
+    fds.push_back(
+        {socket.fd.get(),
+         static_cast<short>(socket.full ? POLLIN | POLLOUT : POLLIN)});
+  }
+  if (!process_.frozen()) fds.push_back({life_->child->fd(), POLLIN});
+}
+
+void LiveHost::Accept() {
+  while (life_->sockets.size() < kMaxConnections) {
+    os::Fd fd(accept4(life_->listener.get(), nullptr, nullptr, kSocketFlags));
+    if (!fd.valid()) {
+      if (errno == EAGAIN || errno == ECONNABORTED) return;
+      return failure_.Update(absl::UnavailableError(
+          "cannot accept a connection: " + os::ErrnoText(errno)));
+    }
+    const int on = 1;
+    setsockopt(fd.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    life_->sockets[life_->frontend.Open()].fd = std::move(fd);
+  }
+}
+
+void LiveHost::Read() {
+  if (!life_) return;
+  Accept();
+  std::array<char, 65536> buffer;
+  for (auto& [id, socket] : life_->sockets) {
+    const ssize_t size = recv(socket.fd.get(), buffer.data(), buffer.size(), 0);
+    if (size > 0) {
+      life_->frontend.Receive(id, {buffer.data(), static_cast<size_t>(size)});
+    } else if (size == 0 || errno != EAGAIN) {
+      socket.fd.Close();
+    }
+  }
+  // The world takes no news from a frozen process, so last words wait.
+  if (process_.frozen()) return;
+  for (const std::string& line : life_->child->ReadLines()) OnLine(line);
+  if (life_->child->status()) OnExit(*life_->child->status());
+}
+
+void LiveHost::Write() {
+  if (!life_) return;
+  const bool expired = !process_.network().HasValidToken(process_.index());
+  if (!std::exchange(life_->token_expired, expired) && expired)
+    failure_.Update(IssueToken());
+  for (auto& entry : life_->sockets) {
+    Socket& socket = entry.second;
+    socket.full = false;
+    const auto send_some = [&socket](std::string_view bytes) -> size_t {
+      const ssize_t sent =
+          send(socket.fd.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+      if (sent < 0 && errno != EAGAIN) socket.fd.Close();
+      socket.full = std::cmp_less(sent, bytes.size());
+      return std::max<ssize_t>(sent, 0);
+    };
+    if (socket.fd.valid() && !life_->frontend.Transmit(entry.first, send_some))
+      socket.fd.Close();
+    if (!socket.fd.valid()) life_->frontend.Close(entry.first);
+  }
+  std::erase_if(life_->sockets,
+                [](const auto& entry) { return !entry.second.fd.valid(); });
+}
+
+void LiveHost::OnLine(const std::string& line) {
+  if (echo_ != nullptr) {
+    *echo_ << absl::StrFormat(
+        "%9.3fs  %s | %s\n", sim::Seconds(process_.context().now()),
+        os::Printable(process_.candidate().name), os::Printable(line));
+  }
+  life_->last_lines.push_back(line);
+  if (life_->last_lines.size() > kLinesKept) life_->last_lines.pop_front();
+  if (!(leading_ ? launch_.acts_until : launch_.acts_from).Matches(line))
+    return;
+  gateway_.Note(process_, absl::StrCat("prints \"", Excerpt(line), "\""));
+  if (leading_) return StopLeading();
+  leading_ = true;
+  process_.Emit(EventKind::kTermGranted);
+  process_.Emit(EventKind::kWorkStarted);
+}
+
+// Why it stopped cannot be seen; whether it was asked to can.
+void LiveHost::StopLeading() {
+  if (!leading_) return;
+  const StopReason reason =
+      process_.stopping() ? StopReason::kShutdown : StopReason::kDeadline;
+  process_.Emit(EventKind::kStopNotice, static_cast<int>(reason));
+  leading_ = false;
+  process_.Emit(EventKind::kWorkEnded);
+}
+
+void LiveHost::OnExit(int status) {
+  const std::deque<std::string>& lines = life_->last_lines;
+  // A wrong flag should not cost the length of the run, or pass as a quiet one.
+  if (status != 0 && process_.life() == 1 && !process_.stopping() &&
+      !life_->frontend.was_reached()) {
+    std::string text = absl::StrCat("its program ended with status ", status,
+                                    " before it connected to the API server");
+    for (const std::string& line : lines)
+      absl::StrAppend(&text, "\n  | ", os::Printable(line));
+    failure_.Update(absl::FailedPreconditionError(text));
+  }
+  if (status != 0) {
+    gateway_.Note(
+        process_,
+        absl::StrCat(
+            "ends with status ", status,
+            lines.empty() ? "" : " after \"" + Excerpt(lines.back()) + "\""));
+  }
+  StopLeading();
+  process_.Exit();
+}
+
+}  // namespace tenure::model

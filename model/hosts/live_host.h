@@ -1,0 +1,93 @@
+#ifndef TENURE_MODEL_HOSTS_LIVE_HOST_H_
+#define TENURE_MODEL_HOSTS_LIVE_HOST_H_
+
+#include <poll.h>
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "model/hosts/child.h"
+#include "model/hosts/launch.h"
+#include "model/kubernetes/http_frontend.h"
+#include "model/world/host.h"
+
+namespace tenure::model {
+
+// Runs a candidate's program in real time, with a loopback port of its own. It
+// acts from when it says that it does, until it says otherwise or ends.
+class LiveHost final : public Host {
+ public:
+  // `folder` is for its kubeconfig, certificate and token. `echo`, if not null,
+  // gets a copy of its output.
+  LiveHost(Process& process, Gateway& gateway, const Launch& launch,
+           std::string folder, std::ostream* echo)
+      : process_(process),
+        gateway_(gateway),
+        launch_(launch),
+        folder_(std::move(folder)),
+        echo_(echo) {}
+
+  void Start() override;
+  void AskToStop() override;
+  void Kill() override;
+  void Freeze() override { SetFrozen(true); }
+  void Thaw() override { SetFrozen(false); }
+  void Deliver(const Message& message) override {
+    life_->frontend.Deliver(message);
+  }
+  bool acts() const override { return leading_ && !process_.frozen(); }
+
+  // Tells the world what the program has sent and printed.
+  void Read();
+  // Sends the program what the faults let through.
+  void Write();
+  void AddToPoll(std::vector<pollfd>& fds) const;
+  // Why the run cannot go on.
+  const absl::Status& failure() const { return failure_; }
+
+ private:
+  struct Socket {
+    os::Fd fd;
+    bool full = false;
+  };
+
+  // From one start to its end.
+  struct Life {
+    HttpFrontend frontend;
+    os::Fd listener;
+    std::map<ConnectionId, Socket> sockets;
+    std::deque<std::string> last_lines;
+    bool token_expired = false;
+    // Last, so that it dies before its connections close, and cannot react.
+    std::unique_ptr<Child> child;
+  };
+
+  absl::Status Spawn();
+  absl::Status WriteFile(const char* name, const std::string& text) const;
+  absl::Status IssueToken();
+  void Accept();
+  void SetFrozen(bool frozen);
+  void OnLine(const std::string& line);
+  void OnExit(int status);
+  void StopLeading();
+
+  Process& process_;
+  Gateway& gateway_;
+  const Launch& launch_;
+  const std::string folder_;
+  std::ostream* const echo_;
+  std::optional<Life> life_;
+  int tokens_issued_ = 0;
+  bool leading_ = false;
+  absl::Status failure_;
+};
+
+}  // namespace tenure::model
+
+#endif  // TENURE_MODEL_HOSTS_LIVE_HOST_H_

@@ -1,0 +1,65 @@
+// What faults can do to the world, which knows no kind of fault.
+
+#ifndef TENURE_MODEL_WORLD_CONDITIONS_H_
+#define TENURE_MODEL_WORLD_CONDITIONS_H_
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+
+#include "model/events/event.h"
+#include "model/scenario/fault.h"
+
+namespace tenure::model {
+
+inline constexpr int kNoFault = -1;
+
+// What holds for one process at present. It is worked out anew from the active
+// faults whenever they change, so nothing is ever undone by hand.
+struct Conditions {
+  bool kept_down = false;
+  bool frozen = false;
+  int64_t clock_rate_ppm = kTrueRatePpm;
+  std::chrono::microseconds clock_offset{0};
+
+  bool partitioned = false;
+  // Its first this many connections swallow everything.
+  int64_t dead_connections = 0;
+  // Each request must be shown to the Interceptor.
+  bool intercepted = false;
+  // The faults that keep every read, and every write, waiting at the server.
+  int holds_reads = kNoFault;
+  int holds_writes = kNoFault;
+  LinkState link;
+
+  // It is served from this copy of the store.
+  std::optional<int64_t> store_copy;
+
+  bool operator==(const Conditions&) const = default;
+};
+
+// What the faults do to one request or watch event.
+struct Treatment {
+  Duration request_delay{0};
+  Duration reply_delay{0};
+  Duration lag{0};
+  Duration retry_after{0};
+  // It waits at the server until this fault ends.
+  int held_by = kNoFault;
+  // The status that it gets instead of an answer.
+  std::optional<int16_t> rejection;
+  bool commits_anyway = false;
+  bool drop_reply = false;
+  bool conflict = false;
+  bool affected = false;
+};
+
+class Interceptor {
+ public:
+  virtual ~Interceptor() = default;
+  virtual Treatment Intercept(int process, Verb verb, bool is_watch_event) = 0;
+};
+
+}  // namespace tenure::model
+
+#endif  // TENURE_MODEL_WORLD_CONDITIONS_H_

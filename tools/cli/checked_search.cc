@@ -1,0 +1,104 @@
+#include "tools/cli/checked_search.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "lib/os/status_macros.h"
+#include "model/checks/check.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/replay.h"
+#include "tools/cli/shard.h"
+#include "tools/cli/test_cases.h"
+
+DEFINE_string(
+    hunt, "",
+    "a kind of violation, or ENDLESS_OVERLAP (default: any violation)");
+DEFINE_string(
+    faults, "",
+    "kinds of fault, or the groups network, server and process, with commas");
+DEFINE_bool(vary_timings, false,
+            "also draw the fleet's timings and the latency for each seed");
+
+namespace tenure::cli {
+namespace {
+
+// Empty if it can.
+std::string WhyItCannotOccur(model::ViolationKind kind,
+                             const model::Scenario& fleet, bool vary_timings) {
+  using When = model::CheckKind::When;
+  const model::CheckKind& check = CheckOf(kind);
+  if (check.when == When::kPromised &&
+      std::ranges::none_of(fleet.candidates,
+                           &model::Candidate::makes_promises)) {
+    return "it is checked only for tenure, which is not in this fleet";
+  }
+  const bool varied =
+      vary_timings && kind == model::ViolationKind::kUnforcedLoss;
+  if (check.when == When::kEnabled &&
+      !fleet.checks.enabled.contains(check.name) && !varied) {
+    return absl::StrCat("it is checked only with checks { enable: ", check.name,
+                        " }");
+  }
+  const char* why =
+      check.why_impossible ? check.why_impossible(fleet) : nullptr;
+  return why == nullptr ? "" : why;
+}
+
+}  // namespace
+
+absl::StatusOr<model::SearchOptions> SearchOptionsFor(
+    const std::string& path, const model::Scenario& fleet) {
+  model::SearchOptions options{.vary_timings = FLAGS_vary_timings,
+                               .first_seed = FirstSeed(fleet.seed)};
+  TENURE_ASSIGN_OR_RETURN(options.hunt, model::ParseHunt(FLAGS_hunt));
+  TENURE_ASSIGN_OR_RETURN(options.kinds, model::ParseFaultKinds(FLAGS_faults));
+  TENURE_ASSIGN_OR_RETURN(options.shard, CurrentShard());
+  TENURE_ASSIGN_OR_RETURN(options.jobs, Jobs());
+  for (const model::FaultKind* kind : options.kinds) {
+    const char* why =
+        kind->why_ignored
+            ? kind->why_ignored(model::MakeFault(kind->name), fleet)
+            : nullptr;
+    if (why == nullptr) continue;
+    const std::string problem =
+        absl::StrCat(path, ": --faults=", kind->name, " ", why);
+    if (options.kinds.size() == 1) return absl::InvalidArgumentError(problem);
+    Warn(problem);
+  }
+  if (!options.hunt.kind) return options;
+  if (const std::string why =
+          WhyItCannotOccur(*options.hunt.kind, fleet, options.vary_timings);
+      !why.empty()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        path, ": ", Name(*options.hunt.kind), " cannot occur, because ", why));
+  }
+  return options;
+}
+
+absl::Status CheckResult(const std::string& path, const model::Scenario& fleet,
+                         const model::SearchResult& result,
+                         uint64_t most_cut_short) {
+  if (result.diverged) {
+    return NotDeterministic(path, fleet, result.finding->scenario.seed);
+  }
+  if (result.finding) return absl::OkStatus();
+  std::string why;
+  if (result.runs == 0) {
+    why = "it made no runs";
+  } else if (result.with_leader == 0) {
+    why = absl::StrCat("nobody led in time to meet a fault in any of its ",
+                       result.runs, " runs");
+  } else if (result.with_fault == 0) {
+    why = absl::StrCat("no fault struck in any of its ", result.runs, " runs");
+  } else if (result.cut_short > most_cut_short) {
+    why = absl::StrCat(result.cut_short, " of its ", result.runs,
+                       " runs passed the simulator's limits and were cut "
+                       "short, first at seed ",
+                       *result.first_seed_cut_short);
+  }
+  if (why.empty()) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat(
+      path, ": the search found nothing, but that shows nothing: ", why));
+}
+
+}  // namespace tenure::cli

@@ -1,0 +1,54 @@
+// Plays one expectation of one file over many seeds.
+
+#ifndef TENURE_TOOLS_CLI_REPLAY_H_
+#define TENURE_TOOLS_CLI_REPLAY_H_
+
+#include <cstdint>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "model/explore/seed_ranges.h"
+#include "model/format/scenario_file.h"
+#include "tools/report/junit.h"
+#include "tools/report/run_result.h"
+#include "tools/report/timeline.h"
+
+namespace tenure::cli {
+
+// An outcome's status, with the file's name if the run passed a limit.
+absl::Status InFile(const std::string& path, const absl::Status& status);
+
+// The error for a seed that gave two different runs.
+absl::Status NotDeterministic(const std::string& path,
+                              const model::Scenario& scenario, uint64_t seed);
+
+struct Replayed {
+  // The first of the seeds that misses the expectation or, if none does, the
+  // first seed. It has its log if it missed, or if one was asked for.
+  report::RunResult run;
+  model::SeedRanges ranges;
+  double seconds = 0;
+};
+
+absl::StatusOr<Replayed> Replay(const std::string& path,
+                                const model::TestCase& test_case,
+                                uint64_t first_seed, uint64_t runs, int jobs,
+                                bool with_log);
+
+// The shell command that plays exactly this run again.
+std::string ReplayCommand(const std::string& path,
+                          const report::RunResult& run);
+
+// Such as "as expected on 130 of 200 seeds", and the ranges of the figures.
+std::string SeedsSummary(const model::SeedRanges& ranges);
+
+report::JunitCase AsJunitCase(const std::string& path,
+                              const Replayed& replayed);
+
+// Says on standard error if some runs did not fit.
+absl::Status WriteTimeline(const std::string& path,
+                           const report::TimelinePage& page);
+
+}  // namespace tenure::cli
+
+#endif  // TENURE_TOOLS_CLI_REPLAY_H_

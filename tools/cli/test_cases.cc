@@ -1,0 +1,106 @@
+#include "tools/cli/test_cases.h"
+
+#include <algorithm>
+#include <iostream>
+#include <set>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "lib/os/printable.h"
+#include "lib/os/status_macros.h"
+#include "tools/cli/flags.h"
+
+namespace tenure::cli {
+namespace {
+
+using model::TestCase;
+
+// "" stands for the file's own choice.
+std::vector<std::string> Electors() {
+  std::vector<std::string> electors;
+  for (const absl::string_view name :
+       absl::StrSplit(FLAGS_elector, ',', absl::SkipWhitespace())) {
+    electors.emplace_back(absl::StripAsciiWhitespace(name));
+  }
+  if (electors.empty()) electors.emplace_back();
+  return electors;
+}
+
+}  // namespace
+
+absl::Status CheckElectors() {
+  if (!WasGiven("elector")) return absl::OkStatus();
+  for (const std::string& elector : Electors()) {
+    TENURE_RETURN_IF_ERROR(model::PrepareElector(elector, {}).status());
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<TestCase>> ChooseTestCases(
+    const model::ScenarioFile& file) {
+  std::vector<TestCase> test_cases;
+  for (const std::string& elector : Electors()) {
+    TENURE_ASSIGN_OR_RETURN(const std::vector<TestCase> more,
+                            file.TestCases(elector, FLAGS_keep_settings));
+    test_cases.insert(test_cases.end(), more.begin(), more.end());
+  }
+  std::erase_if(test_cases, [](const TestCase& test_case) {
+    return !FLAGS_expect.empty() && test_case.name != FLAGS_expect &&
+           absl::StrCat(test_case.number) != FLAGS_expect;
+  });
+  if (test_cases.empty()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        file.path, ": no expectation is \"", FLAGS_expect, "\"",
+        FLAGS_elector.empty() ? "" : " and applies to " + FLAGS_elector));
+  }
+  for (const TestCase& test_case : test_cases) {
+    for (const std::string& warning : test_case.warnings) Warn(warning);
+  }
+  for (const TestCase& test_case : file.expected) {
+    if (FLAGS_expect.empty() && std::ranges::count(test_cases, test_case.number,
+                                                   &TestCase::number) == 0) {
+      Warn(absl::StrCat(file.path, ": ", ExpectationName(test_case),
+                        " is skipped: it is not about ", FLAGS_elector));
+    }
+  }
+  return test_cases;
+}
+
+absl::StatusOr<TestCase> ChooseFleet(const model::ScenarioFile& file) {
+  if (!FLAGS_expect.empty()) {
+    TENURE_ASSIGN_OR_RETURN(std::vector<TestCase> test_cases,
+                            ChooseTestCases(file));
+    if (test_cases.size() == 1) return std::move(test_cases.front());
+    return absl::InvalidArgumentError(absl::StrCat(
+        file.path, ": a search takes one fleet, and these flags choose ",
+        test_cases.size()));
+  }
+  TENURE_ASSIGN_OR_RETURN(TestCase fleet,
+                          file.Fleet(FLAGS_elector, FLAGS_keep_settings));
+  for (const std::string& warning : fleet.warnings) Warn(warning);
+  for (const TestCase& test_case : file.expected) {
+    if (test_case.has_overrides || test_case.changed != fleet.changed ||
+        FleetName(test_case.scenario) != FleetName(fleet.scenario)) {
+      Warn(absl::StrCat(
+          file.path, ": the fleet of ", ExpectationName(test_case),
+          " is not searched; --expect=", test_case.number, " chooses it"));
+    }
+  }
+  return fleet;
+}
+
+std::string ExpectationName(const TestCase& test_case) {
+  return absl::StrCat(
+      "expectation ", test_case.number, " (",
+      test_case.name.empty() ? "" : "\"" + test_case.name + "\", ",
+      FleetName(test_case.scenario), ")");
+}
+
+void Warn(const std::string& line) {
+  static auto* const kPrinted = new std::set<std::string>();
+  if (kPrinted->insert(line).second) std::cerr << os::Printable(line) << "\n";
+}
+
+}  // namespace tenure::cli

@@ -1,0 +1,33 @@
+// What --elector, --keep_settings and --expect choose from a file. Whatever the
+// choice leaves out or ignores is said on standard error.
+
+#ifndef TENURE_TOOLS_CLI_TEST_CASES_H_
+#define TENURE_TOOLS_CLI_TEST_CASES_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "model/format/scenario_file.h"
+
+namespace tenure::cli {
+
+// An error if --elector names one that does not exist.
+absl::Status CheckElectors();
+
+// At least one.
+absl::StatusOr<std::vector<model::TestCase>> ChooseTestCases(
+    const model::ScenarioFile& file);
+
+// For a search: the file's fleet, or that of the expectation in --expect.
+absl::StatusOr<model::TestCase> ChooseFleet(const model::ScenarioFile& file);
+
+// Such as `expectation 2 ("release off", fabric8@6.7.2)`.
+std::string ExpectationName(const model::TestCase& test_case);
+
+// Prints the line, unless this process has printed it before.
+void Warn(const std::string& line);
+
+}  // namespace tenure::cli
+
+#endif  // TENURE_TOOLS_CLI_TEST_CASES_H_

@@ -1,0 +1,161 @@
+#include <algorithm>
+#include <cstdint>
+#include <iostream>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "lib/os/status_macros.h"
+#include "model/explore/failover.h"
+#include "model/format/scenario_file.h"
+#include "nlohmann/json.hpp"
+#include "tools/cli/files.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/test_cases.h"
+#include "tools/commands/commands.h"
+#include "tools/report/charts.h"
+#include "tools/report/columns.h"
+#include "tools/report/story.h"
+#include "tools/report/words.h"
+
+DEFINE_bool(csv, false, "print CSV, one row for each elector");
+DEFINE_string(svg, "", "write the histogram to this file");
+
+namespace tenure::cli {
+namespace {
+
+constexpr uint64_t kDefaultRuns = 10'000;
+constexpr uint64_t kMaxRuns = 10'000'000;
+
+std::string Title(const model::TestCase& test_case,
+                  const std::vector<model::TestCase>& all) {
+  const std::string fleet = FleetName(test_case.scenario);
+  if (!test_case.name.empty())
+    return absl::StrCat(fleet, " (", test_case.name, ")");
+  const auto alike =
+      std::ranges::count_if(all, [&](const model::TestCase& other) {
+        return other.name.empty() && FleetName(other.scenario) == fleet;
+      });
+  return alike == 1 ? fleet
+                    : absl::StrCat(fleet, " (expect ", test_case.number, ")");
+}
+
+// Says so, if some of the runs measured nothing.
+bool MeasuredSomething(const std::string& path, const report::Column& column) {
+  const uint64_t ineffective_faults = column.report.runs_with_unstruck_fault;
+  const uint64_t leaderless = column.test_case.expectation.violations.empty()
+                                  ? column.report.ranges.runs_without_leader
+                                  : 0;
+  if (ineffective_faults > 0) {
+    Warn(absl::StrCat(path, ": under ", column.title,
+                      " a fault never struck in ", ineffective_faults,
+                      " of the runs; `tenure run` says which"));
+  }
+  if (leaderless > 0) {
+    Warn(absl::StrCat(path, ": under ", column.title, " nobody ever led in ",
+                      leaderless, " of the runs"));
+  }
+  return ineffective_faults + leaderless == 0;
+}
+
+absl::StatusOr<std::vector<report::Column>> Measure(
+    const model::ScenarioFile& file, uint64_t runs, int jobs) {
+  TENURE_ASSIGN_OR_RETURN(const std::vector<model::TestCase> test_cases,
+                          ChooseTestCases(file));
+  if (file.written.faults.empty()) {
+    Warn(file.path + " has no fault, so there is no failover to measure");
+  }
+  const uint64_t seed = FirstSeed(file.written.seed);
+  std::vector<report::Column> columns;
+  for (const model::TestCase& test_case : test_cases) {
+    absl::StatusOr<model::FailoverReport> report =
+        MeasureFailover(model::ModelRunner(), test_case.scenario, seed, runs,
+                        jobs, test_case.expectation);
+    if (!report.ok()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(file.path, ": ", report.status().message()));
+    }
+    columns.push_back(
+        {Title(test_case, test_cases), test_case, *std::move(report)});
+  }
+  return columns;
+}
+
+absl::StatusOr<int> BenchFile(const std::string& path, uint64_t runs,
+                              int jobs) {
+  TENURE_ASSIGN_OR_RETURN(const model::ScenarioFile file,
+                          model::LoadScenario(path));
+  TENURE_ASSIGN_OR_RETURN(const std::vector<report::Column> columns,
+                          Measure(file, runs, jobs));
+  int exit_status = kExitOk;
+  for (const report::Column& column : columns) {
+    if (FLAGS_json) std::cout << report::Dump(report::AsJson(column)) << "\n";
+    if (FLAGS_csv) std::cout << report::AsCsv(column);
+    if (!MeasuredSomething(path, column)) exit_status = kExitCheckFailed;
+  }
+  if (!FLAGS_json && !FLAGS_csv) {
+    std::cout << report::Introduction(file.written) << "\n"
+              << report::AsTable(columns) << "\n"
+              << report::TerminalHistogram(columns) << "\n";
+  }
+  if (!FLAGS_svg.empty()) {
+    const std::string& what =
+        file.written.symptom.empty() ? file.written.name : file.written.symptom;
+    const std::string title =
+        absl::StrCat("Failover: ", what, " (", runs, " runs each)");
+    TENURE_RETURN_IF_ERROR(
+        WriteWhole(FLAGS_svg, report::SvgHistogram(title, columns)));
+  }
+  return exit_status;
+}
+
+absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
+  if (arguments.empty()) {
+    return absl::InvalidArgumentError(
+        "bench needs a scenario file or a folder; try `tenure bench "
+        "benchmarks/crash`");
+  }
+  if (FLAGS_json && FLAGS_csv) {
+    return absl::InvalidArgumentError("choose --json or --csv, not both");
+  }
+  if (!FLAGS_elector.empty()) TENURE_RETURN_IF_ERROR(CheckElectors());
+  TENURE_ASSIGN_OR_RETURN(const uint64_t runs, Runs(kDefaultRuns, kMaxRuns));
+  TENURE_ASSIGN_OR_RETURN(const int jobs, Jobs());
+  TENURE_ASSIGN_OR_RETURN(const std::vector<std::string> files,
+                          ScenarioFilesAt(arguments));
+  TENURE_RETURN_IF_ERROR(CheckReports({FLAGS_svg}, files));
+  if (!FLAGS_svg.empty() && files.size() > 1) {
+    return absl::InvalidArgumentError(
+        "--svg draws one scenario; name one file");
+  }
+  if (FLAGS_csv) std::cout << report::CsvHeader();
+  int exit_status = kExitOk;
+  for (const std::string& file : files) {
+    const absl::StatusOr<int> status = BenchFile(file, runs, jobs);
+    if (!status.ok()) Warn(std::string(status.status().message()));
+    exit_status = std::max(exit_status, status.value_or(kExitBadInput));
+  }
+  return exit_status;
+}
+
+}  // namespace
+
+Command BenchCommand() {
+  return {.name = "bench",
+          .arguments = "PATH... [FLAG...]",
+          .summary =
+              "Measure failover over many seeds, with electors side by side.",
+          .details = R"(
+Failover runs from the first fault to the start of the next term. There is a
+column for each expectation, as `tenure run` would play it. --elector takes a
+list. The default is 10,000 runs.
+
+  tenure bench benchmarks/crash
+  tenure bench benchmarks/partition --elector=tenure,client-go@0.34 --csv)",
+          .flags = {"elector", "keep_settings", "expect", "runs", "seed",
+                    "jobs", "json", "csv", "svg"},
+          .run = Run};
+}
+
+}  // namespace tenure::cli

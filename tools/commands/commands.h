@@ -1,0 +1,22 @@
+// Each command is defined in the file of its name.
+
+#ifndef TENURE_TOOLS_COMMANDS_COMMANDS_H_
+#define TENURE_TOOLS_COMMANDS_COMMANDS_H_
+
+#include "tools/cli/command.h"
+
+namespace tenure::cli {
+
+Command BenchCommand();
+Command ExecCommand();
+Command ListCommand();
+Command LiveCommand();
+Command NewCommand();
+Command RunCommand();
+Command SearchCommand();
+Command TestCommand();
+Command TuneCommand();
+
+}  // namespace tenure::cli
+
+#endif  // TENURE_TOOLS_COMMANDS_COMMANDS_H_

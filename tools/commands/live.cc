@@ -1,0 +1,204 @@
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <iostream>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "lib/os/status_macros.h"
+#include "model/format/scenario_file.h"
+#include "model/runner/live_runner.h"
+#include "nlohmann/json.hpp"
+#include "tools/cli/files.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/live_plan.h"
+#include "tools/cli/replay.h"
+#include "tools/cli/test_cases.h"
+#include "tools/commands/commands.h"
+#include "tools/report/figures.h"
+#include "tools/report/junit.h"
+#include "tools/report/policy.h"
+#include "tools/report/prediction.h"
+#include "tools/report/run_json.h"
+#include "tools/report/story.h"
+#include "tools/report/timeline.h"
+#include "tools/report/words.h"
+
+DEFINE_bool(show_output, false,
+            "copy the programs' output to standard error as it comes");
+
+namespace tenure::cli {
+namespace {
+
+constexpr char kDetails[] = R"(
+Serves the fake API server on loopback, starts each candidate's `program` with a
+kubeconfig for it, and applies the scenario's faults in real time. A candidate
+whose elector is tenure needs no program: it runs as `tenure exec`. Beside the
+result stands what the candidates' models do on --runs seeds (default 200).
+
+The run takes the scenario's duration, and is not deterministic. It runs the
+commands in the file, so read the file first.
+
+  tenure live live/hanging-release      (needs kube-scheduler 1.34 on PATH)
+  tenure live incidents/volcano-3835    (runs tenure exec))";
+
+constexpr uint64_t kUsualRuns = 200;
+constexpr uint64_t kMaxRuns = 1'000'000;
+
+struct Job {
+  Plan plan;
+  uint64_t seed = 0;
+  std::optional<report::Prediction> prediction;
+  // What `run` points to, with the identities that the programs used.
+  model::TestCase with_real_names;
+  report::RunResult run;
+};
+
+absl::StatusOr<std::vector<Job>> LoadJobs(const std::string& path) {
+  TENURE_ASSIGN_OR_RETURN(const uint64_t runs, Runs(kUsualRuns, kMaxRuns));
+  TENURE_ASSIGN_OR_RETURN(const model::ScenarioFile file,
+                          model::LoadScenario(path));
+  TENURE_ASSIGN_OR_RETURN(const std::vector<model::TestCase> test_cases,
+                          ChooseTestCases(file));
+  TENURE_ASSIGN_OR_RETURN(std::vector<Plan> plans, MakePlans(file, test_cases));
+  std::vector<Job> jobs;
+  for (Plan& plan : plans) {
+    Job& job =
+        jobs.emplace_back(Job{std::move(plan), FirstSeed(file.written.seed)});
+    if (!job.plan.has_model) continue;
+    const auto prediction = report::Predict(job.plan.test_case, job.seed, runs);
+    TENURE_RETURN_IF_ERROR(InFile(path, prediction.status()));
+    job.prediction = *prediction;
+  }
+  return jobs;
+}
+
+std::string Account(const Job& job, bool verbose) {
+  const report::RunResult& run = job.run;
+  return absl::StrCat(
+      report::Story(run, verbose),
+      run.outcome.history.terms.empty()
+          ? "No line matched acts_from; --show_output shows the lines.\n\n"
+          : "\n",
+      job.prediction ? SideBySide(run, *job.prediction)
+                     : "Name the program's `elector` to see what its model "
+                       "predicts.\n",
+      "\nThis run is not deterministic: real programs ran in real time. The "
+      "server was at most ",
+      sim::FormatSeconds(std::chrono::ceil<std::chrono::milliseconds>(
+          job.run.outcome.worst_lag)),
+      " late.\n");
+}
+
+// Such a program is no rival, whatever it prints.
+void WarnOfSilentPrograms(const Job& job) {
+  const report::RunResult& run = job.run;
+  const std::vector<model::Candidate>& fleet = run.scenario().candidates;
+  std::vector<bool> asked(fleet.size());
+  for (const model::Event& event : run.log.events) {
+    if (event.kind == model::EventKind::kSent) asked[event.candidate] = true;
+  }
+  for (size_t i = 0; i < fleet.size(); ++i) {
+    if (asked[i]) continue;
+    Warn(absl::StrCat(
+        job.plan.path, ":", fleet[i].line, ": warning: candidate \"",
+        fleet[i].name,
+        "\" never asked for the Lease, so it took no part in the election"));
+  }
+}
+
+absl::Status RunJob(Job& job) {
+  const model::Scenario& scenario = job.plan.test_case.scenario;
+  if (!FLAGS_json) std::cout << report::Introduction(scenario) << std::flush;
+  std::cerr << "Running real programs for "
+            << sim::FormatDuration(scenario.duration) << "...\n";
+  const model::LiveRunner runner(job.plan.path, job.plan.launches,
+                                 FLAGS_show_output ? &std::cerr : nullptr);
+  job.with_real_names = job.plan.test_case;
+  job.run = {.test_case = &job.with_real_names, .seed = job.seed, .live = true};
+  job.run.outcome = runner.Run(scenario, job.seed, &job.run.log);
+  TENURE_RETURN_IF_ERROR(InFile(job.plan.path, job.run.outcome.status));
+  job.with_real_names.scenario.identities = job.run.outcome.identities;
+  job.run.Judge();
+  if (FLAGS_json) {
+    report::Json json = report::RunJson(job.run);
+    json["worst_lag_s"] = job.run.outcome.worst_lag;
+    json["prediction"] =
+        job.prediction ? PredictionJson(*job.prediction) : report::Json();
+    std::cout << report::Dump(json) << "\n";
+  } else {
+    std::cout << "\n" << Account(job, FLAGS_verbose);
+  }
+  std::cout.flush();
+  WarnOfSilentPrograms(job);
+  return absl::OkStatus();
+}
+
+report::JunitCase AsJunitCase(const Job& job) {
+  const report::RunResult& run = job.run;
+  report::JunitCase test{
+      .suite = run.scenario().name,
+      .name = report::CaseName(run),
+      .output = report::FiguresSummary(report::RangesOf(run)) + "\n" +
+                report::ChangedText(job.plan.test_case),
+      .seconds = sim::Seconds(run.outcome.history.end)};
+  if (run.ok()) return test;
+  test.result = report::JunitCase::Result::kFailed;
+  test.message = absl::StrJoin(run.mismatches, "; ");
+  test.detail = Account(job, false);
+  return test;
+}
+
+// Under each live run goes its model's, on the same seed.
+report::TimelinePage Timeline(const std::vector<Job>& jobs) {
+  report::TimelinePage page;
+  for (const Job& job : jobs) {
+    page.Add(job.run);
+    if (job.prediction)
+      page.Add(report::RunOnce(job.plan.test_case, job.seed, true));
+  }
+  return page;
+}
+
+absl::StatusOr<int> Live(const std::vector<std::string>& arguments) {
+  if (arguments.size() != 1) {
+    return absl::InvalidArgumentError(
+        "live needs one scenario file; try `tenure live "
+        "incidents/volcano-3835`");
+  }
+  const std::string path = Locate(arguments[0]);
+  TENURE_RETURN_IF_ERROR(CheckReports({FLAGS_junit, FLAGS_html}, {path}));
+  TENURE_ASSIGN_OR_RETURN(std::vector<Job> jobs, LoadJobs(path));
+  int exit_status = kExitOk;
+  std::vector<report::JunitCase> cases;
+  for (Job& job : jobs) {
+    TENURE_RETURN_IF_ERROR(RunJob(job));
+    cases.push_back(AsJunitCase(job));
+    if (!job.run.ok()) exit_status = kExitCheckFailed;
+  }
+  if (!FLAGS_junit.empty()) {
+    TENURE_RETURN_IF_ERROR(WriteWhole(FLAGS_junit, report::JunitXml(cases)));
+  }
+  if (!FLAGS_html.empty()) {
+    TENURE_RETURN_IF_ERROR(WriteTimeline(FLAGS_html, Timeline(jobs)));
+  }
+  return exit_status;
+}
+
+}  // namespace
+
+Command LiveCommand() {
+  return {.name = "live",
+          .arguments = "FILE [FLAG...]",
+          .summary = "Play a scenario against real programs, in real time.",
+          .details = kDetails,
+          .flags = {"elector", "keep_settings", "expect", "seed", "runs",
+                    "verbose", "show_output", "json", "junit", "html"},
+          .run = Live};
+}
+
+}  // namespace tenure::cli

@@ -1,0 +1,158 @@
+#include <algorithm>
+#include <cstdint>
+#include <iostream>
+#include <string>
+#include <vector>
+
+#include "lib/os/status_macros.h"
+#include "model/format/scenario_file.h"
+#include "nlohmann/json.hpp"
+#include "tools/cli/files.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/replay.h"
+#include "tools/cli/test_cases.h"
+#include "tools/cli/verdict_table.h"
+#include "tools/commands/commands.h"
+#include "tools/report/junit.h"
+#include "tools/report/run_json.h"
+#include "tools/report/story.h"
+#include "tools/report/timeline.h"
+#include "tools/report/words.h"
+
+namespace tenure::cli {
+namespace {
+
+using report::RunResult;
+
+constexpr uint64_t kMaxRuns = 1'000'000'000;
+
+class Replayer {
+ public:
+  Replayer(uint64_t runs, int jobs, bool tell_stories)
+      : runs_(runs), jobs_(jobs), tell_stories_(tell_stories) {}
+
+  void RunFile(const std::string& path) {
+    if (const absl::Status status = TryFile(path); !status.ok()) {
+      Refuse(path, status);
+    }
+  }
+
+  void Refuse(const std::string& path, const absl::Status& status) {
+    const std::string message =
+        report::Printable(std::string(status.message()));
+    std::cerr << message << "\n";
+    cases_.push_back(
+        {path, "load", report::JunitCase::Result::kError, message});
+    exit_status_ = kExitBadInput;
+  }
+
+  absl::StatusOr<int> Finish() {
+    std::cout << table_.Text();
+    TENURE_RETURN_IF_ERROR(WriteTimeline(FLAGS_html, page_));
+    if (!FLAGS_junit.empty()) {
+      TENURE_RETURN_IF_ERROR(WriteWhole(FLAGS_junit, report::JunitXml(cases_)));
+    }
+    return exit_status_;
+  }
+
+ private:
+  absl::Status TryFile(const std::string& path) {
+    TENURE_ASSIGN_OR_RETURN(const model::ScenarioFile file,
+                            model::LoadScenario(path));
+    TENURE_ASSIGN_OR_RETURN(const std::vector<model::TestCase> test_cases,
+                            ChooseTestCases(file));
+    const uint64_t seed = FirstSeed(file.written.seed);
+    if (tell_stories_) std::cout << report::Introduction(file.written);
+    for (const model::TestCase& test_case : test_cases) {
+      for (uint64_t i = 0; FLAGS_json && i < runs_; ++i) {
+        const RunResult run = report::RunOnce(test_case, seed + i, false);
+        TENURE_RETURN_IF_ERROR(InFile(path, run.outcome.status));
+        std::cout << report::Dump(report::RunJson(run)) << "\n";
+      }
+      const bool draw = !FLAGS_html.empty() && !page_.full();
+      TENURE_ASSIGN_OR_RETURN(
+          const Replayed replayed,
+          Replay(path, test_case, seed, runs_, jobs_, tell_stories_ || draw));
+      Report(path, replayed, &test_case == &test_cases.front());
+    }
+    return absl::OkStatus();
+  }
+
+  void Report(const std::string& path, const Replayed& replayed,
+              bool first_of_file) {
+    const RunResult& run = replayed.run;
+    cases_.push_back(AsJunitCase(path, replayed));
+    if (!FLAGS_html.empty()) page_.Add(run);
+    if (!run.ok()) exit_status_ = std::max(exit_status_, kExitCheckFailed);
+    const std::string replay =
+        run.ok() ? "" : "Replay: " + ReplayCommand(path, run) + "\n";
+    if (FLAGS_json) {
+      std::cerr << replay;
+    } else if (tell_stories_) {
+      std::cout << "\n" << report::Story(run, FLAGS_verbose) << replay;
+      if (runs_ > 1) std::cout << SeedsSummary(replayed.ranges) << "\n";
+    } else {
+      table_.Add(path, replayed, first_of_file);
+    }
+  }
+
+  const uint64_t runs_;
+  const int jobs_;
+  const bool tell_stories_;
+  int exit_status_ = kExitOk;
+  VerdictTable table_;
+  std::vector<report::JunitCase> cases_;
+  report::TimelinePage page_;
+};
+
+absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
+  if (arguments.empty()) {
+    return absl::InvalidArgumentError(
+        "run needs a scenario file or a folder; try `tenure run incidents`");
+  }
+  TENURE_RETURN_IF_ERROR(CheckElectors());
+  TENURE_ASSIGN_OR_RETURN(const uint64_t runs, Runs(1, kMaxRuns));
+  TENURE_ASSIGN_OR_RETURN(const int jobs, Jobs());
+  std::vector<std::string> files;
+  std::vector<absl::Status> empty_folders;
+  for (const std::string& argument : arguments) {
+    const absl::StatusOr<std::vector<std::string>> found =
+        ScenarioFilesAt(Locate(argument));
+    if (found.ok()) {
+      files.insert(files.end(), found->begin(), found->end());
+    } else {
+      empty_folders.push_back(found.status());
+    }
+  }
+  TENURE_RETURN_IF_ERROR(CheckReports({FLAGS_junit, FLAGS_html}, files));
+  const bool one_file = arguments.size() == 1 && files.size() == 1 &&
+                        files[0] == Locate(arguments[0]);
+  Replayer replayer(runs, jobs, !FLAGS_json && (one_file || FLAGS_verbose));
+  for (const absl::Status& status : empty_folders) {
+    replayer.Refuse("folder", status);
+  }
+  for (const std::string& file : files) replayer.RunFile(file);
+  return replayer.Finish();
+}
+
+}  // namespace
+
+Command RunCommand() {
+  return {.name = "run",
+          .arguments = "PATH... [FLAG...]",
+          .summary = "Play scenarios and check what they expect.",
+          .details = R"(
+One file is told as a story; a folder gives a table of verdicts. A scenario is
+played once for each of its expectations. A path that does not exist is looked
+for among the bundled scenarios (`tenure list scenarios`). --elector takes a list.
+The path - is standard input.
+
+  tenure run incidents
+  tenure run incidents/kubernetes-125530 --html=timeline.html
+  tenure run my-outage.txtpb --elector=client-go@0.34 --runs=1000)",
+          .flags = {"elector", "keep_settings", "expect", "seed", "runs",
+                    "jobs", "verbose", "json", "junit", "html"},
+          .run = Run};
+}
+
+}  // namespace tenure::cli

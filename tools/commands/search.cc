@@ -1,0 +1,256 @@
+#include "model/explore/search.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <cstdint>
+#include <iostream>
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "lib/os/status_macros.h"
+#include "model/format/scenario_file.h"
+#include "model/format/scenario_writer.h"
+#include "nlohmann/json.hpp"
+#include "tools/cli/checked_search.h"
+#include "tools/cli/files.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/test_cases.h"
+#include "tools/commands/commands.h"
+#include "tools/report/findings.h"
+#include "tools/report/policy.h"
+#include "tools/report/story.h"
+#include "tools/report/words.h"
+
+DECLARE_string(hunt);
+DEFINE_int32(max_faults, 0,
+             "the most faults in one run (default 6, or 2 with --exhaustive)");
+DEFINE_string(max_length, "",
+              "the longest fault or delay (default: three leases)");
+DEFINE_string(time, "", "stop after this much real time");
+DEFINE_bool(exhaustive, false,
+            "try every placement of faults in the file's duration");
+
+namespace tenure::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr uint64_t kMaxRuns = std::numeric_limits<int64_t>::max();
+constexpr int kExitInterrupted = 130;
+// A rare run past the simulator's limits is reported. More void the search.
+constexpr uint64_t kRunsPerCutShort = 100;
+
+std::atomic<int> interrupts = 0;
+
+void OnInterrupt(int /*signal*/) { ++interrupts; }
+
+// Keeps the time budget, and a line of progress on a terminal.
+class Progress {
+ public:
+  explicit Progress(std::optional<Duration> budget)
+      : deadline_(budget ? started_ + *budget : Clock::time_point::max()) {}
+  ~Progress() {
+    if (shown_ > 0) std::cerr << "\r\033[K";
+  }
+
+  bool KeepGoing(uint64_t runs) {
+    const Clock::time_point now = Clock::now();
+    const int64_t tick = (now - started_) / std::chrono::milliseconds(250);
+    if (terminal_ && tick > shown_ && shown_.exchange(tick) < tick) {
+      std::cerr << absl::StrCat("\r", runs, " runs, ", runs * 4 / tick,
+                                " a second\033[K");
+    }
+    return interrupts == 0 && now < deadline_;
+  }
+
+ private:
+  const Clock::time_point started_ = Clock::now();
+  const Clock::time_point deadline_;
+  const bool terminal_ = isatty(STDERR_FILENO) != 0;
+  std::atomic<int64_t> shown_ = 0;
+};
+
+absl::StatusOr<model::SearchOptions> ReadOptions(const std::string& path,
+                                                 const model::Scenario& fleet) {
+  TENURE_ASSIGN_OR_RETURN(model::SearchOptions options,
+                          SearchOptionsFor(path, fleet));
+  if (FLAGS_exhaustive) options.max_faults = 2;
+  if (WasGiven("max_faults")) options.max_faults = FLAGS_max_faults;
+  if (options.max_faults < 1 || options.max_faults > 100) {
+    return absl::InvalidArgumentError("--max_faults must be from 1 to 100");
+  }
+  if (WasGiven("max_length")) {
+    TENURE_ASSIGN_OR_RETURN(options.max_length, DurationFlag("max_length"));
+    if (*options.max_length < std::chrono::milliseconds(1)) {
+      return absl::InvalidArgumentError("--max_length must be at least 1ms");
+    }
+  }
+  if (FLAGS_exhaustive && WasGiven("runs")) {
+    return absl::InvalidArgumentError(
+        "--exhaustive decides its own runs; bound it with --time, --max_faults "
+        "or the file's duration");
+  }
+  if (FLAGS_exhaustive && options.vary_timings) {
+    return absl::InvalidArgumentError(
+        "--exhaustive tries one set of timings; leave out --vary_timings");
+  }
+  if (FLAGS_exhaustive &&
+      DescribePlacements(model::ModelRunner(), fleet, options).moments >
+          model::kMaxMoments) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        path, ": --exhaustive takes a run of at most ", model::kMaxMoments,
+        " requests and timers; shorten its duration"));
+  }
+  TENURE_ASSIGN_OR_RETURN(
+      options.runs, Runs(WasGiven("time") ? kMaxRuns : options.runs, kMaxRuns));
+  return options;
+}
+
+std::string Summary(const model::SearchOptions& options,
+                    const model::SearchResult& result) {
+  std::string text = absl::StrCat(
+      result.finding
+          ? absl::StrCat("Found ", Name(result.finding->kind), " after ")
+          : absl::StrCat("No ", FLAGS_hunt.empty() ? "violation" : FLAGS_hunt,
+                         " in "),
+      result.runs, " runs");
+  if (result.finding && !FLAGS_exhaustive) {
+    absl::StrAppend(&text, ", at seed ", result.finding->scenario.seed);
+  }
+  if (options.shard.count > 1) {
+    absl::StrAppend(&text, " of shard ", options.shard.index, "/",
+                    options.shard.count);
+  }
+  if (result.stopped) {
+    absl::StrAppend(
+        &text, interrupts > 0 ? "; interrupted" : "; the time is up",
+        FLAGS_exhaustive ? ", so NOT every placement was tried" : "");
+  } else if (FLAGS_exhaustive && !result.finding) {
+    text += "; every placement was tried";
+  }
+  if (result.cut_short > 0) {
+    absl::StrAppend(&text, "; ", result.cut_short,
+                    " runs passed the simulator's limits and were cut short");
+  }
+  return text + ".\n" + report::PassedOverText(result);
+}
+
+absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
+  if (arguments.size() != 1) {
+    return absl::InvalidArgumentError(
+        "search needs one scenario file; try `tenure search fleets/tenure`");
+  }
+  TENURE_ASSIGN_OR_RETURN(const model::ScenarioFile file,
+                          model::LoadScenario(Locate(arguments[0])));
+  TENURE_ASSIGN_OR_RETURN(const model::TestCase chosen, ChooseFleet(file));
+  const model::Scenario& fleet = chosen.scenario;
+  TENURE_ASSIGN_OR_RETURN(const model::SearchOptions options,
+                          ReadOptions(file.path, fleet));
+  TENURE_RETURN_IF_ERROR(CheckWritable(FLAGS_out, {file.path}));
+  std::optional<Duration> budget;
+  if (WasGiven("time")) {
+    TENURE_ASSIGN_OR_RETURN(budget, DurationFlag("time"));
+  }
+  std::signal(SIGINT, OnInterrupt);
+  std::signal(SIGTERM, OnInterrupt);
+  if (FLAGS_exhaustive && !FLAGS_json) {
+    std::cout << report::PlacementsText(fleet, options) << "\n" << std::flush;
+  }
+
+  model::SearchResult result;
+  {
+    Progress progress(budget);
+    const model::KeepGoing keep_going = [&](uint64_t runs) {
+      return progress.KeepGoing(runs);
+    };
+    result = FLAGS_exhaustive
+                 ? SearchExhaustively(model::ModelRunner(), fleet, options,
+                                      keep_going)
+                 : Search(model::ModelRunner(), fleet, options, keep_going);
+  }
+  if (interrupts == 0 || result.finding) {
+    TENURE_RETURN_IF_ERROR(
+        CheckResult(file.path, fleet, result, result.runs / kRunsPerCutShort));
+  }
+  const bool with_core =
+      std::any_of(fleet.candidates.begin(), fleet.candidates.end(),
+                  [](const auto& c) { return c.elector == "tenure"; });
+  report::Json json;
+  json.update({{"elector", FleetName(fleet)},
+               {"runs", result.runs},
+               {"found", result.finding.has_value()}});
+  json.update({{"stopped_early", result.stopped},
+               {"runs_cut_short", result.cut_short},
+               {"runs_passed_over", result.passed_over}});
+  report::AddPolicy(chosen, json);
+  std::string text = absl::StrCat(
+      Summary(options, result), "The fleet: ", FleetName(fleet), ", ",
+      options.vary_timings ? "with varied timings" : report::PolicyText(fleet),
+      ".\n", report::Wrap(report::ChangedText(chosen), ""));
+  if (result.finding) {
+    const int before = interrupts;
+    const model::TestCase test_case = report::ShrunkTestCase(
+        *result.finding, options.hunt.endless,
+        [before](uint64_t) { return interrupts == before; });
+    const std::string scenario =
+        WriteScenario(test_case.scenario, test_case.expectation);
+    if (!FLAGS_out.empty()) {
+      TENURE_RETURN_IF_ERROR(WriteWhole(FLAGS_out, scenario));
+    }
+    json.update({{"kind", Name(result.finding->kind)},
+                 {"seed", result.finding->scenario.seed}});
+    json.update({{"faults", test_case.scenario.faults.size()},
+                 {"candidates", test_case.scenario.candidates.size()},
+                 {"scenario", scenario}});
+    absl::StrAppend(
+        &text, "Shrunk from ", result.finding->scenario.faults.size(),
+        " faults to ", test_case.scenario.faults.size(), ":\n\n", scenario,
+        "\n",
+        report::Story(report::RunOnce(test_case, test_case.scenario.seed, true),
+                      false),
+        FLAGS_out.empty() ? "Add --out=FILE to save the scenario.\n"
+                          : "Replay: " + ProgramName() + " run " +
+                                ShellWord(FLAGS_out) + "\n");
+  }
+  report::AddCoverage(result.coverage, with_core, json);
+  if (!result.finding || FLAGS_verbose) {
+    absl::StrAppend(&text, "\n",
+                    report::CoverageText(result.coverage, with_core));
+  }
+  std::cout << (FLAGS_json ? report::Dump(json) + "\n" : text);
+  if (result.finding) return kExitCheckFailed;
+  return interrupts > 0 ? kExitInterrupted : kExitOk;
+}
+
+}  // namespace
+
+Command SearchCommand() {
+  return {.name = "search",
+          .arguments = "FILE [FLAG...]",
+          .summary =
+              "Look for faults that break a fleet, and shrink them to "
+              "a short scenario.",
+          .details = R"(
+FILE gives the fleet. Each seed draws its own faults, which heal before the end.
+Without --faults they stay inside the assumptions of Tenure's elector. The
+default is 100,000 runs. Ctrl-C reports what there is so far. Exit status 1:
+something was found; 130: interrupted with nothing found.
+
+  tenure search fleets/tenure --vary_timings --time=1m
+  tenure search fleets/client-go --faults=network --hunt=FOREIGN_RELEASE --out=bug.txtpb
+  tenure search fleets/tenure-short --exhaustive --max_faults=2)",
+          .flags = {"elector", "keep_settings", "expect", "hunt", "faults",
+                    "max_faults", "max_length", "runs", "time", "seed",
+                    "exhaustive", "vary_timings", "shard", "jobs", "out",
+                    "verbose", "json"},
+          .run = Run};
+}
+
+}  // namespace tenure::cli

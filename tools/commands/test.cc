@@ -1,0 +1,195 @@
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <iostream>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "lib/os/status_macros.h"
+#include "model/explore/search.h"
+#include "model/format/scenario_file.h"
+#include "model/format/scenario_writer.h"
+#include "tools/cli/checked_search.h"
+#include "tools/cli/files.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/replay.h"
+#include "tools/cli/shard.h"
+#include "tools/cli/test_cases.h"
+#include "tools/commands/commands.h"
+#include "tools/report/findings.h"
+#include "tools/report/policy.h"
+#include "tools/report/story.h"
+#include "tools/report/timeline.h"
+#include "tools/report/words.h"
+
+DEFINE_uint64(search_runs, 0,
+              "how many seeds to search, with the file as the fleet");
+
+namespace tenure::cli {
+namespace {
+
+using report::JunitCase;
+
+// "" if Bazel has not set the variable.
+std::string OutputPath(const char* variable, const std::string& suffix = "") {
+  const char* path = std::getenv(variable);
+  return path == nullptr ? "" : path + suffix;
+}
+
+std::string OutputFile(const std::string& name) {
+  return OutputPath("TEST_UNDECLARED_OUTPUTS_DIR", "/" + name);
+}
+
+absl::Status WriteIfAsked(const std::string& path, const std::string& content) {
+  return path.empty() ? absl::OkStatus() : WriteWhole(path, content);
+}
+
+class Suite {
+ public:
+  Suite(model::Shard shard, int jobs) : shard_(shard), jobs_(jobs) {}
+
+  // The shards take the expectations in turn.
+  absl::Status Replay(const model::ScenarioFile& file, uint64_t runs) {
+    TENURE_ASSIGN_OR_RETURN(const std::vector<model::TestCase> test_cases,
+                            ChooseTestCases(file));
+    const uint64_t seed = FirstSeed(file.written.seed);
+    for (const model::TestCase& test_case : test_cases) {
+      if (turn_++ % shard_.count != shard_.index) continue;
+      TENURE_ASSIGN_OR_RETURN(
+          const Replayed replayed,
+          cli::Replay(file.path, test_case, seed, runs, jobs_, !page_.full()));
+      page_.Add(replayed.run);
+      cases_.push_back(AsJunitCase(file.path, replayed));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Search(const model::ScenarioFile& file) {
+    TENURE_ASSIGN_OR_RETURN(const model::TestCase chosen, ChooseFleet(file));
+    const model::Scenario& fleet = chosen.scenario;
+    TENURE_ASSIGN_OR_RETURN(model::SearchOptions options,
+                            SearchOptionsFor(file.path, fleet));
+    options.runs = FLAGS_search_runs;
+    // The other shards have all the seeds.
+    if (options.runs <= shard_.index) return absl::OkStatus();
+    const report::Stopwatch stopwatch;
+    const model::SearchResult result =
+        model::Search(model::ModelRunner(), fleet, options);
+    std::cout << "Searched " << result.runs << " seeds.\n";
+    JunitCase& test = cases_.emplace_back(
+        JunitCase{.suite = fleet.name,
+                  .name = absl::StrCat("search of ", FleetName(fleet)),
+                  .output = report::PassedOverText(result) +
+                            report::Wrap(report::ChangedText(chosen), "  "),
+                  .seconds = stopwatch.seconds()});
+    if (const absl::Status status =
+            CheckResult(file.path, fleet, result, /*most_cut_short=*/0);
+        !status.ok()) {
+      test.result = JunitCase::Result::kFailed;
+      test.message = std::string(status.message());
+      return absl::OkStatus();
+    }
+    if (!result.finding) return absl::OkStatus();
+    const model::TestCase test_case =
+        report::ShrunkTestCase(*result.finding, options.hunt.endless);
+    const std::string scenario =
+        WriteScenario(test_case.scenario, test_case.expectation);
+    const report::RunResult run =
+        report::RunOnce(test_case, test_case.scenario.seed, true);
+    page_.Add(run);
+    test.result = JunitCase::Result::kFailed;
+    test.message = absl::StrCat(Name(result.finding->kind), " at seed ",
+                                result.finding->scenario.seed);
+    test.detail = absl::StrCat(scenario, "\n", report::Story(run, false));
+    ++shrunk_;
+    return WriteIfAsked(
+        OutputFile(shrunk_ == 1 ? "shrunk.txtpb"
+                                : absl::StrCat("shrunk-", shrunk_, ".txtpb")),
+        scenario);
+  }
+
+  void Refuse(const std::string& path, const absl::Status& status) {
+    if (!status.ok()) {
+      cases_.push_back({path, "load", JunitCase::Result::kError,
+                        std::string(status.message())});
+    }
+  }
+
+  absl::StatusOr<int> Finish() {
+    int exit_status = kExitOk;
+    for (const JunitCase& test : cases_) {
+      const bool passed = test.result == JunitCase::Result::kPassed;
+      std::cout << report::Printable(absl::StrCat(
+                       passed ? "PASSED " : "FAILED ", test.suite, ": ",
+                       test.name, passed ? "" : ": ", test.message))
+                << "\n"
+                << test.output << test.detail;
+      if (!passed) {
+        exit_status =
+            std::max(exit_status, test.result == JunitCase::Result::kError
+                                      ? kExitBadInput
+                                      : kExitCheckFailed);
+      }
+    }
+    TENURE_RETURN_IF_ERROR(WriteTimeline(OutputFile("timeline.html"), page_));
+    TENURE_RETURN_IF_ERROR(
+        WriteIfAsked(OutputPath("XML_OUTPUT_FILE"), report::JunitXml(cases_)));
+    return exit_status;
+  }
+
+ private:
+  const model::Shard shard_;
+  const int jobs_;
+  uint64_t turn_ = 0;
+  int shrunk_ = 0;
+  report::TimelinePage page_;
+  std::vector<JunitCase> cases_;
+};
+
+absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
+  if (arguments.empty()) {
+    return absl::InvalidArgumentError("test needs scenario files");
+  }
+  for (const char* flag : {"hunt", "faults", "vary_timings"}) {
+    if (WasGiven(flag) && FLAGS_search_runs == 0) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "--", flag,
+          " is for a search, and there is none without --search_runs"));
+    }
+  }
+  TENURE_ASSIGN_OR_RETURN(const uint64_t runs, Runs(200, 1'000'000'000));
+  TENURE_ASSIGN_OR_RETURN(const model::Shard shard, CurrentShard());
+  TENURE_ASSIGN_OR_RETURN(const int jobs, Jobs());
+  Suite suite(shard, jobs);
+  for (const std::string& argument : arguments) {
+    const absl::StatusOr<model::ScenarioFile> file =
+        model::LoadScenario(Locate(argument));
+    suite.Refuse(argument,
+                 file.ok() ? suite.Replay(*file, runs) : file.status());
+    if (file.ok() && FLAGS_search_runs > 0) {
+      suite.Refuse(argument, suite.Search(*file));
+    }
+  }
+  return suite.Finish();
+}
+
+}  // namespace
+
+Command TestCommand() {
+  return {
+      .name = "test",
+      .arguments = "FILE... [FLAG...]",
+      .summary =
+          "Replay and search as a Bazel test; tenure_scenario_test calls this.",
+      .details = R"(
+Plays each expectation on 200 seeds, then searches if asked to. It honours
+Bazel's sharding, and writes JUnit XML, the timeline and any shrunk scenario
+where Bazel collects them.)",
+      .flags = {"elector", "keep_settings", "expect", "seed", "runs",
+                "search_runs", "faults", "hunt", "vary_timings", "shard",
+                "jobs"},
+      .run = Run};
+}
+
+}  // namespace tenure::cli

@@ -1,0 +1,30 @@
+// What a search reports.
+
+#ifndef TENURE_TOOLS_REPORT_FINDINGS_H_
+#define TENURE_TOOLS_REPORT_FINDINGS_H_
+
+#include <string>
+
+#include "model/explore/search.h"
+#include "model/format/scenario_file.h"
+#include "tools/report/json.h"
+
+namespace tenure::report {
+
+// The finding, shrunk and named, ready to play or to write.
+model::TestCase ShrunkTestCase(const model::Finding& finding, bool endless,
+                               const model::KeepGoing& keep_going = nullptr);
+
+// A sentence, or "" if every violation counted.
+std::string PassedOverText(const model::SearchResult& result);
+
+// How often each probe was reached, and which never were.
+std::string CoverageText(const model::Coverage& coverage, bool with_core);
+void AddCoverage(const model::Coverage& coverage, bool with_core, Json& json);
+
+std::string PlacementsText(const model::Scenario& fleet,
+                           const model::SearchOptions& options);
+
+}  // namespace tenure::report
+
+#endif  // TENURE_TOOLS_REPORT_FINDINGS_H_
