@@ -31,7 +31,8 @@ namespace tenure::model {
   X(EditLease)                \
   X(RollBack)                 \
   X(ForkStore)                \
-  X(ReplaceLease)
+  X(ReplaceLease)             \
+  X(ExpireWatch)
 
 #define TENURE_DECLARE(name) FaultKind name##Fault();
 TENURE_FAULT_KINDS(TENURE_DECLARE)

@@ -60,6 +60,16 @@ TEST(Faults, ADeadConnectionSwallowsAllButANewOneWorks) {
   EXPECT_EQ(run.First(kLeaseChanged, 0, 9), 8 + 45);
 }
 
+TEST(Faults, AnExpiredWatchGets410AndIsOpenedAgain) {
+  const Replay run =
+      Lone(R"(fault { at: "5s" expire_watch {} })", "", "tenure");
+  EXPECT_THAT(Statuses(run, 5, 5), ElementsAre(410));
+  EXPECT_EQ(run.First(kWatchEvent, 0, 5), 5);
+  EXPECT_THAT(
+      Lone(R"(fault { at: "5s" expire_watch {} })").outcome.ineffective_faults,
+      ElementsAre(0));
+}
+
 TEST(Faults, AConflictIsEarnedAndTheLabelSurvives) {
   const Replay run = Lone(R"(fault { at: "9s" count: 1 conflict {} })");
   EXPECT_THAT(Statuses(run, 9, 11), ElementsAre(409, 200, 200));
