@@ -26,7 +26,8 @@ namespace tenure::model {
   X(FieldsLost)          \
   X(EarlyTakeover)       \
   X(Overstay)            \
-  X(UnforcedLoss)
+  X(UnforcedLoss)        \
+  X(NotReleased)
 
 #define TENURE_ENUMERATOR(name) k##name,
 enum class ViolationKind : uint8_t { TENURE_CHECKS(TENURE_ENUMERATOR) };

@@ -233,6 +233,28 @@ TEST(Overstay, NeedsWorkThatOutlastsTheWrittenDuration) {
   EXPECT_TRUE(overstays("5.001s"));
 }
 
+TEST(NotReleased, NeedsARequestedExitWithTheNameLeftInTheLease) {
+  const auto found = [](const std::string& fields, const std::string& faults) {
+    return Simulate(
+               Inline(
+                   R"(duration: "1m" checks { enable: NOT_RELEASED } candidate { )" +
+                   fields + "}" + faults),
+               1)
+        .verdict.Has(ViolationKind::kNotReleased);
+  };
+  const std::string stop = R"(fault { at: "30s" stop {} })";
+  EXPECT_TRUE(
+      found("release: false", stop + R"(fault { at: "29s" edit_lease {} })"));
+  EXPECT_FALSE(found("release: true", stop));
+  EXPECT_TRUE(
+      found("release: true", stop + R"(fault { at: "29s" refuse {} })"));
+  EXPECT_FALSE(
+      found("release: false",
+            stop + R"(fault { at: "29s" edit_lease { holder: "x" } })"));
+  EXPECT_FALSE(found(R"(release: false work { stop_time: "5s" })",
+                     stop + R"(fault { at: "31s" crash {} })"));
+}
+
 // The takeover commits, but its author never hears: nobody could do better.
 TEST(Stuck, AHolderThatIsCutOffIsExcusedOnceAndOnlyOnce) {
   const std::string fleet =
