@@ -134,8 +134,9 @@ class EventQueue {
         continue;
       }
       size_t fired = 0;
-      if (due_.bound() == time)
+      if (due_.bound() == time) {
         due_.TakeDue(time, [&](TimerId id) { fired_[fired++] = id; });
+      }
       if (fired > 1 || time == std::min(in_line, heap_first_)) {
         GatherBatch(fired);
       } else if (fired == 1) {

@@ -55,14 +55,17 @@ class TimerSet {
   static Time Scan(Time* children, Time time, VisitChild visit) {
     uint32_t due = 0;
 #pragma GCC unroll 8
-    for (size_t i = 0; i < kWidth; ++i)
+    for (size_t i = 0; i < kWidth; ++i) {
       due |= uint32_t{children[i] <= time} << i;
-    for (; due != 0; due &= due - 1)
+    }
+    for (; due != 0; due &= due - 1) {
       children[std::countr_zero(due)] = visit(std::countr_zero(due));
+    }
     Time least = children[0];
 #pragma GCC unroll 8
-    for (size_t i = 1; i < kWidth; ++i)
+    for (size_t i = 1; i < kWidth; ++i) {
       if (children[i] < least) least = children[i];
+    }
     return least;
   }
 

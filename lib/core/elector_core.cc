@@ -280,8 +280,9 @@ void ElectorCore::CreditOwnWrite(MonoTime now) {
       std::min(renew_at_, valid_until_ - kRoundTripHeadroom * round_trip);
   backoff_.Reset();
   if (in_term()) {
-    if (role_ == Role::kSteppingDown)
+    if (role_ == Role::kSteppingDown) {
       sink_->Reach(Probe::kRenewedWhileDraining);
+    }
     sink_->ExtendTerm(limits);
     return;
   }

@@ -286,8 +286,9 @@ absl::StatusOr<std::unique_ptr<LeaderElector>> StartElector(
   const std::vector<std::string> warnings = Warnings(*config, options.lease);
   auto elector = std::make_unique<RunningElector>(std::move(options), *timings,
                                                   *std::move(client));
-  if (absl::Status status = elector->Launch(warnings); !status.ok())
+  if (absl::Status status = elector->Launch(warnings); !status.ok()) {
     return status;
+  }
   return elector;
 }
 

@@ -1,24 +1,40 @@
 #include "lib/exec/status_server.h"
 
-#include <httplib.h>
+#include <fcntl.h>
 
-#include <chrono>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/ip/v6_only.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/empty_body.hpp>
+#include <boost/beast/http/read.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <boost/beast/http/write.hpp>
 #include <cstdint>
+#include <deque>
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
-#include "lib/os/posix.h"
 
 namespace tenure::exec {
 namespace {
 
-// A client holds a thread while it is connected, so one that stalls is dropped
-// soon. Probes and scrapers are few.
-constexpr size_t kThreads = 8;
-constexpr std::chrono::seconds kClientTimeout(2);
+namespace asio = boost::asio;
+namespace beast = boost::beast::http;
+using asio::ip::tcp;
+using boost::system::error_code;
+
+// Another drops the oldest, so clients that stall cannot use up descriptors.
+constexpr size_t kMaxClients = 64;
+
+struct Client {
+  tcp::socket socket;
+  boost::beast::flat_buffer buffer;
+  beast::request<beast::empty_body> request;
+  beast::response<beast::string_body> response;
+};
 
 std::string Label(const char* name, const std::string& value) {
   return absl::StrCat(
@@ -65,42 +81,88 @@ std::string MetricsPage(const LeaderElector& elector) {
   return page;
 }
 
-void Respond(const LeaderElector& elector, const httplib::Request& request,
-             httplib::Response& response) {
-  constexpr char kText[] = "text/plain; charset=utf-8";
-  response.status = http::kOk;
-  if (request.method != "GET" && request.method != "HEAD") {
-    response.status = http::kMethodNotAllowed;
-    response.set_header("Allow", "GET, HEAD");
-  } else if (request.path == "/metrics") {
-    response.set_content(MetricsPage(elector),
-                         absl::StrCat(kText, "; version=0.0.4"));
-  } else if (request.path == "/healthz") {
+void Respond(const LeaderElector& elector, Client& client) {
+  const beast::verb method = client.request.method();
+  const auto target = client.request.target();
+  const auto path = target.substr(0, target.find('?'));
+  auto& response = client.response;
+  std::string type = "text/plain; charset=utf-8";
+  if (method != beast::verb::get && method != beast::verb::head) {
+    response.result(http::kMethodNotAllowed);
+    response.set("Allow", "GET, HEAD");
+  } else if (path == "/metrics") {
+    type += "; version=0.0.4";
+    response.body() = MetricsPage(elector);
+  } else if (path == "/healthz") {
     const absl::Status health = elector.health();
-    if (!health.ok()) response.status = http::kUnavailable;
-    response.set_content(
-        absl::StrCat(health.ok() ? "ok" : health.message(), "\n"), kText);
+    if (!health.ok()) response.result(http::kUnavailable);
+    response.body() = absl::StrCat(health.ok() ? "ok" : health.message(), "\n");
   } else {
-    response.status = http::kNotFound;
-    response.set_content("try /healthz or /metrics\n", kText);
+    response.result(http::kNotFound);
+    response.body() = "try /healthz or /metrics\n";
   }
+  response.set("Content-Type", type);
+  response.set("X-Content-Type-Options", "nosniff");
+  response.keep_alive(false);
+  response.prepare_payload();
+  if (method == beast::verb::head) response.body().clear();
+}
+
+// The connection closes when the last handler lets go of the client.
+void Serve(const LeaderElector& elector,
+           const std::shared_ptr<Client>& client) {
+  beast::async_read(client->socket, client->buffer, client->request,
+                    [&elector, client](error_code error, size_t) {
+                      // A request with a body is no GET, and is answered
+                      // without reading that.
+                      if (error && error != beast::error::unexpected_body) {
+                        return;
+                      }
+                      Respond(elector, *client);
+                      beast::async_write(client->socket, client->response,
+                                         [client](error_code, size_t) {});
+                    });
 }
 
 }  // namespace
 
-StatusServer::StatusServer() : server_(std::make_unique<httplib::Server>()) {
-  server_->new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
-  server_->set_default_headers({{"X-Content-Type-Options", "nosniff"}})
-      .set_keep_alive_max_count(1)
-      .set_keep_alive_timeout(kClientTimeout.count())
-      .set_read_timeout(kClientTimeout)
-      // The default, SO_REUSEPORT, would share a port that is in use.
-      .set_socket_options([](int socket) {
-        const int on = 1;
-        setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-      });
-}
+struct StatusServer::Listener {
+  asio::io_context context;
+  tcp::acceptor acceptor{context};
+  // The oldest first.
+  std::deque<std::weak_ptr<Client>> clients;
 
+  error_code Bind(const std::string& host, uint16_t port) {
+    error_code error;
+    const tcp::endpoint endpoint(asio::ip::make_address(host, error), port);
+    acceptor = tcp::acceptor(context);
+    if (error || acceptor.open(endpoint.protocol(), error)) return error;
+    fcntl(acceptor.native_handle(), F_SETFD, FD_CLOEXEC);
+    acceptor.set_option(tcp::acceptor::reuse_address(true));
+    if (endpoint.address().is_v6()) {
+      acceptor.set_option(asio::ip::v6_only(false));
+    }
+    return acceptor.bind(endpoint, error) ? error
+                                          : acceptor.listen(kMaxClients, error);
+  }
+
+  void Accept(const LeaderElector& elector) {
+    acceptor.async_accept([this, &elector](error_code error,
+                                           tcp::socket socket) {
+      Accept(elector);
+      if (error) return;
+      fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
+      const auto client = std::make_shared<Client>(Client{std::move(socket)});
+      Serve(elector, client);
+      clients.push_back(client);
+      if (clients.size() <= kMaxClients) return;
+      if (const auto oldest = clients.front().lock()) oldest->socket.close();
+      clients.pop_front();
+    });
+  }
+};
+
+StatusServer::StatusServer() : listener_(std::make_unique<Listener>()) {}
 StatusServer::~StatusServer() = default;
 
 absl::Status StatusServer::Listen(const std::string& address) {
@@ -115,34 +177,21 @@ absl::Status StatusServer::Listen(const std::string& address) {
   std::string host(
       absl::StripSuffix(absl::StripPrefix(address.substr(0, colon), "["), "]"));
   if (host == "localhost") host = "127.0.0.1";
-  const auto bind = [&](const std::string& ip) {
-    errno = EADDRNOTAVAIL;
-    return server_->bind_to_port(ip, port, AI_NUMERICHOST);
-  };
-  if (host.empty() ? bind("::") || bind("0.0.0.0") : bind(host)) {
-    return absl::OkStatus();
-  }
+  error_code error = listener_->Bind(host.empty() ? "::" : host, port);
+  if (error && host.empty()) error = listener_->Bind("0.0.0.0", port);
+  if (!error) return absl::OkStatus();
   return absl::InvalidArgumentError(
-      absl::StrCat("cannot listen on ", address, ": ", os::ErrnoText(errno)));
+      absl::StrCat("cannot listen on ", address, ": ", error.message()));
 }
 
 void StatusServer::Start(const LeaderElector& elector) {
-  server_->set_pre_routing_handler(
-      [&elector](const httplib::Request& request, httplib::Response& response) {
-        Respond(elector, request, response);
-        return httplib::Server::HandlerResponse::Handled;
-      });
-  serving_ = std::async(std::launch::async,
-                        [this] { return server_->listen_after_bind(); });
+  listener_->Accept(elector);
+  thread_ = std::thread([this] { listener_->context.run(); });
 }
 
 void StatusServer::Stop() {
-  // The library ignores a stop that comes before its thread has started.
-  while (!server_->is_running() && serving_.wait_for(std::chrono::milliseconds(
-                                       1)) != std::future_status::ready) {
-  }
-  server_->stop();
-  serving_.wait();
+  listener_->context.stop();
+  thread_.join();
 }
 
 }  // namespace tenure::exec

@@ -3,19 +3,16 @@
 #ifndef TENURE_LIB_EXEC_STATUS_SERVER_H_
 #define TENURE_LIB_EXEC_STATUS_SERVER_H_
 
-#include <future>
 #include <memory>
 #include <string>
+#include <thread>
 
 #include "absl/status/status.h"
 #include "lib/elector/leader_elector.h"
 
-namespace httplib {
-class Server;
-}  // namespace httplib
-
 namespace tenure::exec {
 
+// No client can make another wait.
 class StatusServer {
  public:
   StatusServer();
@@ -23,13 +20,15 @@ class StatusServer {
 
   // `address` is `IP:PORT`, `[IPv6]:PORT`, or `:PORT` for every interface.
   absl::Status Listen(const std::string& address);
-  // Answers on threads of its own until Stop, which `elector` must outlive.
+  // Answers on a thread of its own until Stop, which `elector` must outlive.
   void Start(const LeaderElector& elector);
   void Stop();
 
  private:
-  const std::unique_ptr<httplib::Server> server_;
-  std::future<bool> serving_;
+  struct Listener;
+
+  const std::unique_ptr<Listener> listener_;
+  std::thread thread_;
 };
 
 }  // namespace tenure::exec

@@ -25,8 +25,8 @@ struct PluginCredential {
 // Not OK if there is no such program, which trying again would not mend.
 absl::Status CheckInstalled(const ExecPlugin& plugin);
 
-// Blocks until the plugin ends, a minute passes or `cancel` rings. The plugin
-// gets no shell and no terminal, and errors never quote what it printed.
+// Blocks until the plugin ends, a minute passes or `cancel` is notified. The
+// plugin gets no shell and no terminal, and errors never quote what it printed.
 absl::StatusOr<PluginCredential> RunPlugin(const ExecPlugin& plugin,
                                            const Cluster& cluster,
                                            const std::string& authority_pem,

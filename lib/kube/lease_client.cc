@@ -22,9 +22,14 @@ const char* VerbName(Verb verb) {
       return "watch";
     case Verb::kCreate:
       return "create";
-    default:
-      return "update";
+    case Verb::kUpdate:
+    case Verb::kPatch:
+    case Verb::kDelete:
+    case Verb::kPing:
+      break;
   }
+  // The core makes no other kind of call.
+  return "update";
 }
 
 // RBAC is only the usual source of a 403, and the Status tells the others apart
@@ -180,8 +185,9 @@ void LeaseClient::Advance(const std::vector<pollfd>& fds) {
     }
   }
   // Even when idle: a follower needs good credentials the moment it competes.
-  if (os::MonoNow() >= credentials_.current().refresh_at)
+  if (os::MonoNow() >= credentials_.current().refresh_at) {
     credentials_.Refresh();
+  }
   for (auto& [id, connection] : connections_) {
     for (HttpEvent& event : connection.Advance(fds)) {
       arrived_.push_back(std::move(event));

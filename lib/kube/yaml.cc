@@ -39,8 +39,9 @@ class Converter {
     if (node.IsScalar()) return FromScalar(node);
     if (node.IsMap()) return FromMap(node, depth);
     Json list = Json::array();
-    for (const YAML::Node& item : node)
+    for (const YAML::Node& item : node) {
       list.push_back(Convert(item, depth + 1));
+    }
     return list;
   }
 

@@ -70,8 +70,8 @@ Notifier::Notifier() : fd_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {}
 void Notifier::Notify() const { eventfd_write(fd(), 1); }
 
 void Notifier::Clear() const {
-  eventfd_t rings = 0;
-  eventfd_read(fd(), &rings);
+  eventfd_t count = 0;
+  eventfd_read(fd(), &count);
 }
 
 Alarm::Alarm() : fd_(timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC)) {}

@@ -39,9 +39,10 @@ std::string ReplaceControls(
     const std::function<std::string(const std::string&)>& replacement) {
   std::string replaced;
   for (std::string_view rest = text; !rest.empty();) {
-    const char* const begin = rest.data();
+    const size_t begin = text.size() - rest.size();
     const char32_t point = TakeCharacter(rest).value_or(0);
-    const std::string bytes(begin, rest.data());
+    const std::string bytes =
+        text.substr(begin, text.size() - rest.size() - begin);
     const bool is_control = point < ' ' || (point >= 0x7F && point <= 0x9F);
     replaced += is_control ? replacement(bytes) : bytes;
   }

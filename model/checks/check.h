@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "lib/os/check.h"
 #include "model/checks/history.h"
 #include "model/checks/verdict.h"
 #include "model/events/event_stream.h"
@@ -33,6 +34,7 @@ class Check : public Listener {
 
  protected:
   void Report(int candidate, sim::Time at, int rival = 0) {
+    TENURE_CHECK(candidate != kNobody && rival != kNobody);
     violations.push_back(
         {.from = at, .to = at, .candidate = candidate, .rival = rival});
   }

@@ -10,8 +10,9 @@ class EarlyTakeover final : public Check {
   void Finish() override {
     for (const HolderWrite& write : history.holder_writes) {
       if (!write.deleted && !write.after.empty() &&
-          history.ReplacedLiveRecord(write))
+          history.ReplacedLiveRecord(write)) {
         Report(write.candidate, write.at);
+      }
     }
   }
 };

@@ -10,8 +10,9 @@ class FieldsLost final : public Check {
   void On(const Event& event) override {
     const LeaseWrite& write = event.write();
     if (event.candidate != kNobody && !write.created &&
-        write.before.foreign != event.lease.foreign)
+        write.before.foreign != event.lease.foreign) {
       Report(event.candidate, event.at);
+    }
   }
 };
 

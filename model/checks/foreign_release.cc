@@ -10,8 +10,9 @@ class ForeignRelease final : public Check {
   void Finish() override {
     for (const HolderWrite& write : history.holder_writes) {
       const bool emptied = write.before_named_another && write.after.empty();
-      if (emptied || (write.deleted && history.ReplacedLiveRecord(write)))
+      if (emptied || (write.deleted && history.ReplacedLiveRecord(write))) {
         Report(write.candidate, write.at);
+      }
     }
   }
 };

@@ -59,22 +59,25 @@ EventSet HistoryRecorder::Wanted() {
 }
 
 void HistoryRecorder::On(const Event& event) {
-  if (event.kind == kLeaseChanged || event.kind == kLeaseDeleted)
+  if (event.kind == kLeaseChanged || event.kind == kLeaseDeleted) {
     return OnLeaseWrite(event);
+  }
   OnRunEvent(event);
   if (event.candidate == kNobody) return;
   OnCandidateEvent(event);
   if (EventSet{kWorkStarted, kWorkPaused, kWorkResumed, kWorkEnded}.Has(
-          event.kind))
+          event.kind)) {
     OnWorkEvent(event);
+  }
   UpdateSpans(event.candidate, event.at);
 }
 
 void HistoryRecorder::OnLeaseWrite(const Event& event) {
   const LeaseWrite& write = event.write();
   const LeaseSpec& spec = event.lease.spec;
-  if (static_cast<size_t>(event.value) >= spec_since_.size())
+  if (static_cast<size_t>(event.value) >= spec_since_.size()) {
     spec_since_.resize(event.value + 1);
+  }
   sim::Time& spec_since = spec_since_[event.value];
   if (event.candidate == kNobody) {
     OnOutsiderWrite(event);
@@ -93,15 +96,17 @@ void HistoryRecorder::OnLeaseWrite(const Event& event) {
   Progress& author = progress_[event.candidate];
   author.wrote_at = event.at;
   if (write.author_gone) return;
-  if (history_.candidates[event.candidate].acts())
+  if (history_.candidates[event.candidate].acts()) {
     author.wrote_while_acting_at = event.at;
+  }
   author.record_ends = event.at + seconds(spec.duration_seconds);
 }
 
 void HistoryRecorder::OnOutsiderWrite(const Event& event) {
   const LeaseWrite& write = event.write();
-  if (!write.created && write.before.foreign != event.lease.foreign)
+  if (!write.created && write.before.foreign != event.lease.foreign) {
     label_changed_at_ = event.at;
+  }
   if (write.created && !write.before.spec.holder.empty()) {
     replaced_record_ends_ =
         std::max(replaced_record_ends_,
@@ -129,12 +134,14 @@ void HistoryRecorder::OnRunEvent(const Event& event) {
   } else if (event.kind == kWorkCutShort) {
     ++history_.work_cut_short;
   } else if (event.kind == kConnectionsKilled || event.kind == kTokenExpired) {
-    if (event.value != 0 && !std::exchange(fault_forced_retry_, true))
+    if (event.value != 0 && !std::exchange(fault_forced_retry_, true)) {
       history_.forced_retries.push_back(now);
+    }
   } else if (event.kind == kWriteConflicted) {
     const Duration round_trip = 2 * scenario_.latency.High();
-    if (label_changed_at_ && now - *label_changed_at_ <= round_trip)
+    if (label_changed_at_ && now - *label_changed_at_ <= round_trip) {
       history_.forced_retries.push_back(now);
+    }
   } else if (event.kind == kFirstSight) {
     const bool never_renewed = event.lease.uid != Uid::kNone &&
                                event.lease.spec.renew_time == kNoWallTime;
@@ -221,8 +228,9 @@ History& HistoryRecorder::Finish(sim::Time end) {
   history_.end = end;
   for (int candidate = 0; std::cmp_less(candidate, progress_.size());
        ++candidate) {
-    for (OpenTerm& term : progress_[candidate].terms)
+    for (OpenTerm& term : progress_[candidate].terms) {
       SetActing(candidate, term, false, end);
+    }
     history_.candidates[candidate].live = false;
     UpdateSpans(candidate, end);
   }

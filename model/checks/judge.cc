@@ -71,8 +71,9 @@ std::pair<History, Verdict> Judge::Finish(sim::Time end) && {
     const bool is_promise = CheckOf(kind).when == CheckKind::When::kPromised;
     for (Violation& violation : check->violations) {
       if (is_promise &&
-          !scenario_.candidates[violation.candidate].makes_promises)
+          !scenario_.candidates[violation.candidate].makes_promises) {
         continue;
+      }
       violation.kind = kind;
       verdict.violations.push_back(violation);
     }

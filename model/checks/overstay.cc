@@ -22,14 +22,15 @@ class Overstay final : public Check {
       since = since.value_or(event.at);
       return;
     }
-    if (since < event.at) NoteOverstay(event.candidate, event.at);
+    if (since != event.at) NoteOverstay(event.candidate, event.at);
     since.reset();
   }
 
   void Finish() override {
     for (size_t candidate = 0; candidate < leaders_.size(); ++candidate) {
-      if (leaders_[candidate].acting_since < history.end)
+      if (leaders_[candidate].acting_since != history.end) {
         NoteOverstay(candidate, history.end);
+      }
     }
   }
 
@@ -41,8 +42,9 @@ class Overstay final : public Check {
 
   void NoteOverstay(int candidate, sim::Time now) {
     const auto& [acting_since, record_ends] = leaders_[candidate];
-    if (acting_since && now > record_ends)
+    if (acting_since && now > record_ends) {
       Report(candidate, std::max(record_ends, *acting_since));
+    }
   }
 
   std::vector<Leader> leaders_ =

@@ -29,7 +29,8 @@ class StaleWrite final : public Check {
 
 std::string Sentence(const Wording& words) {
   return absl::StrCat("the resource accepts a write from an old term of ",
-                      words.candidate, " after one from ", words.rival);
+                      words.candidate, " after one from a newer term of ",
+                      words.rival);
 }
 
 const char* WhyImpossible(const Scenario& fleet) {

@@ -28,8 +28,9 @@ class StopNotice final : public Check {
   }
 
   void Finish() override {
-    for (size_t candidate = 0; candidate < terms_.size(); ++candidate)
+    for (size_t candidate = 0; candidate < terms_.size(); ++candidate) {
       NoteLateNotice(candidate, history.end);
+    }
   }
 
  private:
@@ -46,8 +47,9 @@ class StopNotice final : public Check {
 
   void NoteLateNotice(int candidate, sim::Time now) {
     const Term& term = terms_[candidate];
-    if (term.awaits_notice && now > std::max(term.deadline, term.runs_since))
+    if (term.awaits_notice && now > std::max(term.deadline, term.runs_since)) {
       Fail(candidate);
+    }
   }
 
   // Once for each term.

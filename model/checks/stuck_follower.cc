@@ -12,11 +12,15 @@ class StuckFollower final : public Check {
   using Check::Check;
 
   void On(const Event& event) override {
-    if (event.kind == kLeaseChanged || event.kind == kLeaseDeleted)
+    if (event.kind == kLeaseChanged || event.kind == kLeaseDeleted) {
       return OnLeaseWrite(event);
-    if (event.kind == kStoreRestored) return restarts_.push_back(event.at);
-    for (Holding& holding : holdings_) {
-      if (holding.owner == event.candidate) OnOwnerEvent(event, holding);
+    }
+    if (event.kind == kStoreRestored) {
+      resets_.push_back(event.at);
+      return;
+    }
+    for (Ownership& ownership : ownerships_) {
+      if (ownership.owner == event.candidate) OnOwnerEvent(event, ownership);
     }
   }
 
@@ -29,89 +33,95 @@ class StuckFollower final : public Check {
       for (; gap != counted.end() && gap->from < eligible.to; ++gap) {
         const sim::Time from = std::max(gap->from, eligible.from);
         const sim::Time to = std::min(gap->to, eligible.to);
-        if (to - from > bound)
+        if (to - from > bound) {
           violations.push_back(
               {.from = from, .to = to, .candidate = eligible.candidate});
+        }
       }
     }
     MergeViolations(/*touching=*/false);
   }
 
-  size_t Footprint() const override { return restarts_.size(); }
+  size_t Footprint() const override { return resets_.size(); }
 
  private:
   // A stretch in which one Lease names one process.
-  struct Holding {
+  struct Ownership {
     int owner = kNobody;
     sim::Time written_at;
     // The owner has not acted since it wrote the record.
     bool unused = false;
-    bool restarted_count = false;
+    bool has_reset = false;
   };
 
-  void OnOwnerEvent(const Event& event, Holding& holding) {
+  void OnOwnerEvent(const Event& event, Ownership& ownership) {
     if (event.kind == kWorkStarted || event.kind == kWorkResumed) {
-      holding.unused = holding.restarted_count = false;
+      ownership.unused = ownership.has_reset = false;
     } else if (event.kind == kLinkChanged) {
-      if (!history.candidates[holding.owner].link_is_good)
-        OnOwnerCutOff(holding);
+      if (!history.candidates[ownership.owner].link_is_good) {
+        OnOwnerCutOff(ownership);
+      }
     } else if (event.kind == kConnectionsKilled) {
-      OnOwnerCutOff(holding);
+      OnOwnerCutOff(ownership);
     } else {
-      restarts_.push_back(event.at);
-      if (event.kind == kExited) holding.owner = kNobody;
+      resets_.push_back(event.at);
+      if (event.kind == kExited) ownership.owner = kNobody;
     }
   }
 
   // No follower can tell a live record from one whose author was cut off before
   // it could act. The count starts again only once, though: an elector that
   // keeps a Lease it cannot use is at fault.
-  void OnOwnerCutOff(Holding& holding) {
-    if (!holding.unused || holding.restarted_count) return;
-    holding.restarted_count = true;
-    restarts_.push_back(holding.written_at);
+  void OnOwnerCutOff(Ownership& ownership) {
+    if (!ownership.unused || ownership.has_reset) return;
+    ownership.has_reset = true;
+    resets_.push_back(ownership.written_at);
   }
 
   void OnLeaseWrite(const Event& event) {
-    if (static_cast<size_t>(event.value) >= holdings_.size())
-      holdings_.resize(event.value + 1);
-    Holding& holding = holdings_[event.value];
+    if (static_cast<size_t>(event.value) >= ownerships_.size()) {
+      ownerships_.resize(event.value + 1);
+    }
+    Ownership& ownership = ownerships_[event.value];
     const LeaseWrite& write = event.write();
-    if (event.new_holder() != event.old_holder()) holding = {};
+    if (event.new_holder() != event.old_holder()) ownership = {};
     if (event.candidate == kNobody) {
       const bool only_label = event.kind == kLeaseChanged && !write.created &&
                               write.before.spec == event.lease.spec;
-      if (!only_label) restarts_.push_back(event.at);
+      if (!only_label) resets_.push_back(event.at);
     }
     if (!event.IsOwnRecord()) return;
-    // Whoever waits out its own claim on a new Lease begins a holding after it.
-    if (IsClaim(write.before.spec) && !IsClaim(event.lease.spec))
-      holding.restarted_count = false;
+    // Whoever waits out its own claim on a new Lease begins an ownership after
+    // it.
+    if (IsClaim(write.before.spec) && !IsClaim(event.lease.spec)) {
+      ownership.has_reset = false;
+    }
     if (write.author_gone) {
-      holding.owner = kNobody;
-      return restarts_.push_back(event.at);
+      ownership.owner = kNobody;
+      resets_.push_back(event.at);
+      return;
     }
     const CandidateState& author = history.candidates[event.candidate];
-    holding.owner = event.candidate;
-    holding.written_at = event.at;
-    holding.unused = !author.acts();
+    ownership.owner = event.candidate;
+    ownership.written_at = event.at;
+    ownership.unused = !author.acts();
     if (author.acts()) return;
     if (!author.live || author.frozen) {
-      restarts_.push_back(event.at);
+      resets_.push_back(event.at);
     } else if (!author.link_is_good || write.hit_by_fault) {
-      OnOwnerCutOff(holding);
+      OnOwnerCutOff(ownership);
     }
   }
 
-  // The stretches with no leader and no restart that are longer than `bound`.
+  // The stretches with no leader and no reset that are longer than `bound`.
   std::vector<Span> CountedGaps(Duration bound) {
-    std::ranges::sort(restarts_);
+    std::ranges::sort(resets_);
     std::vector<Span> counted;
     for (const Span& gap : history.Gaps(history.acting, {})) {
-      auto restart = std::ranges::upper_bound(restarts_, gap.from);
+      auto reset = std::ranges::upper_bound(resets_, gap.from);
       for (sim::Time from = gap.from; from < gap.to;) {
         const sim::Time to =
-            restart == restarts_.end() ? gap.to : std::min(*restart++, gap.to);
+            reset == resets_.end() ? gap.to : std::min(*reset++, gap.to);
         if (to - from > bound) counted.push_back({.from = from, .to = to});
         from = to;
       }
@@ -120,9 +130,9 @@ class StuckFollower final : public Check {
   }
 
   // By Lease.
-  std::vector<Holding> holdings_;
+  std::vector<Ownership> ownerships_;
   // When the count starts again. docs/checks.md lists the reasons.
-  std::vector<sim::Time> restarts_;
+  std::vector<sim::Time> resets_;
 };
 
 std::string Sentence(const Wording& words) {
@@ -149,8 +159,9 @@ Duration StuckBound(const Scenario& scenario, const History& history) {
       std::max<Duration>(std::chrono::seconds(history.longest_record_seconds),
                          LongestLease(scenario));
   Duration retry{0};
-  for (const Candidate& candidate : scenario.candidates)
+  for (const Candidate& candidate : scenario.candidates) {
     retry = std::max(retry, candidate.settings.retry_period);
+  }
   // These waits are timed by the candidates' own clocks.
   const __int128_t waits =
       (history.hang_noticed_after + lease + kPeriodsInBound * retry).count();

@@ -9,8 +9,9 @@ class TokenOrder final : public Check {
 
   void On(const Event& event) override {
     const Version token = event.lease.version;
-    if (token != Version::kNone && token <= highest_)
+    if (token != Version::kNone && token <= highest_) {
       Report(event.candidate, event.at);
+    }
     highest_ = std::max(highest_, token);
   }
 

@@ -9,8 +9,9 @@ class UnforcedLoss final : public Check {
 
   void Finish() override {
     for (const Span& loss : history.losses) {
-      if (loss.from < history.first_fault.value_or(sim::kEndOfTime))
+      if (loss.from < history.first_fault.value_or(sim::kEndOfTime)) {
         Report(loss.candidate, loss.from);
+      }
     }
   }
 };

@@ -27,6 +27,7 @@ enum class EventKind : uint8_t {
   kTermGranted,  // value: which work; lease.version: the token
   kStopNotice,   // value: a StopReason
   kResigned,
+  kWorkKilled,  // All of its work, from outside.
   kElectorEnded,
   kLog,  // text: the line
 
@@ -36,7 +37,6 @@ enum class EventKind : uint8_t {
   kWorkResumed,
   kWorkDraining,
   kWorkCutShort,
-  kWorkKilled,
   kWorkHung,
   kWorkEnded,      // It acts no more.
   kWorkExited,     // It is gone, whether or not it ever acted.

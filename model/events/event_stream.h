@@ -12,8 +12,9 @@ namespace tenure::model {
 class EventSet {
  public:
   constexpr EventSet(std::initializer_list<EventKind> kinds = {}) {
-    for (const EventKind kind : kinds)
+    for (const EventKind kind : kinds) {
       bits_ |= uint64_t{1} << static_cast<int>(kind);
+    }
   }
   static constexpr EventSet All() {
     EventSet all;

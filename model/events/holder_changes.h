@@ -16,8 +16,9 @@ class HolderChanges {
   bool IsChange(const Event& event) {
     const Holder holder = event.new_holder();
     if (holder.empty()) return false;
-    if (static_cast<size_t>(event.value) >= last_.size())
+    if (static_cast<size_t>(event.value) >= last_.size()) {
       last_.resize(event.value + 1);
+    }
     const Holder last = std::exchange(last_[event.value], holder);
     const bool is_first = last.empty() && event.old_holder().empty();
     return !is_first && holder != last && holder != event.old_holder();

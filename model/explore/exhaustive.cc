@@ -80,7 +80,7 @@ std::set<Place> PlacesIn(const EventLog& log, sim::Time from, sim::Time to) {
   return places;
 }
 
-// A fault on one request takes that request. Any other strikes just before a
+// A fault on one request takes that request. Any other starts just before a
 // timer fires, or while a request is in flight.
 std::vector<Fault> PlaceAll(const std::vector<Fault>& menu,
                             const std::set<Place>& places) {

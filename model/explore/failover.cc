@@ -36,7 +36,7 @@ struct Tally {
     counts.losses += history.losses.size();
     counts.needless_losses += NeedlessLosses(history);
     counts.runs_with_overlap += outcome.verdict.Has(ViolationKind::kTwoLeaders);
-    counts.runs_with_unstruck_fault += std::any_of(
+    counts.runs_with_ineffective_fault += std::any_of(
         outcome.ineffective_faults.begin(), outcome.ineffective_faults.end(),
         [&](int fault) { return !scenario.faults[fault].optional; });
     if (const std::optional<size_t> next = SuccessorTerm(history)) {
@@ -64,20 +64,18 @@ std::optional<size_t> SuccessorTerm(const History& history) {
 }
 
 uint64_t NeedlessLosses(const History& history) {
-  return std::count_if(history.losses.begin(), history.losses.end(),
-                       [&](const Span& loss) {
-                         bool rival_eligible = false;
-                         for (const Span& eligible : history.eligible) {
-                           if (eligible.to < loss.from ||
-                               eligible.from > std::max(loss.from, loss.to)) {
-                             continue;
-                           }
-                           if (eligible.candidate == loss.candidate)
-                             return true;
-                           rival_eligible = true;
-                         }
-                         return !rival_eligible;
-                       });
+  const auto is_needless = [&](const Span& loss) {
+    bool rival_eligible = false;
+    for (const Span& span : history.eligible) {
+      if (span.to < loss.from || span.from > std::max(loss.from, loss.to)) {
+        continue;
+      }
+      if (span.candidate == loss.candidate) return true;
+      rival_eligible = true;
+    }
+    return !rival_eligible;
+  };
+  return std::ranges::count_if(history.losses, is_needless);
 }
 
 absl::StatusOr<FailoverReport> MeasureFailover(const Runner& runner,

@@ -26,7 +26,7 @@ struct FailoverReport {
   // Of those, the runs that ended with the old leader still acting.
   uint64_t runs_leader_stayed = 0;
   // A fault that is not optional had no effect.
-  uint64_t runs_with_unstruck_fault = 0;
+  uint64_t runs_with_ineffective_fault = 0;
   uint64_t losses = 0;
   uint64_t needless_losses = 0;
   double requests_per_minute = 0;

@@ -106,8 +106,9 @@ absl::StatusOr<Hunt> ParseHunt(const std::string& text) {
   if (name == "ENDLESS_OVERLAP") return Hunt{ViolationKind::kTwoLeaders, true};
   if (const auto kind = FindViolationKind(name)) return Hunt{kind};
   std::vector<std::string> names = {"ENDLESS_OVERLAP"};
-  for (const ViolationKind kind : kViolationKinds)
+  for (const ViolationKind kind : kViolationKinds) {
     names.emplace(names.end() - 1, Name(kind));
+  }
   return absl::InvalidArgumentError(
       absl::StrCat("cannot hunt \"", text, "\"", sim::DidYouMean(name, names),
                    " (there are: ", absl::StrJoin(names, ", "), ")"));
@@ -138,8 +139,9 @@ std::vector<const FaultKind*> SearchOptions::KindsFor(
   if (!kinds.empty()) return kinds;
   std::vector<const FaultKind*> safe;
   for (const FaultKind& kind : FaultKinds()) {
-    if (kind.searched && kind.searched(fleet, vary_timings))
+    if (kind.searched && kind.searched(fleet, vary_timings)) {
       safe.push_back(&kind);
+    }
   }
   return safe;
 }

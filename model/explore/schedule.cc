@@ -150,9 +150,10 @@ Fault ScheduleDrawer::DrawFault(sim::Stream& draws, const FaultKind& kind,
   }
   fault.at = Range::Exactly(at);
   DrawTiming(draws, timings, fault);
-  if (kind.draw)
+  if (kind.draw) {
     kind.draw({draws, base_, [&] { return DrawDuration(draws, timings); }},
               fault);
+  }
   return fault;
 }
 

@@ -32,7 +32,7 @@ struct SearchResult {
   uint64_t cut_short = 0;
   std::optional<uint64_t> first_seed_cut_short;
   // Runs in which someone led while faults could start, in which a fault
-  // struck, and with a violation that Hunt::PassesOver.
+  // had an effect, and with a violation that Hunt::PassesOver.
   uint64_t with_leader = 0;
   uint64_t with_fault = 0;
   uint64_t passed_over = 0;

@@ -183,8 +183,9 @@ class Simplifier {
     with([](Fault& f) { f.only = Only::kAll; });
     const Fault& fault = scenario_.faults[index];
     if (fault.kind->simpler == nullptr) return;
-    for (const Fault& simpler : fault.kind->simpler(fault))
+    for (const Fault& simpler : fault.kind->simpler(fault)) {
       with([&](Fault& f) { f = simpler; });
+    }
   }
 
   // All together, which keeps the gaps between them.
@@ -259,8 +260,9 @@ void RequireEffectiveFaults(const Runner& runner, Scenario& scenario) {
     const bool draws = std::ranges::any_of(
         TimesOf(fault),
         [](const FaultTime& time) { return *time.low != *time.high; });
-    if (draws || std::ranges::count(outcome.ineffective_faults, i) > 0)
+    if (draws || std::ranges::count(outcome.ineffective_faults, i) > 0) {
       continue;
+    }
     fault.optional = false;
     // The loader may still doubt that it can strike.
     if (!AsSaved(scenario)) fault.optional = true;

@@ -33,8 +33,9 @@ void WriteFields(const Fault& fault, const Scenario& /*scenario*/,
   const auto& [step, rate_ppm] = fault.Get<Clock>();
   schema::Clock& clock = *message.mutable_clock();
   if (step != Duration(0)) clock.set_step(sim::FormatDuration(step));
-  if (rate_ppm != kTrueRatePpm)
+  if (rate_ppm != kTrueRatePpm) {
     clock.set_rate(static_cast<double>(rate_ppm) / kTrueRatePpm);
+  }
 }
 
 const char* WhyNoEffect(const Fault& fault) {

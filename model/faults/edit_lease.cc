@@ -17,8 +17,9 @@ void ReadFields(const Field<schema::Fault>& message, Scenario& scenario,
   std::optional<std::string> name;
   Read(TENURE_FIELD(edit, holder), name);
   if (name) holder = InternIdentity(scenario, *name);
-  if (const auto duration = TENURE_FIELD(edit, duration))
+  if (const auto duration = TENURE_FIELD(edit, duration)) {
     ReadLeaseSeconds(duration, duration_seconds.emplace());
+  }
   ReadSigned(TENURE_FIELD(edit, renew_time_offset), offset);
 }
 
@@ -28,8 +29,9 @@ void WriteFields(const Fault& fault, const Scenario& scenario,
   schema::EditLease& edit = *message.mutable_edit_lease();
   if (holder) edit.set_holder(IdentityText(scenario, *holder));
   if (duration_seconds) edit.set_duration(absl::StrCat(*duration_seconds, "s"));
-  if (offset != Duration(0))
+  if (offset != Duration(0)) {
     edit.set_renew_time_offset(sim::FormatDuration(offset));
+  }
 }
 
 bool Inject(const Injection& on) {

@@ -58,14 +58,17 @@ Fault MakeFault(const std::string& kind, Fault fault) {
 
 std::vector<FaultTime> TimesOf(Fault& fault) {
   std::vector<FaultTime> times = {{&fault.at.low, &fault.at.high, true}};
-  if (fault.after)
+  if (fault.after) {
     times.push_back({&fault.after->plus.low, &fault.after->plus.high, true});
+  }
   if (fault.length) times.push_back({&fault.length->low, &fault.length->high});
-  if (fault.until)
+  if (fault.until) {
     times.push_back({&fault.until->plus.low, &fault.until->plus.high, true});
+  }
   if (fault.kind->times) {
-    for (const FaultTime& time : fault.kind->times(fault))
+    for (const FaultTime& time : fault.kind->times(fault)) {
       times.push_back(time);
+    }
   }
   times.push_back({&fault.every, &fault.every});
   std::erase_if(

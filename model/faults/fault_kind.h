@@ -135,7 +135,9 @@ struct FaultKind {
   bool (*inject)(const Injection&) = nullptr;
   // What holds while it lasts. Nothing is needed to undo that.
   void (*impose)(const ActiveFault&, Conditions&) = nullptr;
-  // With Extent::kRequests: what it does to each request.
+  // With Extent::kRequests: what it does to each request. `impose` must
+  // describe that harm in Conditions::link, or the checks would blame the
+  // elector for it.
   Effect (*intercept)(const Interception&) = nullptr;
 
   // Whether a search draws it unasked, and in which group of --faults it is.

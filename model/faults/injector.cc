@@ -57,20 +57,25 @@ std::optional<TriggerEvent> TriggerOf(const Event& event) {
   if (event.kind == kWorkStarted) return TriggerEvent::kWorkStarted;
   if (event.kind == kWorkEnded) return TriggerEvent::kWorkStopped;
   if (event.kind == kExited) return TriggerEvent::kExited;
-  if (event.kind == kStopNotice && IsLoss(static_cast<StopReason>(event.value)))
+  if (event.kind == kStopNotice &&
+      IsLoss(static_cast<StopReason>(event.value))) {
     return TriggerEvent::kLost;
+  }
   if (event.kind == kSent && IsRead(event.verb)) return TriggerEvent::kReadSent;
-  if (event.kind == kSent && IsWrite(event.verb))
+  if (event.kind == kSent && IsWrite(event.verb)) {
     return TriggerEvent::kWriteSent;
+  }
   if (!std::holds_alternative<LeaseWrite>(event.detail) ||
-      event.candidate == kNobody)
+      event.candidate == kNobody) {
     return std::nullopt;
+  }
   if (event.IsOwnRecord()) {
     return event.new_holder() == event.old_holder() ? TriggerEvent::kRenewed
                                                     : TriggerEvent::kAcquired;
   }
-  if (event.new_holder().empty() && !event.old_holder().empty())
+  if (event.new_holder().empty() && !event.old_holder().empty()) {
     return TriggerEvent::kReleased;
+  }
   return std::nullopt;
 }
 
@@ -139,8 +144,9 @@ void Injector::On(const Event& event) {
           active.fault->kind->evidence == event.kind;
     }
   }
-  if (const std::optional<TriggerEvent> trigger = TriggerOf(event))
+  if (const std::optional<TriggerEvent> trigger = TriggerOf(event)) {
     OnTrigger(*trigger, event.candidate);
+  }
   if (std::holds_alternative<LeaseWrite>(event.detail) &&
       holder_changes_.IsChange(event)) {
     OnTrigger(TriggerEvent::kHolderChanged, event.candidate);
@@ -216,21 +222,25 @@ void Injector::Start(int fault) {
   state.seen = 0;
   state.phase = lasts ? Phase::kActive : Phase::kIdle;
   context_.Emit({kFaultStarted, kNobody, fault});
-  for (const int process : *targets)
+  for (const int process : *targets) {
     context_.Emit({kFaultTargeted, process, fault});
+  }
   Inject(fault, *targets);
-  if (spec.length)
+  if (spec.length) {
     Schedule(TaskKind::kFaultEnd, fault,
              now + state.draws.Within(*spec.length));
+  }
   if (heal && lasts) Schedule(TaskKind::kFaultEnd, fault, sim::Time(*heal));
-  if (spec.every > Duration(0))
+  if (spec.every > Duration(0)) {
     Schedule(TaskKind::kFaultStart, fault, now + spec.every);
+  }
 }
 
 void Injector::Inject(int fault, const std::vector<int>& targets) {
   const FaultKind& kind = *faults_[fault].kind;
   TENURE_CHECK((kind.extent == Extent::kRequests) ==
                (kind.intercept != nullptr));
+  TENURE_CHECK(kind.intercept == nullptr || kind.impose != nullptr);
   const auto inject = [&](int process, int64_t& memo) {
     if (kind.inject == nullptr) return;
     states_[fault].had_effect |= kind.inject(
@@ -240,8 +250,9 @@ void Injector::Inject(int fault, const std::vector<int>& targets) {
   std::map<LeaseKey, ActiveFault> shared;
   if (kind.scope == Scope::kStore) shared[{}] = {};
   if (kind.scope == Scope::kLease) {
-    for (const int process : targets)
+    for (const int process : targets) {
       shared[server_.key(process)].process = process;
+    }
   }
   for (auto& [key, active] : shared) inject(active.process, active.memo);
 
@@ -290,8 +301,9 @@ void Injector::UpdateConditions(int process) {
   steps_ += kStepsToImpose * active_[process].size();
   for (const ActiveFault& active : active_[process]) {
     conditions.intercepted |= IsOnRequests(*active.fault);
-    if (active.fault->kind->impose)
+    if (active.fault->kind->impose) {
       active.fault->kind->impose(active, conditions);
+    }
   }
   server_.SetConditions(process, conditions);
   world_.processes[process]->SetConditions(conditions);

@@ -21,8 +21,9 @@ void ReadFields(const Field<schema::Fault>& message, Scenario& /*scenario*/,
 
 void WriteFields(const Fault& fault, const Scenario& /*scenario*/,
                  schema::Fault& message) {
-  if (fault.Get<KillWork>().silent)
+  if (fault.Get<KillWork>().silent) {
     message.mutable_kill_work()->set_silent(true);
+  }
 }
 
 bool Inject(const Injection& on) {
@@ -37,8 +38,9 @@ void Draw(const Drawing& drawing, Fault& fault) {
 }
 
 std::vector<Fault> MenuOf(const Menu& menu) {
-  if (!std::ranges::all_of(menu.fleet.candidates, ReportsProgress))
+  if (!std::ranges::all_of(menu.fleet.candidates, ReportsProgress)) {
     return {Fault{}};
+  }
   return {Fault{}, {.parameters = KillWork{.silent = true}}};
 }
 

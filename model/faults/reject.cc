@@ -26,8 +26,9 @@ void WriteFields(const Fault& fault, const Scenario& /*scenario*/,
   const auto& [status, retry_after, after_commit] = fault.Get<Reject>();
   schema::Reject& reject = *message.mutable_reject();
   reject.set_status(status);
-  if (retry_after > Duration(0))
+  if (retry_after > Duration(0)) {
     reject.set_retry_after(sim::FormatDuration(retry_after));
+  }
   if (after_commit) reject.set_after_commit(true);
 }
 
@@ -59,8 +60,9 @@ void Draw(const Drawing& drawing, Fault& fault) {
   auto& [status, retry_after, after_commit] = fault.Get<Reject>();
   sim::Stream& draws = drawing.draws;
   status = draws.Among(kStatuses);
-  if (status >= http::kTooManyRequests && draws.OneIn(2))
+  if (status >= http::kTooManyRequests && draws.OneIn(2)) {
     retry_after = std::chrono::seconds(1 + draws.Below(kMaxRetryAfterSeconds));
+  }
   after_commit = status >= http::kInternalError && draws.OneIn(2);
 }
 
@@ -72,10 +74,12 @@ std::vector<Fault> MenuOf(const Menu& /*menu*/) {
 std::vector<Fault> Simpler(const Fault& fault) {
   std::vector<Fault> simpler;
   const auto& reject = fault.Get<Reject>();
-  if (reject.retry_after > Duration(0))
+  if (reject.retry_after > Duration(0)) {
     simpler.emplace_back(fault).Get<Reject>().retry_after = {};
-  if (reject.after_commit)
+  }
+  if (reject.after_commit) {
     simpler.emplace_back(fault).Get<Reject>().after_commit = false;
+  }
   return simpler;
 }
 

@@ -4,11 +4,13 @@ namespace tenure::model {
 namespace {
 
 bool Inject(const Injection& on) {
-  if (!on.server.WriteAsOutsider(on.lease(), {.verb = Verb::kDelete}))
+  if (!on.server.WriteAsOutsider(on.lease(), {.verb = Verb::kDelete})) {
     return false;
+  }
   on.server.WriteAsOutsider(on.lease(), {.verb = Verb::kCreate});
-  if (on.world.AnyoneActs())
+  if (on.world.AnyoneActs()) {
     ++on.world.context.coverage[WorldProbe::kDeletedUnderLeader];
+  }
   return true;
 }
 

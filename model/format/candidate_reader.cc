@@ -22,10 +22,12 @@ constexpr Duration kMinPeriod = std::chrono::milliseconds(1);
 
 void ReadName(const Field<std::string>& field, std::string& name) {
   Read(field, name);
-  if (name.size() > kMaxNameLength)
+  if (name.size() > kMaxNameLength) {
     field.Fail(absl::StrCat("is longer than ", kMaxNameLength, " bytes"));
-  if (std::ranges::any_of(name, absl::ascii_iscntrl))
+  }
+  if (std::ranges::any_of(name, absl::ascii_iscntrl)) {
     field.Fail("has a control character");
+  }
   if (field && name.empty()) field.Fail("is empty");
 }
 
@@ -70,8 +72,9 @@ void ReadRestart(const Field<schema::Restart>& message, Restart& restart) {
 
 void ReadProgram(const Field<schema::Program>& message, Program& program) {
   if (!message->command().empty()) program.command.clear();
-  for (const auto& word : TENURE_FIELD(message, command))
+  for (const auto& word : TENURE_FIELD(message, command)) {
     Read(word, program.command.emplace_back());
+  }
   Read(TENURE_FIELD(message, acts_from), program.acts_from);
   Read(TENURE_FIELD(message, acts_until), program.acts_until);
   size_t size = program.acts_from.size() + program.acts_until.size();
@@ -117,8 +120,9 @@ void ReadCandidateFields(const Field<schema::Candidate>& message,
     ReadName(TENURE_FIELD(message, identity), identity);
     candidate.identity = InternIdentity(scenario, identity);
   }
-  if (message->has_lease_name())
+  if (message->has_lease_name()) {
     candidate.lease = InternLease(message, scenario);
+  }
   Read(TENURE_FIELD(message, start), candidate.start);
   ReadElector(TENURE_FIELD(message, elector), candidate.elector);
   candidate.elector_written |= message->has_elector();
@@ -204,8 +208,9 @@ std::vector<int> FindCandidates(const Scenario& scenario,
     if (!name->empty() && candidate.group == *name) replicas.push_back(i);
   }
   if (!replicas.empty()) return replicas;
-  for (const Candidate& candidate : scenario.candidates)
+  for (const Candidate& candidate : scenario.candidates) {
     others.push_back(candidate.name);
+  }
   name.Fail(absl::StrCat("unknown candidate \"", *name, "\"",
                          sim::DidYouMean(*name, others)));
   return {};

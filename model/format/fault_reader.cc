@@ -51,11 +51,13 @@ void CheckShape(const Field<schema::Fault>& message, const Fault& fault) {
                                 const std::string& cause) {
     if (field) field.Fail(cause);
   };
-  if (!message->has_at() && !fault.after)
+  if (!message->has_at() && !fault.after) {
     message.Refuse("a fault needs `at` or `after`");
-  if (fault.length)
+  }
+  if (fault.length) {
     refuse_if_set(TENURE_FIELD(message, until),
                   "a fault ends by `for` or by `until`, not both");
+  }
   if (kind.extent != Extent::kRequests) {
     const std::string cause = absl::StrCat("picks requests, and ", kind.name,
                                            " does not act on single requests");
@@ -68,10 +70,12 @@ void CheckShape(const Field<schema::Fault>& message, const Fault& fault) {
     refuse_if_set(TENURE_FIELD(message, until), cause);
   }
   const auto every = TENURE_FIELD(message, every);
-  if (fault.every < std::chrono::milliseconds(1))
+  if (fault.every < std::chrono::milliseconds(1)) {
     refuse_if_set(every, "must be at least 1ms");
-  if (fault.length && fault.length->high > fault.every)
+  }
+  if (fault.length && fault.length->high > fault.every) {
     refuse_if_set(every, "is shorter than `for`");
+  }
 }
 
 // Empty if it can have one.
@@ -84,13 +88,16 @@ std::string WhyNoEffect(const Fault& fault, const Scenario& scenario) {
                         ", and the run ends at ",
                         sim::FormatDuration(scenario.duration));
   }
-  if (scenario.heal && earliest >= *scenario.heal)
+  if (scenario.heal && earliest >= *scenario.heal) {
     return "it starts after `heal`";
-  if (fault.length && fault.length->high == Duration(0) && !kind.ends_process)
+  }
+  if (fault.length && fault.length->high == Duration(0) && !kind.ends_process) {
     return "it lasts no time";
+  }
   if (const char* why =
-          kind.why_no_effect ? kind.why_no_effect(fault) : nullptr)
+          kind.why_no_effect ? kind.why_no_effect(fault) : nullptr) {
     return why;
+  }
   if (kind.scope == Scope::kNode) return "";
   if (fault.on_followers && fault.on.empty() && !fault.on_leader &&
       scenario.candidates.size() == 1) {
@@ -98,16 +105,18 @@ std::string WhyNoEffect(const Fault& fault, const Scenario& scenario) {
   }
   const bool can_act_later = kind.extent == Extent::kRequests || kind.evidence;
   if (fault.after || fault.every > Duration(0) ||
-      (can_act_later && !fault.length) || kind.scope != Scope::kProcess)
+      (can_act_later && !fault.length) || kind.scope != Scope::kProcess) {
     return "";
+  }
   const Duration latest =
       fault.at.high + (can_act_later ? fault.length->high : Duration(0));
   const auto starts_later = [&](int index) {
     return scenario.candidates[index].start.low > latest;
   };
   if (fault.on.empty() || fault.by_role() ||
-      !std::ranges::all_of(fault.on, starts_later))
+      !std::ranges::all_of(fault.on, starts_later)) {
     return "";
+  }
   const Candidate& target = scenario.candidates[fault.on.front()];
   return absl::StrCat("\"", target.name, "\" does not start until ",
                       sim::FormatDuration(target.start.low));

@@ -77,10 +77,12 @@ void ReadSetting(const Field<schema::Scenario>& root, Scenario& scenario) {
   const auto checks = TENURE_FIELD(root, checks);
   Read(TENURE_FIELD(checks, stuck_after), scenario.checks.stuck_after);
   Read(TENURE_FIELD(checks, promises), scenario.checks.promises);
-  if (checks->keeps_term())
+  if (checks->keeps_term()) {
     scenario.checks.enabled.insert(Name(ViolationKind::kUnforcedLoss));
-  for (const int number : checks->enable())
+  }
+  for (const int number : checks->enable()) {
     scenario.checks.enabled.insert(Name(ViolationOf(number)));
+  }
 }
 
 void ReadCount(const Field<std::string>& field,

@@ -73,8 +73,9 @@ void WriteCandidate(const Scenario& scenario, const Candidate& candidate,
                     schema::Candidate& out) {
   out.set_name(candidate.name);
   TENURE_SET(out, identity, IdentityText(scenario, candidate.identity));
-  if (candidate.lease != 0)
+  if (candidate.lease != 0) {
     out.set_lease_name(scenario.lease_names[candidate.lease]);
+  }
   TENURE_SET(out, start, candidate.start);
   out.set_elector(candidate.elector);
   WriteSettings(candidate.settings, out);
@@ -97,8 +98,9 @@ void WriteCandidate(const Scenario& scenario, const Candidate& candidate,
     out.mutable_rate_limit()->set_burst(candidate.rate_limit->burst);
   }
   const Program& program = candidate.program;
-  for (const std::string& word : program.command)
+  for (const std::string& word : program.command) {
     out.mutable_program()->add_command(word);
+  }
   TENURE_SET(*out.mutable_program(), acts_from, program.acts_from);
   TENURE_SET(*out.mutable_program(), acts_until, program.acts_until);
 }
@@ -111,7 +113,8 @@ std::vector<const pb::FieldDescriptor*> FieldsOf(const pb::Message& message) {
 
 // What every candidate has in common goes in `defaults`.
 void FactorOutDefaults(schema::Scenario& out) {
-  schema::Candidate& defaults = *out.mutable_defaults() = out.candidate(0);
+  schema::Candidate& defaults = *out.mutable_defaults();
+  defaults = out.candidate(0);
   defaults.clear_name();
   const pb::Reflection& reflection = *defaults.GetReflection();
   for (const pb::FieldDescriptor* field : FieldsOf(defaults)) {
@@ -123,8 +126,9 @@ void FactorOutDefaults(schema::Scenario& out) {
       reflection.ClearField(&defaults, field);
       continue;
     }
-    for (schema::Candidate& candidate : *out.mutable_candidate())
+    for (schema::Candidate& candidate : *out.mutable_candidate()) {
       reflection.ClearField(&candidate, field);
+    }
   }
 }
 
@@ -156,8 +160,9 @@ void WriteFault(const Scenario& scenario, const Fault& fault,
   if (fault.on_leader) out.add_on("leader");
   if (fault.on_followers) out.add_on("followers");
   for (const int index : fault.on) out.add_on(scenario.candidates[index].name);
-  if (fault.only != Only::kAll)
+  if (fault.only != Only::kAll) {
     out.set_only(static_cast<schema::Only>(fault.only));
+  }
   TENURE_SET(out, for_, fault.length);
   TENURE_SET(out, every, fault.every);
   TENURE_SET(out, count, fault.count);
@@ -170,8 +175,9 @@ void WriteExpectation(const Scenario& scenario, const Expectation& expectation,
   // What one elector does wrong is not expected of another put in its place.
   const std::string& elector = scenario.candidates.front().elector;
   if (FleetName(scenario) == elector) out.set_elector(elector);
-  for (const ViolationKind kind : expectation.violations)
+  for (const ViolationKind kind : expectation.violations) {
     out.add_violation(ViolationNamed(Name(kind)));
+  }
   TENURE_SET(out, ongoing, expectation.ongoing);
   TENURE_SET(out, max_overlap, expectation.max_overlap);
   TENURE_SET(out, max_leaderless, expectation.max_leaderless);
@@ -221,13 +227,16 @@ schema::Scenario ToMessage(const Scenario& scenario,
   }
   TENURE_SET(*out.mutable_checks(), stuck_after, scenario.checks.stuck_after);
   TENURE_SET(*out.mutable_checks(), promises, scenario.checks.promises);
-  for (const std::string& name : scenario.checks.enabled)
+  for (const std::string& name : scenario.checks.enabled) {
     out.mutable_checks()->add_enable(ViolationNamed(name));
-  for (const Candidate& candidate : scenario.candidates)
+  }
+  for (const Candidate& candidate : scenario.candidates) {
     WriteCandidate(scenario, candidate, *out.add_candidate());
+  }
   FactorOutDefaults(out);
-  for (const Fault& fault : scenario.faults)
+  for (const Fault& fault : scenario.faults) {
     WriteFault(scenario, fault, *out.add_fault());
+  }
   WriteExpectation(scenario, expectation, *out.add_expect());
   return out;
 }
@@ -253,8 +262,9 @@ std::string WriteScenario(const Scenario& scenario,
 
 std::string WriteFaultKind(const Scenario& scenario, const Fault& fault) {
   schema::Fault message;
-  if (FieldsOf(WriteKind(scenario, fault, message)).empty())
+  if (FieldsOf(WriteKind(scenario, fault, message)).empty()) {
     return fault.kind->name;
+  }
   return Print(message, *FieldsOf(message).front(), -1);
 }
 

@@ -42,7 +42,8 @@ class FirstError final : public pb::io::ErrorCollector {
   std::string message;
 };
 
-// Whatever is wrong with a token, the parser finds again.
+// Control characters, such as DOS's end-of-file mark, count as spaces. Whatever
+// else is wrong with a token, the parser finds again.
 std::vector<Token> Tokenize(const std::string& text) {
   FirstError ignored;
   pb::io::ArrayInputStream input(text.data(), static_cast<int>(text.size()));
@@ -87,13 +88,15 @@ std::vector<std::string> Vocabulary() {
   std::vector<std::string> names;
   for (int type = 0; type < file.message_type_count(); ++type) {
     const pb::Descriptor& message = *file.message_type(type);
-    for (int i = 0; i < message.field_count(); ++i)
+    for (int i = 0; i < message.field_count(); ++i) {
       names.emplace_back(message.field(i)->name());
+    }
   }
   for (int type = 0; type < file.enum_type_count(); ++type) {
     const pb::EnumDescriptor& values = *file.enum_type(type);
-    for (int i = 0; i < values.value_count(); ++i)
+    for (int i = 0; i < values.value_count(); ++i) {
       names.emplace_back(values.value(i)->name());
+    }
   }
   return names;
 }
@@ -144,8 +147,9 @@ absl::Status ParseText(const std::string& text, schema::Scenario& message,
   pb::TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);
   parser.WriteLocationsTo(&document.lines);
-  if (parser.ParseFromString(AsTextFormat(tokens), &message))
+  if (parser.ParseFromString(AsTextFormat(tokens), &message)) {
     return absl::OkStatus();
+  }
   return Explain(error, tokens, document.path);
 }
 

@@ -61,8 +61,9 @@ int ForwardSignals(os::ProcessTree& tree) {
   // In a pod, these would lead a client to the real cluster.
   unsetenv("KUBERNETES_SERVICE_HOST");
   unsetenv("KUBERNETES_SERVICE_PORT");
-  for (const auto& [name, value] : variables)
+  for (const auto& [name, value] : variables) {
     setenv(name.c_str(), value.c_str(), 1);
+  }
   os::ProcessTree tree(command[0], command, {});
   const int status = ForwardSignals(tree);
   tree.SignalAll(SIGKILL);

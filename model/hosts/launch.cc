@@ -67,8 +67,9 @@ absl::StatusOr<Program> TenureExec(const Candidate& candidate) {
 absl::StatusOr<std::string> FindProgram(const std::string& name) {
   const std::string folder = os::Environment("TENURE_KUBERNETES_BIN");
   if (!folder.empty() && !absl::StrContains(name, '/')) {
-    if (auto path = os::FindProgram(folder + "/" + name); path.ok())
+    if (auto path = os::FindProgram(folder + "/" + name); path.ok()) {
       return path;
+    }
   }
   absl::StatusOr<std::string> path = os::FindProgram(name);
   if (path.ok() || !name.starts_with("kube-")) return path;

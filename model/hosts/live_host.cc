@@ -102,8 +102,9 @@ absl::Status LiveHost::Spawn() {
   // Until it writes a holder of its own.
   process_.network().SetSender(process_.index(), {});
   std::vector<std::string> command = launch_.command;
-  for (size_t i = 1; i < command.size(); ++i)
+  for (size_t i = 1; i < command.size(); ++i) {
     command[i] = Expand(command[i], variables);
+  }
   TENURE_ASSIGN_OR_RETURN(life_->child, Child::Start(command, variables));
   return absl::OkStatus();
 }
@@ -135,14 +136,16 @@ void LiveHost::Kill() {
 
 void LiveHost::SetFrozen(bool frozen) {
   if (life_) life_->child->SetFrozen(frozen);
-  if (leading_)
+  if (leading_) {
     process_.Emit(frozen ? EventKind::kWorkPaused : EventKind::kWorkResumed);
+  }
 }
 
 void LiveHost::AddToPoll(std::vector<pollfd>& fds) const {
   if (!life_) return;
-  if (life_->sockets.size() < kMaxConnections)
+  if (life_->sockets.size() < kMaxConnections) {
     fds.push_back({life_->listener.get(), POLLIN});
+  }
   for (const auto& [id, socket] : life_->sockets) {
     fds.push_back(
         {socket.fd.get(),
@@ -186,8 +189,8 @@ void LiveHost::Read() {
 void LiveHost::Write() {
   if (!life_) return;
   const bool expired = !process_.network().HasValidToken(process_.index());
-  if (!std::exchange(life_->token_expired, expired) && expired)
-    failure_.Update(IssueToken());
+  if (expired && !life_->token_expired) failure_.Update(IssueToken());
+  life_->token_expired = expired;
   for (auto& entry : life_->sockets) {
     Socket& socket = entry.second;
     socket.full = false;
@@ -198,8 +201,10 @@ void LiveHost::Write() {
       socket.full = std::cmp_less(sent, bytes.size());
       return std::max<ssize_t>(sent, 0);
     };
-    if (socket.fd.valid() && !life_->frontend.Transmit(entry.first, send_some))
+    if (socket.fd.valid() &&
+        !life_->frontend.Transmit(entry.first, send_some)) {
       socket.fd.Close();
+    }
     if (!socket.fd.valid()) life_->frontend.Close(entry.first);
   }
   std::erase_if(life_->sockets,
@@ -214,8 +219,9 @@ void LiveHost::OnLine(const std::string& line) {
   }
   life_->last_lines.push_back(line);
   if (life_->last_lines.size() > kLinesKept) life_->last_lines.pop_front();
-  if (!(leading_ ? launch_.acts_until : launch_.acts_from).Matches(line))
+  if (!(leading_ ? launch_.acts_until : launch_.acts_from).Matches(line)) {
     return;
+  }
   gateway_.Note(process_, absl::StrCat("prints \"", Excerpt(line), "\""));
   if (leading_) return StopLeading();
   leading_ = true;
@@ -240,8 +246,9 @@ void LiveHost::OnExit(int status) {
       !life_->frontend.was_reached()) {
     std::string text = absl::StrCat("its program ended with status ", status,
                                     " before it connected to the API server");
-    for (const std::string& line : lines)
+    for (const std::string& line : lines) {
       absl::StrAppend(&text, "\n  | ", os::Printable(line));
+    }
     failure_.Update(absl::FailedPreconditionError(text));
   }
   if (status != 0) {

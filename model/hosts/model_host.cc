@@ -23,8 +23,9 @@ class ModelHost final : public Host, public Sink {
         elector_timer_(AddTimer(TaskKind::kElectorTimer)),
         work_timer_(AddTimer(TaskKind::kWorkTimer)),
         work_draws_(&context_.chooser, process.candidate().name, "work") {
-    if (const auto& limit = process.candidate().rate_limit)
+    if (const auto& limit = process.candidate().rate_limit) {
       network_.SetRateLimit(index_, *limit);
+    }
   }
 
   void Start() override {
@@ -47,9 +48,7 @@ class ModelHost final : public Host, public Sink {
   }
 
   void Kill() override {
-    ForEachWork(&GuardedWork::Kill);
-    leftovers_.clear();
-    work_.reset();
+    KillAllWork();
     EndElector();
     SetTimers();
   }
@@ -71,8 +70,9 @@ class ModelHost final : public Host, public Sink {
   }
 
   void Deliver(const Message& message) override {
-    if (message.delivery == Delivery::kReply)
+    if (message.delivery == Delivery::kReply) {
       return elector_->OnReply(ReadClocks(), message.reply);
+    }
     elector_->OnWatchEvent(
         ReadClocks(), {message.reply.id, message.delivery == Delivery::kDeleted,
                        message.reply.lease});
@@ -109,22 +109,24 @@ class ModelHost final : public Host, public Sink {
   }
 
   bool KillWork() override {
-    if (!work_ || process_.frozen()) return false;
-    process_.Emit(EventKind::kWorkKilled, work_->id());
-    work_->Kill();
-    work_.reset();
-    if (electing()) {
-      elector_->OnWorkStopped(ReadClocks());
-    } else {
+    if (!has_work() || process_.frozen()) return false;
+    const bool was_current = work_.has_value();
+    process_.Emit(EventKind::kWorkKilled);
+    KillAllWork();
+    if (!electing()) {
       Conclude();
+    } else if (was_current) {
+      elector_->OnWorkStopped(ReadClocks());
     }
     SetTimers();
     return true;
   }
 
   bool HangWork() override {
-    if (!work_ || process_.frozen() || work_->hung()) return false;
-    work_->Hang();
+    if (!has_work() || process_.frozen() || (work_ && work_->hung())) {
+      return false;
+    }
+    ForEachWork(&GuardedWork::Hang);
     SetTimers();
     return true;
   }
@@ -141,8 +143,9 @@ class ModelHost final : public Host, public Sink {
 
  private:
   void Send(const Request& request) override {
-    if (!request.reload_credentials || process_.candidate().reloads_token)
+    if (!request.reload_credentials || process_.candidate().reloads_token) {
       return network_.Send(index_, request);
+    }
     Request with_old_token = request;
     with_old_token.reload_credentials = false;
     network_.Send(index_, with_old_token);
@@ -190,16 +193,19 @@ class ModelHost final : public Host, public Sink {
 
   void Reach(Probe probe) override {
     ++context_.coverage[probe];
-    if (context_.events.Wants(EventKind::kProbe))
+    if (context_.events.Wants(EventKind::kProbe)) {
       process_.Emit(EventKind::kProbe, static_cast<int>(probe));
+    }
   }
 
   void Log(const char* text) override {
-    if (context_.events.Wants(EventKind::kLog))
+    if (context_.events.Wants(EventKind::kLog)) {
       context_.Emit({.candidate = index_, .text = text});
+    }
   }
 
   Now ReadClocks() const { return process_.clock().Read(context_.now()); }
+  bool has_work() const { return work_ || !leftovers_.empty(); }
   bool electing() const { return elector_ != nullptr && !finished_; }
 
   sim::EventQueue::TimerId AddTimer(TaskKind kind) {
@@ -210,6 +216,12 @@ class ModelHost final : public Host, public Sink {
   void ForEachWork(void (GuardedWork::*action)()) {
     for (GuardedWork& work : leftovers_) (work.*action)();
     if (work_) (*work_.*action)();
+  }
+
+  void KillAllWork() {
+    ForEachWork(&GuardedWork::Kill);
+    leftovers_.clear();
+    work_.reset();
   }
 
   void EndElector() {
@@ -229,7 +241,7 @@ class ModelHost final : public Host, public Sink {
     if (work_ && !work_->told_to_stop()) return;
     const OnLoss on_loss = process_.candidate().on_loss;
     if (process_.stopping() || on_loss == OnLoss::kExit) {
-      if (!work_ && leftovers_.empty()) process_.Exit();
+      if (!has_work()) process_.Exit();
     } else if (on_loss == OnLoss::kRejoin) {
       Start();
     }
@@ -239,8 +251,9 @@ class ModelHost final : public Host, public Sink {
     sim::Time elector_due =
         electing() ? process_.clock().When(wake_at_) : sim::kEndOfTime;
     sim::Time work_due = work_ ? work_->next_timer() : sim::kEndOfTime;
-    for (const GuardedWork& work : leftovers_)
+    for (const GuardedWork& work : leftovers_) {
       work_due = std::min(work_due, work.next_timer());
+    }
     if (finished_) work_due = context_.now();
     if (process_.frozen()) elector_due = work_due = sim::kEndOfTime;
     context_.queue.SetTimer(elector_timer_, elector_due);

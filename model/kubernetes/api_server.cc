@@ -78,8 +78,9 @@ inline void ApiServer::ServeRead(Message& message) {
 void ApiServer::ServeWrite(Message& message) {
   const LeaseKey lease = key(message.process);
   const bool arranged = message.treatment.conflict;
-  if (arranged && ChangeLabel(lease))
+  if (arranged && ChangeLabel(lease)) {
     ++context_.coverage[WorldProbe::kBystanderWrote];
+  }
   const LeaseStore::Result result =
       store_.Apply(lease, message.request, context_.now(), message.reply.lease);
   message.reply.status = result.status;
@@ -110,8 +111,9 @@ bool ApiServer::ServeWatch(Message& message) {
   }
   if (!network_.IsAwaited(message) || treatment.drop_reply) return false;
   network_.OpenWatch(message);
-  if (!std::exchange(clients_[process].has_watched, true))
+  if (!std::exchange(clients_[process].has_watched, true)) {
     watchers_.push_back(process);
+  }
   const auto push = [&](Delivery delivery, const Lease& lease, Duration lag) {
     network_.PushToNewestWatch(
         process, delivery, lease,
@@ -122,8 +124,9 @@ bool ApiServer::ServeWatch(Message& message) {
   // A lagging cache starts from the past, and catches up later.
   const sim::Time cache_time = context_.now() - treatment.lag;
   const Revision& cached = store_.AsOf(key(process), cache_time);
-  if (after == Version::kNone && !cached.deleted)
+  if (after == Version::kNone && !cached.deleted) {
     push(Delivery::kAdded, cached.lease, {});
+  }
   const Version known = after == Version::kNone ? cached.lease.version : after;
   for (size_t i = 1; i < revisions.size(); ++i) {
     if (revisions[i].lease.version <= known) continue;
@@ -144,7 +147,7 @@ void ApiServer::Publish(LeaseKey lease, const Message* cause) {
     write.author = cause->sender;
     write.author_gone = network_.IsSenderGone(*cause);
     write.hit_by_fault =
-        cause->treatment.affected ||
+        cause->treatment.affected || cause->was_kept_back ||
         network_.IsDead(cause->process, cause->request.connection);
   }
   context_.Emit({.kind = after.deleted ? EventKind::kLeaseDeleted
@@ -154,8 +157,9 @@ void ApiServer::Publish(LeaseKey lease, const Message* cause) {
                  .lease = after.lease,
                  .detail = write});
   for (const int process : watchers_) {
-    if (key(process) == lease)
+    if (key(process) == lease) {
       network_.PushToWatches(process, ChangeOf(before, after), after.lease);
+    }
   }
 }
 
@@ -186,7 +190,9 @@ void ApiServer::SetConditions(int process, const Conditions& conditions) {
   const auto served =
       static_cast<LeaseKey>(conditions.store_copy.value_or(own));
   // A later copy has a higher key, and carries on from the one that it copied.
-  if (std::exchange(clients_[process].key, served) <= served) return;
+  const bool goes_back = served < key(process);
+  clients_[process].key = served;
+  if (!goes_back) return;
   context_.Emit({EventKind::kStoreRestored, process});
   network_.EndWatches(process);
 }

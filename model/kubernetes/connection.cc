@@ -4,12 +4,14 @@ namespace tenure::model {
 
 void Connection::Receive(std::string_view bytes) {
   constexpr char kTlsHandshake = 0x16;
-  if (!tls_ && !http_ && bytes.starts_with(kTlsHandshake))
+  if (!tls_ && !http_ && bytes.starts_with(kTlsHandshake)) {
     tls_.emplace(identity_);
+  }
   const std::string text = tls_ ? tls_->Decrypt(bytes) : std::string(bytes);
   if (text.empty()) return;
-  if (!http_)
+  if (!http_) {
     http_ = tls_ && tls_->ChoseHttp2() ? NewHttp2Codec() : NewHttp1Codec();
+  }
   http_->Receive(text);
 }
 

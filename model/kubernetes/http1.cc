@@ -26,14 +26,18 @@ class Http1Codec final : public HttpCodec {
 
   // A request sent behind another waits for that one's response.
   std::optional<Incoming> Next() override {
+    // RFC 9112 allows empty lines before a request.
+    if (!parser_) input_.erase(0, input_.find_first_not_of("\r\n"));
     if (answering_ || finished_ || input_.empty()) return std::nullopt;
     const boost::beast::error_code error = Parse();
-    if (error == beast::error::need_more || (!error && !parser_->is_done()))
+    if (error == beast::error::need_more || (!error && !parser_->is_done())) {
       return std::nullopt;
+    }
     answering_ = true;
     keep_alive_ = !error && parser_->keep_alive();
-    if (error == beast::error::body_limit)
+    if (error == beast::error::body_limit) {
       return Incoming{Incoming::Kind::kTooLarge};
+    }
     if (error) {
       Respond(0, {http::kBadRequest,
                   Failure(http::kBadRequest, error.message()).body});

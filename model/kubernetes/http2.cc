@@ -144,10 +144,12 @@ class Http2Codec final : public HttpCodec {
                     StreamId stream, const uint8_t* bytes, size_t size,
                     void* self) {
     Incoming& incoming = Of(self).streams_[stream].incoming;
-    if (incoming.request.body.size() + size > kMaxBodyBytes)
+    if (incoming.request.body.size() + size > kMaxBodyBytes) {
       incoming.kind = Incoming::Kind::kTooLarge;
-    if (incoming.kind == Incoming::Kind::kRequest)
+    }
+    if (incoming.kind == Incoming::Kind::kRequest) {
       incoming.request.body += Text(bytes, size);
+    }
     return 0;
   }
 

@@ -104,13 +104,15 @@ void HttpFrontend::Close(ConnectionId id) {
     return open.second.connection == id;
   });
   // The end of a healthy, idle connection is no news.
-  if (abandoned > 0 || !network_.Carries(process_.index(), id))
+  if (abandoned > 0 || !network_.Carries(process_.index(), id)) {
     network_.Close(process_.index(), id);
+  }
 }
 
 void HttpFrontend::TakeRequests(ConnectionId id) {
-  while (const std::optional<Incoming> incoming = connections_.at(id).Next())
+  while (const std::optional<Incoming> incoming = connections_.at(id).Next()) {
     OnRequest(id, *incoming);
+  }
 }
 
 void HttpFrontend::OnRequest(ConnectionId connection,
@@ -144,12 +146,14 @@ std::variant<Call, Response> HttpFrontend::Admit(const Incoming& incoming) {
   if (incoming.kind == Incoming::Kind::kTooLarge) {
     return Refusal(kTooLarge, "the body is larger than the limit of 1 MiB");
   }
-  if (!LeaseApi::Handles(incoming.request))
+  if (!LeaseApi::Handles(incoming.request)) {
     return ServeEmptyCluster(incoming.request);
+  }
   auto decoded = gateway_.api.Decode(incoming.request,
                                      gateway_.server.key(process_.index()));
-  if (auto* refusal = std::get_if<HttpResponse>(&decoded))
+  if (auto* refusal = std::get_if<HttpResponse>(&decoded)) {
     return Plain(std::move(*refusal));
+  }
   Call& call = std::get<Call>(decoded);
   const std::string asked = absl::StrCat(call.space, "/", call.name);
   const std::string& elected =
@@ -163,8 +167,9 @@ std::variant<Call, Response> HttpFrontend::Admit(const Incoming& incoming) {
     return Refusal(http::kForbidden, why);
   }
   // It takes no part in the election, so no fault counts it or waits for it.
-  if (call.dry_run && IsWrite(call.request.verb))
+  if (call.dry_run && IsWrite(call.request.verb)) {
     return Plain(gateway_.api.DryRun(call, process_.context().now()));
+  }
   return std::move(call);
 }
 
@@ -175,8 +180,9 @@ void HttpFrontend::NoteIdentity(const Call& call) {
   const Revision& latest = gateway_.server.store().Latest(call.key);
   if (sent.holder.empty() ||
       (!latest.deleted && sent.holder == latest.lease.spec.holder &&
-       sent.renew_time == latest.lease.spec.renew_time))
+       sent.renew_time == latest.lease.spec.renew_time)) {
     return;
+  }
   network_.SetSender(process_.index(), sent.holder);
   gateway_.claims.try_emplace(sent.holder.identity, process_.index());
 }
@@ -185,8 +191,9 @@ void HttpFrontend::Deliver(const Message& message) {
   if (message.delivery == Delivery::kReply) return OnReply(message.reply);
   Exchange& exchange = exchanges_.at(message.reply.id);
   HttpCodec& codec = connections_.at(exchange.connection).http();
-  if (!std::exchange(exchange.streaming, true))
+  if (!std::exchange(exchange.streaming, true)) {
     codec.Respond(exchange.stream, {.streams = true});
+  }
   // Neither the opening nor a restored store has anything new for it.
   if (message.reply.lease.version <= exchange.call.after) return;
   const char* type = "MODIFIED";

@@ -101,9 +101,10 @@ class Loop {
       CatchUp(now);
       for (size_t i = 0; i < hosts_.size(); ++i) {
         const absl::Status& failure = hosts_[i]->failure();
-        if (!failure.ok())
+        if (!failure.ok()) {
           return AboutCandidate(path, scenario.candidates[i],
                                 failure.message());
+        }
       }
       if (!Wait(signals, end)) return absl::CancelledError("interrupted");
     }
@@ -148,8 +149,9 @@ std::vector<std::string> NameHolders(const Scenario& scenario,
   for (const auto& [identity, index] : gateway.claims) {
     std::string& text = identities[static_cast<size_t>(identity) - 1];
     const std::string& name = scenario.candidates[index].name;
-    if (text != name)
+    if (text != name) {
       text = absl::StrCat(name, " (", text.substr(0, kMaxShownBytes), ")");
+    }
   }
   return identities;
 }
@@ -170,8 +172,9 @@ Outcome LiveRunner::DoRun(const Scenario& scenario, uint64_t seed,
   Simulation simulation(today, seed, log);
   Gateway gateway{simulation.server(), *tls};
   // The codec and the scenario then agree on their handles.
-  for (const std::string& identity : scenario.identities)
+  for (const std::string& identity : scenario.identities) {
     gateway.api.codec().identities().Add(identity);
+  }
   if (log != nullptr) log->texts = gateway.notes;
   Loop loop(simulation, start.mono);
   simulation.AddHosts([&](Process& process) {

@@ -43,8 +43,9 @@ Simulation::Simulation(const Scenario& scenario, uint64_t seed, EventLog* log,
 void Simulation::AddHosts(const HostFactory& make_host) {
   TENURE_CHECK(world_.processes.empty());
   world_.AddProcesses(make_host);
-  for (const auto& process : world_.processes)
+  for (const auto& process : world_.processes) {
     hosts_.push_back(&process->host());
+  }
 }
 
 void Simulation::AddModels() {
@@ -119,8 +120,9 @@ Outcome Simulation::Finish() && {
                   .events = events_};
   std::tie(outcome.history, outcome.verdict) =
       std::move(judge_).Finish(context.now());
-  for (const Span& term : outcome.history.terms)
+  for (const Span& term : outcome.history.terms) {
     context.Digest(term.to.time_since_epoch().count());
+  }
   outcome.digest = sim::Mix(context.digest);
   if (too_big_) {
     outcome.status = absl::ResourceExhaustedError(absl::StrCat(

@@ -53,8 +53,9 @@ class GuardedWork {
   void Start(TermLimits limits);
   void Extend(TermLimits limits) {
     limits_ = limits;
-    if (process_.context().events.Wants(EventKind::kDeadlineSet))
+    if (process_.context().events.Wants(EventKind::kDeadlineSet)) {
       ReportDeadline();
+    }
   }
   void ReportDeadline() const;
   void Stop();

@@ -122,6 +122,7 @@ void Network::Forget(int process, Predicate matches) {
   message.request.connection = connection;
   message.sender = endpoint.sender;
   message.number = ++sent_;
+  message.was_kept_back = false;
   message.watch_after.reset();
   if (watch_after != nullptr) message.watch_after = *watch_after;
   endpoint.open.push_back(
@@ -239,8 +240,7 @@ Message* Network::AtClient(uint32_t slot) {
     return nullptr;
   }
   const bool is_reply = message.delivery == Delivery::kReply;
-  if (!is_reply && message.number != open->events_delivered) [[unlikely]] {
-    TENURE_CHECK(message.number > open->events_delivered);
+  if (!is_reply && message.number > open->events_delivered) [[unlikely]] {
     endpoint.early.push_back(&message);
     return nullptr;
   }
@@ -274,7 +274,7 @@ Message* Network::AtClient(uint32_t slot) {
 
 void Network::OpenWatch(const Message& request) {
   const Open* open = FindOpen(request);
-  TENURE_CHECK(open != nullptr && open->verb == Verb::kWatch);
+  TENURE_CHECK(open != nullptr);
   endpoints_[request.process].watches.push_back({*open});
 }
 
@@ -310,8 +310,9 @@ void Network::Push(int process, size_t watch, Delivery delivery,
     message.treatment = treatment;
     if (treatment.held_by != kNoFault) return held_.push_back(&message);
     // A stream cannot skip an event: it ends, or it stays silent.
-    if (treatment.drop_reply || treatment.rejection)
+    if (treatment.drop_reply || treatment.rejection) {
       watches.erase(watches.begin() + watch);
+    }
     if (treatment.drop_reply) return Free(message);
     if (treatment.rejection) {
       message.delivery = Delivery::kReply;
@@ -361,16 +362,18 @@ void Network::SetConditions(int process, const Conditions& conditions) {
   }
   ReportConnection(process);
   if (!before.partitioned || conditions.partitioned) return;
-  if (!endpoint.outbox.empty())
+  if (!endpoint.outbox.empty()) {
     ++context_.coverage[WorldProbe::kDeliveredAfterPartition];
+  }
   Flush(process);
 }
 
 void Network::SetFrozen(int process, bool frozen) {
   endpoints_[process].frozen = frozen;
   if (frozen) return;
-  if (!endpoints_[process].inbox.empty())
+  if (!endpoints_[process].inbox.empty()) {
     ++context_.coverage[WorldProbe::kDeliveredAfterThaw];
+  }
   Flush(process);
 }
 
@@ -385,8 +388,8 @@ void Network::Flush(int process) {
   TENURE_CHECK(!sending_);
   Redeliver(endpoints_[process].inbox);
   for (Message* message : std::exchange(endpoints_[process].outbox, {})) {
+    message->was_kept_back = true;
     Transmit(*message);
-    message->treatment.affected = true;
   }
 }
 

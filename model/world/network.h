@@ -40,6 +40,8 @@ struct Message {
   Request request;
   Treatment treatment;
   Holder sender;
+  // It waited for a partition to end.
+  bool was_kept_back = false;
   // For a watch from an HTTP client, which is told when it opens. kNone: from
   // the present state.
   std::optional<Version> watch_after;

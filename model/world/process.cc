@@ -52,9 +52,14 @@ void Process::StartHost() {
   host_->Start();
 }
 
+// A process that is already on its way out for good is not brought back.
+void Process::OweStartIf(bool comes_back) {
+  if (!stopping() && !stop_pending_) owed_start_ = comes_back;
+}
+
 bool Process::Crash(bool comes_back) {
   if (!up()) return false;
-  owed_start_ |= comes_back;
+  OweStartIf(comes_back);
   Emit(EventKind::kCrashed);
   End(/*crashed=*/true);
   return true;
@@ -62,7 +67,7 @@ bool Process::Crash(bool comes_back) {
 
 bool Process::AskToStop(bool comes_back) {
   if (!up()) return false;
-  owed_start_ |= comes_back;
+  OweStartIf(comes_back);
   stop_pending_ = frozen_;
   if (frozen_ || stopping()) return true;
   state_ = State::kStopping;
@@ -107,8 +112,9 @@ void Process::SetConditions(const Conditions& conditions) {
     Emit(EventKind::kClockChanged, static_cast<int>(conditions.clock_rate_ppm));
     host_->OnClockChanged();
   }
-  if (before.kept_down && !conditions.kept_down && owed_start_)
+  if (before.kept_down && !conditions.kept_down && owed_start_) {
     ScheduleStart(context_.now());
+  }
   if (up() && conditions.frozen && !frozen_) Freeze();
   if (!conditions.frozen && frozen_) Thaw();
 }

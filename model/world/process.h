@@ -63,6 +63,7 @@ class Process {
 
   void ScheduleStart(sim::Time at);
   void StartHost();
+  void OweStartIf(bool comes_back);
   void End(bool crashed);
   Duration NextRestartDelay();
   void Freeze();

@@ -16,9 +16,10 @@ void Failover(benchmark::State& state, const std::string& workload,
   constexpr uint64_t kRuns = 10'000;
   const model::Scenario scenario = Workload(workload, elector);
   model::FailoverReport report;
-  for (auto _ : state)
+  for (auto _ : state) {
     report =
         MeasureFailover(model::ModelRunner(), scenario, 1, kRuns, 1).value();
+  }
   state.counters["overlaps"] = static_cast<double>(report.runs_with_overlap);
   state.counters["no_successor"] =
       static_cast<double>(report.runs_without_successor);

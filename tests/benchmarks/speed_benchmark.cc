@@ -115,8 +115,9 @@ void Poll(uint16_t actors, int tasks) {
   for (int i = 0;
        i < tasks && queue.Pop(sim::Time(std::chrono::years(1)), task); ++i) {
     const uint16_t actor = task.actor();
-    if (task.kind() == 0)
+    if (task.kind() == 0) {
       queue.SetTimer(actor, queue.now() + milliseconds(10'000));
+    }
     if (task.kind() < 2) {
       queue.Push(queue.now() + milliseconds(5), tie(actor),
                  sim::Task(task.kind() + 1, actor, 0));

@@ -19,8 +19,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     return 0;
   }
   const auto test_cases = file->TestCases();
-  if (!test_cases.ok() || test_cases->front().scenario.candidates.size() > 20)
+  if (!test_cases.ok() || test_cases->front().scenario.candidates.size() > 20) {
     return 0;
+  }
   const model::Scenario& scenario = test_cases->front().scenario;
   model::Simulation simulation(scenario, scenario.seed, nullptr,
                                /*max_events=*/5000);

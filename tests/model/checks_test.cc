@@ -96,8 +96,9 @@ TEST(Judge, NeedsNothingButTheEvents) {
       const auto summary = [](const Verdict& verdict) {
         std::vector<std::tuple<ViolationKind, sim::Time, sim::Time, int>> all;
         all.reserve(verdict.violations.size());
-        for (const Violation& v : verdict.violations)
+        for (const Violation& v : verdict.violations) {
           all.emplace_back(v.kind, v.from, v.to, v.candidate);
+        }
         return std::tuple(all, verdict.max_leaderless, verdict.availability);
       };
       ASSERT_EQ(summary(JudgeEvents(scenario, run.log.events).verdict),

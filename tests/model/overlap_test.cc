@@ -19,12 +19,14 @@ Fault Drawn(const FaultKind& kind, const Scenario& fleet, sim::Stream& draws,
             Duration at, Duration length) {
   Fault fault = MakeFault(kind.name, {.at = Range::Exactly(at)});
   if (kind.extent != Extent::kInstant) fault.length = Range::Exactly(length);
-  if (kind.extent == Extent::kRequests && kind.selects == Only::kAll)
+  if (kind.extent == Extent::kRequests && kind.selects == Only::kAll) {
     fault.only = static_cast<Only>(draws.Below(3));
-  if (kind.draw)
+  }
+  if (kind.draw) {
     kind.draw(
         {draws, fleet, [&] { return draws.Within({seconds(1), seconds(9)}); }},
         fault);
+  }
   return fault;
 }
 
@@ -74,8 +76,9 @@ TEST(OverlappingFaults, OneThatHasComeAndGoneLeavesTheFirstInForce) {
         simulation.RunUntil(sim::Time(seconds(20)));
         std::vector<Conditions> alone;
         alone.reserve(3);
-        for (int i = 0; i < 3; ++i)
+        for (int i = 0; i < 3; ++i) {
           alone.push_back(simulation.world().network.conditions(i));
+        }
         ASSERT_EQ(alone[0] != Conditions{}, first.extent != Extent::kInstant);
         with_conditions += alone[0] != Conditions{};
         simulation.RunUntil(sim::Time(seconds(79)));
@@ -98,6 +101,13 @@ TEST(OverlappingFaults, ARequestWaitsForTheLastHoldToEnd) {
       R"(duration: "1m" network { latency: "0s" } candidate { elector: "client-go@0.36" }
       fault { at: "9s" for: "3s" hold {} } fault { at: "9s" for: "6s" hold {} })"));
   EXPECT_EQ(run.First(EventKind::kApplied, 0, 9), 15);
+}
+
+TEST(OverlappingFaults, AShortStopDoesNotBringBackWhatIsStoppingForGood) {
+  const Replay run(
+      Inline(R"(duration: "1m" candidate { work { stop_time: "5s" } }
+      fault { at: "20s" stop {} } fault { at: "21s" for: "1s" stop {} })"));
+  EXPECT_EQ(run.outcome.history.restarts, 0);
 }
 
 TEST(OverlappingFaults, StepsThatRepeatAddUpUntilHeal) {
@@ -127,9 +137,20 @@ TEST(Watch, KeepsItsOrderAfterAHold) {
     const std::vector<Event> events =
         Replay(scenario, seed).All(EventKind::kWatchEvent, 1, 19);
     ASSERT_GT(events.size(), 100);
-    for (size_t i = 1; i < events.size(); ++i)
+    for (size_t i = 1; i < events.size(); ++i) {
       ASSERT_EQ(events[i].lease.version, Successor(events[i - 1].lease.version))
           << seed;
+    }
+  }
+}
+
+TEST(Rejoining, KillWorkEndsTheWorkOfEveryTerm) {
+  const Replay run(Inline(R"(duration: "3m" network { latency: "0s" }
+      candidate { elector: "client-go@0.31" on_loss: REJOIN work { stop_time: "30s" } }
+      fault { at: "29s" for: "14s" partition {} } fault { at: "50s" kill_work {} })"));
+  ASSERT_EQ(run.outcome.history.terms.size(), 2);
+  for (const Span& term : run.outcome.history.terms) {
+    EXPECT_EQ(sim::Seconds(term.to), 50);
   }
 }
 

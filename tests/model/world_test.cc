@@ -300,10 +300,12 @@ TEST(ControllerRuntime, OnlySomeReleasesHaveARequestTimeout) {
                 "controller-runtime@" + version)
         .outcome.history.losses.size();
   };
-  for (const char* version : {"0.18.5", "0.19.2"})
+  for (const char* version : {"0.18.5", "0.19.2"}) {
     EXPECT_EQ(losses(version), 1);
-  for (const char* version : {"0.18.6", "0.19.3"})
+  }
+  for (const char* version : {"0.18.6", "0.19.3"}) {
     EXPECT_EQ(losses(version), 0);
+  }
 }
 
 TEST(Presets, AreClientGoWithTheComponentsSettings) {

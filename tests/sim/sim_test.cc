@@ -193,8 +193,9 @@ TEST(Shrink, ReachesTheRoundestShortestValueThatStillFails) {
 TEST(IsUtf8, TakesOnlyWellFormedText) {
   EXPECT_TRUE(os::IsUtf8("a ë 节 😀"));
   for (const char* bad : {"\xE9", "\x80", "\xC0\xAF", "\xE8\x8A",
-                          "\xED\xA0\x80", "\xF4\x90\x80\x80"})
+                          "\xED\xA0\x80", "\xF4\x90\x80\x80"}) {
     EXPECT_FALSE(os::IsUtf8(bad));
+  }
 }
 
 TEST(DidYouMean, SuggestsOnlyWhatIsNear) {

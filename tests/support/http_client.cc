@@ -14,8 +14,9 @@ constexpr int kMaxLeases = 1000;
 
 Scenario OneCandidateForEachLease() {
   Scenario scenario{.lease_names = std::vector<std::string>(kMaxLeases)};
-  for (int i = 0; i < kMaxLeases; ++i)
+  for (int i = 0; i < kMaxLeases; ++i) {
     scenario.candidates.push_back({.lease = i});
+  }
   return scenario;
 }
 

@@ -31,11 +31,12 @@ class PlainQueue {
   void SetTimer(uint32_t id, Time time) {
     Timer& timer = timers_[id];
     ++timer.setting;
-    if (time != kEndOfTime)
+    if (time != kEndOfTime) {
       Add(time, timer.tie,
           {.order = kFirstTimer + id,
            .setting = timer.setting,
            .task = timer.task});
+    }
   }
 
   bool Pop(Time limit, Task& task) {
@@ -43,8 +44,9 @@ class PlainQueue {
       const Entry entry = heap_.top();
       heap_.pop();
       if (entry.order >= kFirstTimer &&
-          timers_[entry.order - kFirstTimer].setting != entry.setting)
+          timers_[entry.order - kFirstTimer].setting != entry.setting) {
         continue;
+      }
       now_ = entry.time;
       round_ = entry.round;
       task = entry.task;

@@ -18,7 +18,6 @@ _REPOSITORIES = {
         ":gtest_main": "gmock_main",
     }),
     "com_googlesource_code_re2": ("libre2-dev", {":re2": "re2"}),
-    "cpp-httplib": ("libcpp-httplib-dev", {":httplib": "cpp-httplib"}),
     "curl": ("libcurl4-openssl-dev", {":curl": "libcurl"}),
     "nghttp2": ("libnghttp2-dev", {":nghttp2": "libnghttp2"}),
     "nlohmann_json": ("nlohmann-json3-dev", {":json": "nlohmann_json"}),

@@ -3,7 +3,6 @@
 _LIBRARY = """
 cc_library(
     name = "{name}",
-    defines = {defines},
     linkopts = {linkopts},
     visibility = ["//visibility:public"],
 )
@@ -24,8 +23,8 @@ def _missing(ctx, what, detail = ""):
         detail,
     ))
 
-def _pkg_config(ctx, option, module):
-    found = ctx.execute(["pkg-config", option, module])
+def _link_flags(ctx, module):
+    found = ctx.execute(["pkg-config", "--libs", module])
     if found.return_code != 0:
         _missing(ctx, module, found.stderr)
     return [flag for flag in found.stdout.strip().split(" ") if flag]
@@ -36,9 +35,7 @@ def _system_library_impl(ctx):
         package, _, name = label.partition(":")
         build_files[package] = build_files.get(package, "") + _LIBRARY.format(
             name = name,
-            # A header must be read as it was when the library was built.
-            defines = [flag[2:] for flag in _pkg_config(ctx, "--cflags", module) if flag.startswith("-D")],
-            linkopts = ["-Wl,--as-needed"] + _pkg_config(ctx, "--libs", module),
+            linkopts = ["-Wl,--as-needed"] + _link_flags(ctx, module),
         )
     for name in ctx.attr.programs:
         # The system's own copy matches the system's library; one earlier on PATH may not.

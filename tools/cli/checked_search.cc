@@ -77,7 +77,7 @@ absl::StatusOr<model::SearchOptions> SearchOptionsFor(
 
 absl::Status CheckResult(const std::string& path, const model::Scenario& fleet,
                          const model::SearchResult& result,
-                         uint64_t most_cut_short) {
+                         uint64_t max_cut_short) {
   if (result.diverged) {
     return NotDeterministic(path, fleet, result.finding->scenario.seed);
   }
@@ -90,7 +90,7 @@ absl::Status CheckResult(const std::string& path, const model::Scenario& fleet,
                        result.runs, " runs");
   } else if (result.with_fault == 0) {
     why = absl::StrCat("no fault struck in any of its ", result.runs, " runs");
-  } else if (result.cut_short > most_cut_short) {
+  } else if (result.cut_short > max_cut_short) {
     why = absl::StrCat(result.cut_short, " of its ", result.runs,
                        " runs passed the simulator's limits and were cut "
                        "short, first at seed ",

@@ -20,7 +20,7 @@ absl::StatusOr<model::SearchOptions> SearchOptionsFor(
 // An error if the search diverged, or found nothing and showed nothing either.
 absl::Status CheckResult(const std::string& path, const model::Scenario& fleet,
                          const model::SearchResult& result,
-                         uint64_t most_cut_short);
+                         uint64_t max_cut_short);
 
 }  // namespace tenure::cli
 

@@ -38,8 +38,9 @@ void VerdictTable::Add(const std::string& path, const Replayed& replayed,
   if (first_of_file && !scenario.inferred.empty()) {
     note("Inferred: " + scenario.inferred);
   }
-  if (!run.test_case->changed.empty())
+  if (!run.test_case->changed.empty()) {
     note(report::ChangedText(*run.test_case));
+  }
   if (ranges.runs_with_work_cut_short > 0) {
     note(absl::StrCat("Under ", report::CaseName(run),
                       ", the Term ended work that had not finished stopping."));

@@ -31,8 +31,9 @@ constexpr uint64_t kMaxRuns = 10'000'000;
 std::string Title(const model::TestCase& test_case,
                   const std::vector<model::TestCase>& all) {
   const std::string fleet = FleetName(test_case.scenario);
-  if (!test_case.name.empty())
+  if (!test_case.name.empty()) {
     return absl::StrCat(fleet, " (", test_case.name, ")");
+  }
   const auto alike =
       std::ranges::count_if(all, [&](const model::TestCase& other) {
         return other.name.empty() && FleetName(other.scenario) == fleet;
@@ -43,7 +44,7 @@ std::string Title(const model::TestCase& test_case,
 
 // Says so, if some of the runs measured nothing.
 bool MeasuredSomething(const std::string& path, const report::Column& column) {
-  const uint64_t ineffective_faults = column.report.runs_with_unstruck_fault;
+  const uint64_t ineffective_faults = column.report.runs_with_ineffective_fault;
   const uint64_t leaderless = column.test_case.expectation.violations.empty()
                                   ? column.report.ranges.runs_without_leader
                                   : 0;

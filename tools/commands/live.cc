@@ -158,8 +158,9 @@ report::TimelinePage Timeline(const std::vector<Job>& jobs) {
   report::TimelinePage page;
   for (const Job& job : jobs) {
     page.Add(job.run);
-    if (job.prediction)
+    if (job.prediction) {
       page.Add(report::RunOnce(job.plan.test_case, job.seed, true));
+    }
   }
   return page;
 }

@@ -84,7 +84,7 @@ class Suite {
                             report::Wrap(report::ChangedText(chosen), "  "),
                   .seconds = stopwatch.seconds()});
     if (const absl::Status status =
-            CheckResult(file.path, fleet, result, /*most_cut_short=*/0);
+            CheckResult(file.path, fleet, result, /*max_cut_short=*/0);
         !status.ok()) {
       test.result = JunitCase::Result::kFailed;
       test.message = std::string(status.message());

@@ -60,7 +60,7 @@ Json AsJson(const Column& column) {
        {"runs_with_overlap", report.runs_with_overlap},
        {"runs_without_successor", report.runs_without_successor},
        {"runs_leader_stayed", report.runs_leader_stayed},
-       {"runs_with_unstruck_fault", report.runs_with_unstruck_fault},
+       {"runs_with_unstruck_fault", report.runs_with_ineffective_fault},
        {"failover_s", StatisticsJson(report.failover)},
        {"since_last_renewal_s", StatisticsJson(report.since_last_renewal)},
        {"losses", report.losses},

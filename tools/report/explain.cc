@@ -183,10 +183,11 @@ std::string Explain(const RunResult& run, const Violation& violation) {
     };
   };
   std::string text;
-  if (violation.kind == ViolationKind::kTwoLeaders &&
-      violation.candidate == violation.rival) {
+  const bool has_rival = violation.kind == ViolationKind::kTwoLeaders ||
+                         violation.kind == ViolationKind::kStaleWrite;
+  if (has_rival && violation.candidate == violation.rival) {
     text = NameOf(run, violation.candidate) +
-           " won again while the work of its last term was still stopping. ";
+           " won again before the work of its last term was over. ";
   } else if (violation.kind == ViolationKind::kTwoLeaders) {
     // A leader that thaws begins to act second, but its term is the older.
     const auto term_start = [&](int candidate) {

@@ -32,8 +32,9 @@ std::string JunitXml(const std::vector<JunitCase>& cases) {
       AddElement(element, test.result == kFailed ? "failure" : "error",
                  {{"message", test.message}}, test.detail);
     }
-    if (!test.output.empty())
+    if (!test.output.empty()) {
       AddElement(element, "system-out", {}, test.output);
+    }
   }
   return "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n" + Dump(document);
 }

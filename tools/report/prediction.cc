@@ -14,8 +14,9 @@ namespace tenure::report {
 namespace {
 
 std::string Spread(const sim::Distribution& sample) {
-  if (sim::FormatSeconds(sample.min()) == sim::FormatSeconds(sample.max()))
+  if (sim::FormatSeconds(sample.min()) == sim::FormatSeconds(sample.max())) {
     return sim::FormatSeconds(sample.min());
+  }
   return absl::StrCat(sim::FormatSeconds(sample.min()), " to ",
                       sim::FormatSeconds(sample.max()), ", median ",
                       sim::FormatSeconds(sample.Percentile(50)));

@@ -26,21 +26,17 @@ constexpr size_t kViolationsExplained = 20;
 
 // Null for the core's decisions that the rest of the story already shows.
 const char* Remark(Probe probe) {
-  switch (probe) {
-    case Probe::kRequestOverdue:
-      return "has had no answer, and tries a new connection";
-    case Probe::kOwnWriteRecognised:
-      return "reads the Lease, and recognises its own write";
-    case Probe::kMissingLeaseClaimed:
-      return "claims the new Lease, and will wait in case an old one was "
-             "deleted under a leader";
-    case Probe::kSilentWatchReplaced:
-      return "finds that its watch has missed a change, and replaces it";
-    case Probe::kWatchForbidden:
-      return "may not watch, so it polls";
-    default:
-      return nullptr;
-  }
+  static const auto* const kRemarks = new std::map<Probe, const char*>{
+      {Probe::kRequestOverdue, "has had no answer, and tries a new connection"},
+      {Probe::kOwnWriteRecognised,
+       "reads the Lease, and recognises its own write"},
+      {Probe::kMissingLeaseClaimed,
+       "claims the new Lease, and will wait in case an old one was deleted "
+       "under a leader"},
+      {Probe::kSilentWatchReplaced,
+       "finds that its watch has missed a change, and replaces it"},
+      {Probe::kWatchForbidden, "may not watch, so it polls"}};
+  return kRemarks->contains(probe) ? kRemarks->at(probe) : nullptr;
 }
 
 class Narrator {

@@ -92,19 +92,22 @@ class Lane {
  public:
   void Take(const Event& event, bool with_requests) {
     using enum EventKind;
-    if (event.kind == kSent && with_requests && event.verb != Verb::kWatch)
+    if (event.kind == kSent && with_requests && event.verb != Verb::kWatch) {
       exchanges_[event.request].sent = &event;
+    }
     if (const auto found = exchanges_.find(event.request);
         found != exchanges_.end()) {
       if (event.kind == kApplied) found->second.applied = &event;
-      if (event.kind == kAnswered || event.kind == kCancelled)
+      if (event.kind == kAnswered || event.kind == kCancelled) {
         found->second.ended = &event;
+      }
       return;
     }
     if (event.kind == kStarted) up_ = true;
     if (event.kind == kExited || event.kind == kCrashed) up_ = frozen_ = false;
-    if (event.kind == kFrozen || event.kind == kThawed)
+    if (event.kind == kFrozen || event.kind == kThawed) {
       frozen_ = event.kind == kFrozen;
+    }
     if (event.kind == kWorkStarted) ++working_;
     if (event.kind == kWorkEnded) --working_;
     states_.Change(event.at, State());
@@ -237,13 +240,15 @@ Json RunJson(const RunResult& run) {
   Json notes = Json::array();
   notes.push_back(absl::StrCat("Figures: ", FiguresSummary(figures), "."));
   if (!run.live) notes.push_back("Settings: " + PolicyText(scenario) + ".");
-  if (!run.test_case->changed.empty())
+  if (!run.test_case->changed.empty()) {
     notes.push_back(ChangedText(*run.test_case));
+  }
   if (run.outcome.history.work_cut_short > 0) {
     notes.push_back("Its Term ended work that had not finished stopping.");
   }
-  if (!scenario.inferred.empty())
+  if (!scenario.inferred.empty()) {
     notes.push_back("Inferred: " + scenario.inferred);
+  }
   for (const std::string& mismatch : run.mismatches) {
     notes.push_back("Not as expected: " + mismatch + ".");
   }
@@ -260,8 +265,9 @@ Json RunJson(const RunResult& run) {
     notes.push_back(
         absl::StrCat("The first ", kMaxRequests, " requests are shown."));
   }
-  if (run.log.thinned())
+  if (run.log.thinned()) {
     notes.push_back("Later requests are too many to show.");
+  }
   if (run.log.truncated) {
     notes.push_back("The run is too long to show after " +
                     sim::FormatSeconds(end) + ".");

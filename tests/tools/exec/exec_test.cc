@@ -123,6 +123,8 @@ bool Freeze(pid_t pid) {
 std::string Fetch(int port, const std::string& request_line) {
   const os::Fd socket = testing::ConnectToLoopback(port);
   testing::SendAll(socket.get(), request_line + " HTTP/1.1\r\nHost: x\r\n\r\n");
+  // As some small clients do.
+  shutdown(socket.get(), SHUT_WR);
   std::string response;
   std::array<char, 4096> buffer;
   for (ssize_t size = 0;
@@ -384,7 +386,8 @@ TEST_F(ExecTest, ServesHealthAndMetrics) {
       {absl::StrCat("--http=127.0.0.1:", port), R"(--identity=a_"}\)"});
   ASSERT_TRUE(Prints("ready"));
   ASSERT_TRUE(Eventually([&] { return !Fetch(port, "GET /").empty(); }));
-  const os::Fd idle_client = testing::ConnectToLoopback(port);
+  std::vector<os::Fd> idle_clients(100);
+  for (os::Fd& client : idle_clients) client = testing::ConnectToLoopback(port);
   EXPECT_THAT(Fetch(port, "GET /healthz?verbose"), HasSubstr("200 OK"));
   EXPECT_THAT(
       Fetch(port, "GET /metrics"),
