@@ -18,12 +18,14 @@ def _scenario_test_impl(ctx):
         is_executable = True,
     )
     runfiles = ctx.runfiles(ctx.files.srcs).merge(ctx.attr.tenure[DefaultInfo].default_runfiles)
+    runfiles = runfiles.merge_all([ctx.runfiles(ctx.files.data)] + [target[DefaultInfo].default_runfiles for target in ctx.attr.data])
     return [DefaultInfo(executable = script, runfiles = runfiles)]
 
 _scenario_test = rule(
     implementation = _scenario_test_impl,
     test = True,
     attrs = {
+        "data": attr.label_list(allow_files = True),
         "flags": attr.string_list(),
         "srcs": attr.label_list(allow_files = True, allow_empty = False, mandatory = True),
         "tenure": attr.label(executable = True, cfg = "target", mandatory = True),
@@ -34,7 +36,7 @@ def tenure_scenario_test(
         name,
         src = None,
         srcs = [],
-        runs = 200,
+        runs = None,
         elector = None,
         search_runs = 0,
         faults = [],
@@ -44,6 +46,8 @@ def tenure_scenario_test(
         keep_settings = False,
         expect = None,
         vary_timings = False,
+        programs = False,
+        data = [],
         **kwargs):
     """Tests that scenarios do what they expect, and that a search breaks nothing.
 
@@ -51,7 +55,7 @@ def tenure_scenario_test(
       name: the test.
       src: a scenario file.
       srcs: several scenario files.
-      runs: how many seeds each expectation must hold on.
+      runs: how many seeds each expectation must hold on; by default 200, or 20 with `programs`.
       elector: replaces every candidate's elector.
       search_runs: how many seeds to search, with each file as the fleet.
       faults: the kinds or groups of fault that the search may use.
@@ -61,6 +65,8 @@ def tenure_scenario_test(
       keep_settings: replacing the elector changes none of the file's settings.
       expect: the name or number of the one expectation to play, and to search.
       vary_timings: the search also draws the fleet's timings and the latency.
+      programs: run each candidate's real program in virtual time, not its model.
+      data: those programs, and the files that they need.
       **kwargs: as for any test; `shard_count` divides the search.
     """
     flags = {
@@ -69,6 +75,7 @@ def tenure_scenario_test(
         "faults": ",".join(faults),
         "hunt": hunt,
         "keep_settings": keep_settings,
+        "programs": programs,
         "runs": runs,
         "search_runs": search_runs,
         "vary_timings": vary_timings,
@@ -78,6 +85,7 @@ def tenure_scenario_test(
         srcs = srcs + ([src] if src else []),
         flags = ["--{}={}".format(flag, value) for flag, value in flags.items() if value],
         tenure = tenure,
+        data = data,
         size = size,
         **kwargs
     )

@@ -19,6 +19,7 @@ int main(int argc, char** argv) {
                 << std::flush;
       term.SleepFor(std::chrono::seconds(1));
     }
+    std::cout << "stopped\n" << std::flush;
   };
   const auto elector = tenure::LeaderElector::Start(
       {.lease = argc > 1 ? argv[1] : "example", .on_start = work});

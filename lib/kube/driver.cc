@@ -12,7 +12,9 @@ namespace tenure::kube {
 namespace {
 
 uint64_t RandomNonZero() {
-  std::random_device source;
+  // From the kernel. The default is the processor's rdseed, which virtual time
+  // cannot make repeat.
+  std::random_device source("/dev/urandom");
   return std::uniform_int_distribution<uint64_t>(1)(source);
 }
 

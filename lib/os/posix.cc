@@ -148,6 +148,24 @@ absl::StatusOr<std::string> ReadFile(const std::string& path) {
   return failure(EFBIG);
 }
 
+std::string TemporaryDirectory() {
+  const std::string chosen = Environment("TMPDIR");
+  std::error_code ignored;
+  return std::filesystem::absolute(chosen.empty() ? "/tmp" : chosen, ignored);
+}
+
+void RemoveTree(const std::string& path) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(path, error), end;
+       !error && entry != end; entry.increment(error)) {
+    if (entry->symlink_status(error).type() == fs::file_type::directory) {
+      chmod(entry->path().c_str(), S_IRWXU);
+    }
+  }
+  fs::remove_all(path, error);
+}
+
 bool WriteAll(int fd, const std::string& bytes) {
   for (size_t done = 0; done < bytes.size();) {
     const ssize_t count = write(fd, bytes.data() + done, bytes.size() - done);

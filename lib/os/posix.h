@@ -93,6 +93,11 @@ absl::StatusOr<std::string> FindProgram(const std::string& name);
 // Reads a configuration file. Errors name it; NotFound means it is absent.
 absl::StatusOr<std::string> ReadFile(const std::string& path);
 
+// $TMPDIR or /tmp, as an absolute path.
+std::string TemporaryDirectory();
+// Removes a folder and all that is in it, read-only folders too.
+void RemoveTree(const std::string& path);
+
 // These two return false, with errno, on failure.
 bool WriteAll(int fd, const std::string& bytes);
 // A reader sees the old file or all of the new one, which keeps the old one's

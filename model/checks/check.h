@@ -75,6 +75,8 @@ struct CheckKind {
   std::string (*describe)(const Wording&);
   // Why a search of this fleet could never find it, or null. May be unset.
   const char* (*why_impossible)(const Scenario& fleet) = nullptr;
+  // It needs events that cannot be seen from outside a real program.
+  bool needs_model = false;
 };
 
 template <typename YourCheck>

@@ -68,7 +68,9 @@ std::pair<History, Verdict> Judge::Finish(sim::Time end) && {
   Verdict verdict;
   for (const auto& [kind, check] : checks_) {
     check->Finish();
-    const bool is_promise = CheckOf(kind).when == CheckKind::When::kPromised;
+    // One that is turned on by name holds for every elector.
+    const bool is_promise = CheckOf(kind).when == CheckKind::When::kPromised &&
+                            !scenario_.checks.enabled.contains(Name(kind));
     for (Violation& violation : check->violations) {
       if (is_promise &&
           !scenario_.candidates[violation.candidate].makes_promises) {

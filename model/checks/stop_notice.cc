@@ -75,7 +75,8 @@ CheckKind StopNoticeCheck() {
           .events = {kTermGranted, kDeadlineSet, kStopNotice, kWorkDraining,
                      kWorkExited, kFrozen, kThawed},
           .create = Create<StopNotice>,
-          .describe = Sentence};
+          .describe = Sentence,
+          .needs_model = true};
 }
 
 }  // namespace tenure::model

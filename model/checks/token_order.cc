@@ -31,7 +31,8 @@ CheckKind TokenOrderCheck() {
           .when = CheckKind::When::kPromised,
           .events = {EventKind::kTermGranted},
           .create = Create<TokenOrder>,
-          .describe = Sentence};
+          .describe = Sentence,
+          .needs_model = true};
 }
 
 }  // namespace tenure::model

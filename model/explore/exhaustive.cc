@@ -127,7 +127,7 @@ class Enumerator {
     tally.Count(scenario, window_, outcome, options_.hunt);
     if (const auto kind =
             options_.hunt.Catch(runner_, scenario, scenario.seed, outcome)) {
-      tally.Report(runner_, {*kind, scenario}, outcome.digest);
+      tally.Report(runner_, {*kind, scenario}, outcome);
     }
     return PlaceAll(menu_, PlacesIn(log, from, window_));
   }

@@ -85,13 +85,19 @@ absl::StatusOr<FailoverReport> MeasureFailover(const Runner& runner,
                                                const Expectation& expectation) {
   Tally all{.counts = {.elector = FleetName(scenario), .runs = runs}};
   std::mutex mutex;
+  absl::Status error;
   const uint64_t done =
       sim::ParallelFor(runs, jobs, [&](uint64_t index, int /*worker*/) {
         const Outcome outcome = runner.Run(scenario, first_seed + index);
         const std::lock_guard lock(mutex);
+        if (outcome.Failed()) {
+          error.Update(AtSeed(outcome.status, first_seed + index));
+          return false;
+        }
         all.Add(scenario, expectation, outcome);
         return outcome.status.ok();
       });
+  if (!error.ok()) return error;
   if (done < runs) {
     return absl::ResourceExhaustedError(absl::StrCat(
         "seed ", first_seed + done, " passes the simulator's limits"));

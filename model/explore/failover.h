@@ -45,7 +45,7 @@ std::optional<size_t> SuccessorTerm(const History& history);
 // ran out, or else no rival could be served either.
 uint64_t NeedlessLosses(const History& history);
 
-// Fails only if a run passes the simulator's limits.
+// Fails if a run cannot be played, or passes the simulator's limits.
 absl::StatusOr<FailoverReport> MeasureFailover(
     const Runner& runner, const Scenario& scenario, uint64_t first_seed,
     uint64_t runs, int jobs, const Expectation& expectation = {});

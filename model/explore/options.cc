@@ -136,14 +136,16 @@ absl::StatusOr<std::vector<const FaultKind*>> ParseFaultKinds(
 
 std::vector<const FaultKind*> SearchOptions::KindsFor(
     const Scenario& fleet) const {
-  if (!kinds.empty()) return kinds;
-  std::vector<const FaultKind*> safe;
+  std::vector<const FaultKind*> chosen = kinds;
   for (const FaultKind& kind : FaultKinds()) {
-    if (kind.searched && kind.searched(fleet, vary_timings)) {
-      safe.push_back(&kind);
+    if (kinds.empty() && kind.searched && kind.searched(fleet, vary_timings)) {
+      chosen.push_back(&kind);
     }
   }
-  return safe;
+  if (real_programs) {
+    std::erase_if(chosen, [](const FaultKind* k) { return k->needs_model; });
+  }
+  return chosen;
 }
 
 }  // namespace tenure::model

@@ -54,12 +54,18 @@ struct SearchOptions {
   std::optional<Duration> max_length;
   // Each seed also draws the fleet's timings and the latency.
   bool vary_timings = false;
+  // Leaves out the kinds that cannot be done to a real program.
+  bool real_programs = false;
   uint64_t first_seed = 1;
   // In all shards together.
   uint64_t runs = 100'000;
   Shard shard;
   int jobs = 1;
 
+  // The seed of this shard's run number `index`, from 0.
+  uint64_t SeedAt(uint64_t index) const {
+    return first_seed + shard.index + index * shard.count;
+  }
   std::vector<const FaultKind*> KindsFor(const Scenario& fleet) const;
 };
 

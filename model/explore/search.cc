@@ -11,11 +11,14 @@
 namespace tenure::model {
 namespace {
 
-constexpr uint64_t kBlock = 8192;
+// The runs of a block up to a finding are played twice, so a block of real
+// programs is short.
+constexpr uint64_t kBlockOfModels = 8192;
+constexpr uint64_t kProgramRunsPerJob = 8;
 
 struct Hit {
   uint64_t index = 0;
-  uint64_t digest = 0;
+  Outcome outcome;
   Finding finding;
 };
 
@@ -58,9 +61,13 @@ void SearchResult::AddCounts(const SearchResult& other) {
 }
 
 void SearchResult::Report(const Runner& runner, Finding found,
-                          uint64_t digest) {
+                          const Outcome& outcome) {
   const Outcome again = runner.Run(found.scenario, found.scenario.seed);
-  diverged = again.digest != digest || !again.verdict.Has(found.kind);
+  if (again.Failed()) error = AtSeed(again.status, found.scenario.seed);
+  diverged = again.digest != outcome.digest || !again.verdict.Has(found.kind);
+  if (diverged) {
+    where_they_part = runner.WhereTheyPart(found.scenario, outcome, again);
+  }
   finding = std::move(found);
 }
 
@@ -74,23 +81,28 @@ SearchResult Search(const Runner& runner, const Scenario& fleet,
   hunt.within_assumptions = options.vary_timings;
   // Returns whether the run is clean.
   const auto run = [&](uint64_t index, Worker& worker) {
-    const Scenario& scenario = worker.drawer.Draw(
-        options.first_seed + shard.index + index * shard.count);
+    const Scenario& scenario = worker.drawer.Draw(options.SeedAt(index));
     const Outcome outcome = runner.Run(scenario, scenario.seed);
     worker.tally.Count(scenario, sim::Time(*scenario.heal), outcome, hunt);
     const std::optional<ViolationKind> kind =
         hunt.Catch(runner, scenario, scenario.seed, outcome);
-    if (kind && (!worker.hit || index < worker.hit->index)) {
+    if (!kind && !outcome.Failed()) return true;
+    if (!worker.hit || index < worker.hit->index) {
       worker.hit = {
-          index, outcome.digest, {*kind, scenario, hunt.within_assumptions}};
+          index,
+          outcome,
+          {kind.value_or(ViolationKind{}), scenario, hunt.within_assumptions}};
     }
-    return !kind;
+    return false;
   };
 
   SearchResult result;
   std::atomic<bool> stopped = false;
+  const uint64_t block = runner.hosting() == Hosting::kModels
+                             ? kBlockOfModels
+                             : kProgramRunsPerJob * options.jobs;
   for (uint64_t first = 0; first < total && !result.finding && !stopped;
-       first += kBlock) {
+       first += block) {
     const auto run_block = [&](uint64_t size) {
       for (Worker& worker : workers) worker.tally = {};
       return sim::ParallelFor(size, options.jobs, [&](uint64_t i, int worker) {
@@ -98,11 +110,14 @@ SearchResult Search(const Runner& runner, const Scenario& fleet,
         return stopped || run(first + i, workers[worker]);
       });
     };
-    const uint64_t size = std::min(kBlock, total - first);
+    const uint64_t size = std::min(block, total - first);
     if (const uint64_t hit = run_block(size); hit < size) {
       for (Worker& worker : workers) {
         if (!worker.hit || worker.hit->index != first + hit) continue;
-        result.Report(runner, worker.hit->finding, worker.hit->digest);
+        const auto& [index, outcome, finding] = *worker.hit;
+        if (outcome.Failed())
+          return {.error = AtSeed(outcome.status, finding.scenario.seed)};
+        result.Report(runner, finding, outcome);
       }
       // Other threads ran past the finding, so count again up to it.
       if (!stopped && !result.diverged) run_block(hit + 1);

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "model/explore/options.h"
@@ -39,12 +40,16 @@ struct SearchResult {
   bool stopped = false;
   // The finding's seed gave another run when it was played again.
   bool diverged = false;
+  // As Runner::WhereTheyPart.
+  std::string where_they_part;
+  // A run could not be played, which ended the search.
+  absl::Status error;
 
   void Count(const Scenario& scenario, sim::Time faults_until,
              const Outcome& outcome, const Hunt& hunt);
   void AddCounts(const SearchResult& other);
-  // Plays it again, to see that it still has the digest that it was found with.
-  void Report(const Runner& runner, Finding found, uint64_t digest);
+  // Plays it again, to see that it still does what it did when it was found.
+  void Report(const Runner& runner, Finding found, const Outcome& outcome);
 };
 
 // Asked often and from every thread, with the runs so far. False stops the

@@ -16,6 +16,7 @@
 #include "model/format/scenario_writer.h"
 #include "model/runner/runner.h"
 #include "model/scenario/scenario.pb.h"
+#include "sim/parallel.h"
 #include "sim/shrink.h"
 
 namespace tenure::model {
@@ -23,9 +24,6 @@ namespace {
 
 using sim::Range;
 using Offer = std::function<bool(const Scenario&)>;
-
-// A simpler schedule often needs other jitter to show the same thing.
-constexpr uint64_t kSeedsTried = 24;
 
 auto Cost(const Scenario& scenario) {
   int features = scenario.heal.has_value() + scenario.lease.has_value() +
@@ -282,7 +280,7 @@ bool ShowsItWhole(const Hunt& hunt, const Outcome& outcome,
 }  // namespace
 
 Shrunk ShrinkFinding(const Runner& runner, const Finding& finding, bool endless,
-                     const KeepGoing& keep_going) {
+                     const KeepGoing& keep_going, const ShrinkEffort& effort) {
   const Hunt hunt{finding.kind, endless, finding.within_assumptions};
   const Duration least_shown = StuckBound(finding.scenario, {});
   Scenario start = WithoutAbsentees(finding.scenario);
@@ -291,18 +289,26 @@ Shrunk ShrinkFinding(const Runner& runner, const Finding& finding, bool endless,
   }
   for (Fault& fault : start.faults) fault.optional = true;
 
+  uint64_t runs_left = effort.max_runs;
   const auto confirm = [&](const Scenario& variant) -> std::optional<Scenario> {
-    std::optional<Scenario> loaded =
-        !keep_going || keep_going(0) ? AsSaved(variant) : std::nullopt;
-    for (uint64_t attempt = 0; loaded && attempt <= kSeedsTried; ++attempt) {
-      if (attempt > 0) loaded->seed = attempt;
-      const Outcome outcome = runner.Run(*loaded, loaded->seed);
-      if (ShowsItWhole(hunt, outcome, least_shown) &&
-          hunt.Catch(runner, *loaded, loaded->seed, outcome)) {
-        return loaded;
-      }
-    }
-    return std::nullopt;
+    if (runs_left == 0 || (keep_going && !keep_going(0))) return std::nullopt;
+    std::optional<Scenario> loaded = AsSaved(variant);
+    if (!loaded) return std::nullopt;
+    const auto seed_of = [&](uint64_t attempt) {
+      return attempt == 0 ? loaded->seed : attempt;
+    };
+    const uint64_t attempts = std::min(effort.seeds(*loaded), runs_left);
+    const uint64_t hit = sim::ParallelFor(
+        attempts, effort.jobs, [&](uint64_t attempt, int /*worker*/) {
+          const Outcome outcome = runner.Run(*loaded, seed_of(attempt));
+          return outcome.Failed() ||
+                 !ShowsItWhole(hunt, outcome, least_shown) ||
+                 !hunt.Catch(runner, *loaded, seed_of(attempt), outcome);
+        });
+    runs_left -= std::min(hit + 1, attempts);
+    if (hit == attempts) return std::nullopt;
+    loaded->seed = seed_of(hit);
+    return loaded;
   };
   Shrunk shrunk{sim::Shrink(
       std::move(start),

@@ -91,7 +91,9 @@ FaultKind ClockFault() {
           .extent = Extent::kWindow,
           .scope = Scope::kNode,
           .adds_up = true,
-          .needs_model = "it reads this machine's clocks",
+          .needs_virtual_time =
+              "it reads this machine's clocks; `tenure run --programs` gives "
+              "it others",
           .defaults = Clock{},
           .read = ReadFields,
           .write = WriteFields,

@@ -122,6 +122,8 @@ struct FaultKind {
   std::optional<EventKind> evidence;
   // Why it cannot be done to a real program, or null.
   const char* needs_model = nullptr;
+  // The same, for one that runs in real time.
+  const char* needs_virtual_time = nullptr;
 
   // Its fields in a file, if it has any.
   std::any defaults;

@@ -77,7 +77,9 @@ void ReadProgram(const Field<schema::Program>& message, Program& program) {
   }
   Read(TENURE_FIELD(message, acts_from), program.acts_from);
   Read(TENURE_FIELD(message, acts_until), program.acts_until);
-  size_t size = program.acts_from.size() + program.acts_until.size();
+  Read(TENURE_FIELD(message, acts_again_from), program.acts_again_from);
+  size_t size = program.acts_from.size() + program.acts_until.size() +
+                program.acts_again_from.size();
   for (const std::string& word : program.command) {
     size += word.size() + kBytesPerWord;
   }

@@ -77,7 +77,9 @@ void WriteCandidate(const Scenario& scenario, const Candidate& candidate,
     out.set_lease_name(scenario.lease_names[candidate.lease]);
   }
   TENURE_SET(out, start, candidate.start);
-  out.set_elector(candidate.elector);
+  if (HasModel(candidate) || candidate.elector != Candidate().elector) {
+    out.set_elector(candidate.elector);
+  }
   WriteSettings(candidate.settings, out);
   if (!candidate.can_watch) out.set_can_watch(false);
   if (!candidate.reloads_token) out.set_reloads_token(false);
@@ -103,6 +105,7 @@ void WriteCandidate(const Scenario& scenario, const Candidate& candidate,
   }
   TENURE_SET(*out.mutable_program(), acts_from, program.acts_from);
   TENURE_SET(*out.mutable_program(), acts_until, program.acts_until);
+  TENURE_SET(*out.mutable_program(), acts_again_from, program.acts_again_from);
 }
 
 std::vector<const pb::FieldDescriptor*> FieldsOf(const pb::Message& message) {
@@ -174,7 +177,9 @@ void WriteExpectation(const Scenario& scenario, const Expectation& expectation,
                       schema::Expect& out) {
   // What one elector does wrong is not expected of another put in its place.
   const std::string& elector = scenario.candidates.front().elector;
-  if (FleetName(scenario) == elector) out.set_elector(elector);
+  if (FleetName(scenario) == elector && HasModel(scenario)) {
+    out.set_elector(elector);
+  }
   for (const ViolationKind kind : expectation.violations) {
     out.add_violation(ViolationNamed(Name(kind)));
   }

@@ -1,15 +1,11 @@
 // A candidate's command and everything it starts, treated as a container is.
-//
-// A keeper process stands between `tenure` and the command. It adopts the
-// command's orphans, and kills them all when the command ends or when `tenure`
-// does, even by KILL.
 
 #ifndef TENURE_MODEL_HOSTS_CHILD_H_
 #define TENURE_MODEL_HOSTS_CHILD_H_
 
-#include <sys/types.h>
-
+#include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>
@@ -29,41 +25,55 @@ using Variables = std::map<std::string, std::string>;
 
 class Child {
  public:
-  // `command[0]` is a path. Call it only while the process has one thread.
-  static absl::StatusOr<std::unique_ptr<Child>> Start(
-      const std::vector<std::string>& command, const Variables& variables);
-
+  // `output` does not block, and ends when every process has.
+  explicit Child(os::Fd output) : output_(std::move(output)) {}
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   // Returns once every process is dead.
-  ~Child();
+  virtual ~Child() = default;
 
   // Sends TERM to the command alone, as the kubelet does.
-  void Terminate() const;
+  virtual void Terminate() = 0;
   // Stops or continues every process.
-  void SetFrozen(bool frozen) const;
+  virtual void SetFrozen(bool frozen) = 0;
 
   // Readable when there is output, or the command has ended.
   int fd() const { return output_.get(); }
   // The new lines of both its outputs. Does not block.
   std::vector<std::string> ReadLines();
+  uint64_t bytes_read() const { return bytes_read_; }
   // Set once ReadLines has returned the last line: 128 + N for signal N.
   std::optional<int> status() const { return status_; }
 
  private:
-  Child(pid_t keeper, os::Fd orders, os::Fd output)
-      : keeper_(keeper),
-        orders_(std::move(orders)),
-        output_(std::move(output)) {}
+  // Called once, when the output has ended. Returns the status.
+  virtual int Collect() = 0;
 
-  void Order(int signal) const;
-  void Collect();
-
-  const pid_t keeper_;
-  os::Fd orders_;
   const os::Fd output_;
   std::string line_;
+  uint64_t bytes_read_ = 0;
   std::optional<int> status_;
+};
+
+// Where one candidate's program runs: in real time, or in virtual time.
+class Launcher {
+ public:
+  struct Listener {
+    // It does not block.
+    os::Fd fd;
+    // At which the program reaches it, on 127.0.0.1.
+    int port = 0;
+  };
+
+  virtual ~Launcher() = default;
+
+  virtual absl::StatusOr<Listener> Listen() = 0;
+  // `command[0]` is a path. Call it only while the process has one thread.
+  virtual absl::StatusOr<std::unique_ptr<Child>> Start(
+      const std::vector<std::string>& command, const Variables& variables) = 0;
+  virtual void SetClock(int64_t rate_ppm, std::chrono::microseconds step) = 0;
+  // How much one start of the program may print.
+  virtual uint64_t max_output_bytes() const = 0;
 };
 
 }  // namespace tenure::model

@@ -86,30 +86,16 @@ absl::StatusOr<Pattern> CompileField(const char* field,
       absl::StrCat(field, ": ", pattern.status().message()));
 }
 
-}  // namespace
-
-absl::StatusOr<Pattern> Pattern::Compile(const std::string& text) {
-  Pattern pattern;
-  if (text.empty()) return pattern;
-  pattern.expression_ = std::make_shared<const RE2>(text, RE2::Quiet);
-  if (pattern.expression_->ok()) return pattern;
-  return absl::InvalidArgumentError(pattern.expression_->error());
-}
-
-bool Pattern::Matches(const std::string& line) const {
-  return expression_ && RE2::PartialMatch(line, *expression_);
-}
-
 absl::StatusOr<Launch> MakeLaunch(const std::string& path,
-                                  const Candidate& candidate,
-                                  bool has_own_program) {
+                                  const Candidate& candidate) {
   if (candidate.work.write_every > Duration(0)) {
     return absl::InvalidArgumentError(
         "write_every needs the simulated resource, which no real process has");
   }
-  TENURE_ASSIGN_OR_RETURN(const Program program, has_own_program
-                                                     ? candidate.program
-                                                     : TenureExec(candidate));
+  TENURE_ASSIGN_OR_RETURN(const Program program,
+                          candidate.program.command.empty()
+                              ? TenureExec(candidate)
+                              : candidate.program);
   if (program.acts_from.empty()) {
     return absl::InvalidArgumentError(
         "its program needs acts_from: a pattern for the line that it prints "
@@ -138,7 +124,37 @@ absl::StatusOr<Launch> MakeLaunch(const std::string& path,
                           CompileField("acts_from", program.acts_from));
   TENURE_ASSIGN_OR_RETURN(launch.acts_until,
                           CompileField("acts_until", program.acts_until));
+  TENURE_ASSIGN_OR_RETURN(
+      launch.acts_again_from,
+      CompileField("acts_again_from", program.acts_again_from));
   return launch;
+}
+
+}  // namespace
+
+absl::StatusOr<Pattern> Pattern::Compile(const std::string& text) {
+  Pattern pattern;
+  if (text.empty()) return pattern;
+  pattern.expression_ = std::make_shared<const RE2>(text, RE2::Quiet);
+  if (pattern.expression_->ok()) return pattern;
+  return absl::InvalidArgumentError(pattern.expression_->error());
+}
+
+bool Pattern::Matches(const std::string& line) const {
+  return expression_ && RE2::PartialMatch(line, *expression_);
+}
+
+absl::StatusOr<std::vector<Launch>> MakeLaunches(const std::string& path,
+                                                 const Scenario& scenario) {
+  std::vector<Launch> launches;
+  for (const Candidate& candidate : scenario.candidates) {
+    absl::StatusOr<Launch> launch = MakeLaunch(path, candidate);
+    if (!launch.ok()) {
+      return AboutCandidate(path, candidate, launch.status().message());
+    }
+    launches.push_back(*std::move(launch));
+  }
+  return launches;
 }
 
 absl::Status AboutCandidate(const std::string& path, const Candidate& candidate,

@@ -22,6 +22,7 @@ class Pattern {
  public:
   // Empty text matches nothing.
   static absl::StatusOr<Pattern> Compile(const std::string& text);
+  bool empty() const { return expression_ == nullptr; }
   bool Matches(const std::string& line) const;
 
  private:
@@ -36,12 +37,13 @@ struct Launch {
   Variables variables;
   Pattern acts_from;
   Pattern acts_until;
+  Pattern acts_again_from;
 };
 
-// Its own `program`, or else `tenure exec`. `path` is the scenario's file.
-absl::StatusOr<Launch> MakeLaunch(const std::string& path,
-                                  const Candidate& candidate,
-                                  bool has_own_program);
+// For each candidate its own `program`, or else `tenure exec`. `path` is the
+// scenario's file.
+absl::StatusOr<std::vector<Launch>> MakeLaunches(const std::string& path,
+                                                 const Scenario& scenario);
 
 // An error at the candidate's line.
 absl::Status AboutCandidate(const std::string& path, const Candidate& candidate,

@@ -44,7 +44,12 @@ class Http2Codec final : public HttpCodec {
     nghttp2_session_callbacks_set_on_data_chunk_recv_callback(on, OnData);
     nghttp2_session_callbacks_set_on_frame_recv_callback(on, OnFrame);
     nghttp2_session_callbacks_set_on_stream_close_callback(on, OnClose);
-    nghttp2_session_server_new(&session_, on, this);
+    // nghttp2 limits resets by the real clock, and virtual time outruns that.
+    nghttp2_option* option = nullptr;
+    nghttp2_option_new(&option);
+    nghttp2_option_set_stream_reset_rate_limit(option, UINT64_MAX, 0);
+    nghttp2_session_server_new2(&session_, on, this, option);
+    nghttp2_option_del(option);
     nghttp2_session_callbacks_del(on);
     const nghttp2_settings_entry limit = {
         NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, kMaxStreams};

@@ -1,15 +1,19 @@
+// For RAND_set_rand_method, the one way to replace every draw.
+#define OPENSSL_SUPPRESS_DEPRECATED
+
 #include "model/kubernetes/tls.h"
 
 #include <openssl/err.h>
 #include <openssl/pem.h>
+#include <openssl/rand.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
 #include <array>
-#include <chrono>
 #include <utility>
 
 #include "absl/status/status.h"
+#include "sim/chooser.h"
 
 namespace tenure::model {
 namespace {
@@ -33,14 +37,15 @@ bool AddExtension(X509* certificate, int kind, const char* value) {
   return extension && X509_add_ext(certificate, extension.get(), -1) == 1;
 }
 
+// It is valid on any date that a clock fault can give its client.
 bool SelfSign(X509* certificate, EVP_PKEY* key) {
-  constexpr std::chrono::seconds kSlack = std::chrono::hours(1);
-  constexpr std::chrono::seconds kLife = std::chrono::days(400);
   X509_NAME* name = X509_get_subject_name(certificate);
   return X509_set_version(certificate, X509_VERSION_3) == 1 &&
          ASN1_INTEGER_set(X509_get_serialNumber(certificate), 1) == 1 &&
-         X509_gmtime_adj(X509_getm_notBefore(certificate), -kSlack.count()) &&
-         X509_gmtime_adj(X509_getm_notAfter(certificate), kLife.count()) &&
+         ASN1_TIME_set_string_X509(X509_getm_notBefore(certificate),
+                                   "19700101000000Z") == 1 &&
+         ASN1_TIME_set_string_X509(X509_getm_notAfter(certificate),
+                                   "99991231235959Z") == 1 &&
          X509_NAME_add_entry_by_txt(
              name, "CN", MBSTRING_ASC,
              reinterpret_cast<const unsigned char*>("tenure live"), -1, -1,
@@ -82,7 +87,22 @@ absl::StatusOr<TlsIdentity> NewTlsIdentity() {
                                cause.data());
   }
   SSL_CTX_set_alpn_select_cb(context.get(), ChooseProtocol, nullptr);
+  // A ticket would carry the real time.
+  SSL_CTX_set_num_tickets(context.get(), 0);
   return TlsIdentity{std::move(context), Drain(pem.get())};
+}
+
+void SeedTls(uint64_t seed) {
+  static uint64_t draws = 0;
+  draws = sim::Mix(seed);
+  static constexpr RAND_METHOD kSeeded = {
+      .bytes =
+          [](unsigned char* bytes, int size) {
+            for (int i = 0; i < size; ++i) bytes[i] = sim::Mix(++draws);
+            return 1;
+          },
+      .status = [] { return 1; }};
+  RAND_set_rand_method(&kSeeded);
 }
 
 TlsStream::TlsStream(const TlsIdentity& identity)

@@ -5,6 +5,7 @@
 
 #include <openssl/types.h>
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -20,6 +21,11 @@ struct TlsIdentity {
 };
 
 absl::StatusOr<TlsIdentity> NewTlsIdentity();
+
+// From now on, all of this process's keys and handshakes follow from the seed,
+// and so are no secret. A signature's length varies with them, and a client may
+// do more or less for it.
+void SeedTls(uint64_t seed);
 
 class TlsStream {
  public:

@@ -2,20 +2,18 @@
 
 #include <poll.h>
 #include <sys/signalfd.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
-#include <filesystem>
-#include <memory>
-#include <system_error>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "lib/os/posix.h"
-#include "model/hosts/live_host.h"
-#include "model/runner/simulation.h"
+#include "lib/os/status_macros.h"
+#include "model/hosts/live_launcher.h"
+#include "model/runner/real_run.h"
 
 namespace tenure::model {
 namespace {
@@ -52,15 +50,11 @@ class TemporaryFolder {
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder() {
-    std::error_code ignored;
-    if (!path_.empty()) std::filesystem::remove_all(path_, ignored);
+    if (!path_.empty()) os::RemoveTree(path_);
   }
 
   absl::Status Create() {
-    const std::string parent = os::Environment("TMPDIR");
-    std::error_code ignored;
-    std::string path = std::filesystem::absolute(
-        (parent.empty() ? "/tmp" : parent) + "/tenure-live-XXXXXX", ignored);
+    std::string path = os::TemporaryDirectory() + "/tenure-live-XXXXXX";
     if (mkdtemp(path.data()) == nullptr) {
       return absl::UnavailableError(
           absl::StrCat("cannot create ", path, ": ", os::ErrnoText(errno)));
@@ -69,91 +63,28 @@ class TemporaryFolder {
     return absl::OkStatus();
   }
 
-  // A failure shows when a file is written there.
-  std::string Subfolder(int number) const {
-    std::string path = absl::StrCat(path_, "/", number);
-    mkdir(path.c_str(), S_IRWXU);
-    return path;
-  }
+  const std::string& path() const { return path_; }
 
  private:
   std::string path_;
 };
 
-class Loop {
- public:
-  Loop(Simulation& simulation, MonoTime began)
-      : simulation_(simulation), began_(began) {}
-
-  std::unique_ptr<Host> Add(std::unique_ptr<LiveHost> host) {
-    hosts_.push_back(host.get());
-    return host;
-  }
-
-  // `path` is for errors.
-  absl::Status Run(const DeferredSignals& signals, const std::string& path) {
-    const Scenario& scenario = simulation_.world().context.scenario;
-    const sim::Time end(scenario.duration);
-    for (sim::Time now; now < end && !simulation_.too_big();) {
-      now = std::min(Elapsed(), end);
-      CatchUp(now);
-      for (LiveHost* host : hosts_) host->Read();
-      CatchUp(now);
-      for (size_t i = 0; i < hosts_.size(); ++i) {
-        const absl::Status& failure = hosts_[i]->failure();
-        if (!failure.ok()) {
-          return AboutCandidate(path, scenario.candidates[i],
-                                failure.message());
-        }
-      }
-      if (!Wait(signals, end)) return absl::CancelledError("interrupted");
-    }
-    return absl::OkStatus();
-  }
-
-  Duration worst_lag() const { return worst_lag_; }
-
- private:
-  sim::Time Elapsed() const { return sim::Time(os::MonoNow() - began_); }
-
-  void CatchUp(sim::Time now) {
-    simulation_.RunUntil(now);
-    for (LiveHost* host : hosts_) host->Write();
-  }
-
-  // Returns false if a signal came.
-  bool Wait(const DeferredSignals& signals, sim::Time end) {
-    std::vector<pollfd> fds = {{signals.fd(), POLLIN}, {alarm_.fd(), POLLIN}};
-    for (const LiveHost* host : hosts_) host->AddToPoll(fds);
-    const sim::Time due =
-        std::min(simulation_.world().context.queue.NextTime(), end);
-    alarm_.Set(began_ + due.time_since_epoch());
+// `worst_lag` is the longest that it was late for something due.
+absl::Status KeepUp(RealRun& run, MonoTime began,
+                    const DeferredSignals& signals, Duration& worst_lag) {
+  const auto elapsed = [began] { return sim::Time(os::MonoNow() - began); };
+  const os::Alarm alarm;
+  while (!run.IsOver()) {
+    TENURE_RETURN_IF_ERROR(run.CatchUp(elapsed()));
+    std::vector<pollfd> fds = {{signals.fd(), POLLIN}, {alarm.fd(), POLLIN}};
+    run.AddToPoll(fds);
+    const sim::Time due = run.NextTime();
+    alarm.Set(began + due.time_since_epoch());
     poll(fds.data(), fds.size(), -1);
-    worst_lag_ = std::max(worst_lag_, Elapsed() - due);
-    return fds[0].revents == 0;
+    worst_lag = std::max(worst_lag, elapsed() - due);
+    if (fds[0].revents != 0) return absl::CancelledError("interrupted");
   }
-
-  Simulation& simulation_;
-  const MonoTime began_;
-  const os::Alarm alarm_;
-  std::vector<LiveHost*> hosts_;
-  Duration worst_lag_{0};
-};
-
-// A program's identity seldom says which candidate it is.
-std::vector<std::string> NameHolders(const Scenario& scenario,
-                                     Gateway& gateway) {
-  constexpr size_t kMaxShownBytes = 253;
-  std::vector<std::string> identities =
-      gateway.api.codec().identities().texts();
-  for (const auto& [identity, index] : gateway.claims) {
-    std::string& text = identities[static_cast<size_t>(identity) - 1];
-    const std::string& name = scenario.candidates[index].name;
-    if (text != name) {
-      text = absl::StrCat(name, " (", text.substr(0, kMaxShownBytes), ")");
-    }
-  }
-  return identities;
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -163,30 +94,23 @@ Outcome LiveRunner::DoRun(const Scenario& scenario, uint64_t seed,
   const DeferredSignals signals;
   TemporaryFolder folder;
   if (absl::Status status = folder.Create(); !status.ok()) return {status};
-  const absl::StatusOr<TlsIdentity> tls = NewTlsIdentity();
-  if (!tls.ok()) return {tls.status()};
 
   const Now start = os::ReadClocks();
   Scenario today = scenario;
   today.date = start.wall;
-  Simulation simulation(today, seed, log);
-  Gateway gateway{simulation.server(), *tls};
-  // The codec and the scenario then agree on their handles.
-  for (const std::string& identity : scenario.identities) {
-    gateway.api.codec().identities().Add(identity);
+  RealRun run(path_, today, seed, log);
+  const auto live = [](const Candidate&, const std::string&) {
+    return NewLiveLauncher();
+  };
+  if (absl::Status status = run.AddHosts(folder.path(), live, echo_);
+      !status.ok()) {
+    return {status};
   }
-  if (log != nullptr) log->texts = gateway.notes;
-  Loop loop(simulation, start.mono);
-  simulation.AddHosts([&](Process& process) {
-    return loop.Add(
-        std::make_unique<LiveHost>(process, gateway, launches_[process.index()],
-                                   folder.Subfolder(process.index()), echo_));
-  });
-  const absl::Status status = loop.Run(signals, path_);
-  Outcome outcome = std::move(simulation).Finish();
+  Duration worst_lag{0};
+  const absl::Status status = KeepUp(run, start.mono, signals, worst_lag);
+  Outcome outcome = std::move(run).Finish();
   outcome.status.Update(status);
-  outcome.identities = NameHolders(scenario, gateway);
-  outcome.worst_lag = loop.worst_lag();
+  outcome.worst_lag = worst_lag;
   return outcome;
 }
 

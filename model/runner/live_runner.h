@@ -4,9 +4,7 @@
 #include <ostream>
 #include <string>
 #include <utility>
-#include <vector>
 
-#include "model/hosts/launch.h"
 #include "model/runner/runner.h"
 
 namespace tenure::model {
@@ -17,17 +15,18 @@ namespace tenure::model {
 // thread.
 class LiveRunner final : public Runner {
  public:
-  // `launches` is by candidate, and `path` is for errors. `echo`, if not null,
-  // gets the programs' output.
-  LiveRunner(std::string path, std::vector<Launch> launches, std::ostream* echo)
-      : path_(std::move(path)), launches_(std::move(launches)), echo_(echo) {}
+  // `path` is the scenario's file. `echo`, if not null, gets the programs'
+  // output.
+  LiveRunner(std::string path, std::ostream* echo)
+      : path_(std::move(path)), echo_(echo) {}
+
+  Hosting hosting() const override { return Hosting::kLive; }
 
  private:
   Outcome DoRun(const Scenario& scenario, uint64_t seed,
                 EventLog* log) const override;
 
   std::string path_;
-  std::vector<Launch> launches_;
   std::ostream* echo_;
 };
 

@@ -8,6 +8,11 @@
 
 namespace tenure::model {
 
+absl::Status AtSeed(const absl::Status& status, uint64_t seed) {
+  return {status.code(),
+          absl::StrCat(status.message(), "\n(on seed ", seed, ")")};
+}
+
 bool NothingHappened(const Expectation& expectation, const History& history) {
   return history.terms.empty() && expectation.violations.empty();
 }

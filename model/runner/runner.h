@@ -2,6 +2,7 @@
 #define TENURE_MODEL_RUNNER_RUNNER_H_
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,7 @@
 #include "model/events/event_log.h"
 #include "model/scenario/scenario.h"
 #include "model/world/coverage.h"
+#include "sim/supervisor/trace.h"
 
 namespace tenure::model {
 
@@ -32,7 +34,23 @@ struct Outcome {
   // longest that the server was late for something due.
   std::vector<std::string> identities;
   Duration worst_lag{0};
+
+  // Of real programs in virtual time: each call that they made, whether the
+  // real clock had a say in their order, and what the user should be told of
+  // them.
+  std::shared_ptr<const sim::supervisor::Trace> trace;
+  bool preempted = false;
+  std::vector<std::string> remarks;
+
+  // It could not be played, as when a program does not start. One that only
+  // grew too large is still judged as far as it went.
+  bool Failed() const {
+    return !status.ok() && !absl::IsResourceExhausted(status);
+  }
 };
+
+// Adds the seed to the error of one run among many.
+absl::Status AtSeed(const absl::Status& status, uint64_t seed);
 
 // Nobody led, and no violation was expected that would show something instead.
 bool NothingHappened(const Expectation& expectation, const History& history);
@@ -41,6 +59,9 @@ bool NothingHappened(const Expectation& expectation, const History& history);
 std::vector<std::string> Mismatches(const Expectation& expectation,
                                     const Scenario& scenario,
                                     const Outcome& outcome);
+
+// What stands for the candidates, and in which time.
+enum class Hosting : uint8_t { kModels, kPrograms, kLive };
 
 // All that search, bench, tune and shrinking know of how a scenario is played.
 // A run may take seconds.
@@ -51,6 +72,15 @@ class Runner {
   Outcome Run(const Scenario& scenario, uint64_t seed,
               EventLog* log = nullptr) const {
     return DoRun(scenario, seed, log);
+  }
+
+  virtual Hosting hosting() const { return Hosting::kModels; }
+  // For two runs of one seed that have different digests: a sentence on where
+  // they first differ, or "" if that cannot be told.
+  virtual std::string WhereTheyPart(const Scenario& /*scenario*/,
+                                    const Outcome& /*first*/,
+                                    const Outcome& /*second*/) const {
+    return "";
   }
 
  private:

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "lib/protocol.h"
+#include "sim/drifting_clock.h"
 #include "sim/time.h"
 
 namespace tenure::model {
@@ -48,7 +49,7 @@ struct Trigger {
 
 enum class Only : uint8_t { kAll, kRead, kWrite };
 
-inline constexpr int64_t kTrueRatePpm = 1'000'000;
+using sim::kTrueRatePpm;
 
 struct Fault {
   const FaultKind* kind = nullptr;

@@ -64,6 +64,11 @@ absl::Status ErrorAt(const std::string& path, int line,
   return absl::InvalidArgumentError(absl::StrCat(path, ":", line, ": ", cause));
 }
 
+bool HasModel(const Scenario& scenario) {
+  return std::ranges::all_of(scenario.candidates,
+                             [](const Candidate& c) { return HasModel(c); });
+}
+
 std::string FleetName(const Scenario& scenario) {
   std::vector<std::string> electors;
   for (const Candidate& candidate : scenario.candidates) {

@@ -52,6 +52,7 @@ struct Program {
   std::vector<std::string> command;
   std::string acts_from;
   std::string acts_until;
+  std::string acts_again_from;
 };
 
 struct Candidate {
@@ -155,6 +156,13 @@ int64_t ClockLeewayPpm(const Scenario& scenario);
 // "path:line: cause".
 absl::Status ErrorAt(const std::string& path, int line,
                      const std::string& cause);
+
+// Whether `elector` says what the candidate is, and is not just the default
+// beside a program of unknown make.
+inline bool HasModel(const Candidate& candidate) {
+  return candidate.program.command.empty() || candidate.elector_written;
+}
+bool HasModel(const Scenario& scenario);
 
 // The one elector of the fleet, or its electors joined by "+".
 std::string FleetName(const Scenario& scenario);

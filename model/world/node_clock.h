@@ -1,12 +1,11 @@
 #ifndef TENURE_MODEL_WORLD_NODE_CLOCK_H_
 #define TENURE_MODEL_WORLD_NODE_CLOCK_H_
 
-#include <algorithm>
 #include <chrono>
 #include <cstdint>
 
 #include "lib/protocol.h"
-#include "model/scenario/fault.h"
+#include "sim/drifting_clock.h"
 #include "sim/time.h"
 
 namespace tenure::model {
@@ -25,46 +24,26 @@ class NodeClock {
   }
 
   MonoTime Monotonic(sim::Time time) const {
-    if (rate_ppm_ == kTrueRatePpm) [[likely]] {
-      return mono_base_ + (time - true_base_);
-    }
-    return mono_base_ + Scale(time - true_base_, rate_ppm_, kTrueRatePpm, 0);
+    return MonoTime(monotonic_.Read(time));
   }
 
   // The first true instant at which the clock shows `time` or later.
   sim::Time When(MonoTime time) const {
-    if (time == kNever) return sim::kEndOfTime;
-    const Duration ahead = std::max(time - mono_base_, Duration(0));
-    if (rate_ppm_ == kTrueRatePpm) [[likely]] {
-      return true_base_ + ahead;
-    }
-    return true_base_ + Scale(ahead, kTrueRatePpm, rate_ppm_, rate_ppm_ - 1);
+    static_assert(kNever.time_since_epoch() == Duration::max());
+    return monotonic_.When(time.time_since_epoch());
   }
 
   void Adjust(sim::Time now, int64_t rate_ppm,
               std::chrono::microseconds wall_offset) {
     wall_offset_ = wall_offset;
-    if (rate_ppm == rate_ppm_) return;
-    mono_base_ = Monotonic(now);
-    true_base_ = now;
-    rate_ppm_ = rate_ppm;
+    monotonic_.SetRate(now, rate_ppm);
   }
 
  private:
   // Not zero, so that confusing this clock with true time shows.
   static constexpr MonoTime kBoot{std::chrono::hours(1000)};
 
-  static Duration Scale(Duration duration, int64_t times, int64_t over,
-                        int64_t round) {
-    const __int128_t scaled =
-        (static_cast<__int128_t>(duration.count()) * times + round) / over;
-    return Duration(
-        static_cast<int64_t>(std::min<__int128_t>(scaled, INT64_MAX / 2)));
-  }
-
-  sim::Time true_base_;
-  MonoTime mono_base_ = kBoot;
-  int64_t rate_ppm_ = kTrueRatePpm;
+  sim::DriftingClock monotonic_{kBoot.time_since_epoch()};
   WallTime wall_at_zero_;
   std::chrono::microseconds wall_offset_{0};
 };

@@ -19,6 +19,7 @@ _REPOSITORIES = {
     }),
     "com_googlesource_code_re2": ("libre2-dev", {":re2": "re2"}),
     "curl": ("libcurl4-openssl-dev", {":curl": "libcurl"}),
+    "libseccomp": ("libseccomp-dev", {":libseccomp": "libseccomp"}),
     "nghttp2": ("libnghttp2-dev", {":nghttp2": "libnghttp2"}),
     "nlohmann_json": ("nlohmann-json3-dev", {":json": "nlohmann_json"}),
     "openssl": ("libssl-dev", {":ssl": "openssl"}),

@@ -15,12 +15,13 @@ _USES = {
     "model/explore": ["model/format", "model/runner"],
     "model/faults": ["model/kubernetes"],
     "model/format": ["model/checks", "model/electors", "model/faults"],
-    "model/hosts": ["model/kubernetes"],
+    "model/hosts": ["model/kubernetes", "sim/supervisor"],
     "model/kubernetes": ["model/world"],
     "model/runner": ["model/checks", "model/faults", "model/hosts"],
     "model/scenario": ["sim"],
     "model/world": ["model/events"],
     "sim": ["lib/os"],
+    "sim/supervisor": ["sim"],
 }
 
 def _reach(folder):

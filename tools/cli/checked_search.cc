@@ -9,6 +9,7 @@
 #include "tools/cli/replay.h"
 #include "tools/cli/shard.h"
 #include "tools/cli/test_cases.h"
+#include "tools/report/programs.h"
 
 DEFINE_string(
     hunt, "",
@@ -18,6 +19,8 @@ DEFINE_string(
     "kinds of fault, or the groups network, server and process, with commas");
 DEFINE_bool(vary_timings, false,
             "also draw the fleet's timings and the latency for each seed");
+DEFINE_bool(guide, true,
+            "with --programs, first try what the candidates' models fail on");
 
 namespace tenure::cli {
 namespace {
@@ -27,9 +30,15 @@ std::string WhyItCannotOccur(model::ViolationKind kind,
                              const model::Scenario& fleet, bool vary_timings) {
   using When = model::CheckKind::When;
   const model::CheckKind& check = CheckOf(kind);
+  if (FLAGS_programs && check.needs_model) {
+    return "it cannot be seen from outside a real process";
+  }
+  const auto promises = [](const model::Candidate& candidate) {
+    return candidate.makes_promises && (!FLAGS_programs || HasModel(candidate));
+  };
   if (check.when == When::kPromised &&
-      std::ranges::none_of(fleet.candidates,
-                           &model::Candidate::makes_promises)) {
+      !fleet.checks.enabled.contains(check.name) &&
+      std::ranges::none_of(fleet.candidates, promises)) {
     return "it is checked only for tenure, which is not in this fleet";
   }
   const bool varied =
@@ -49,20 +58,35 @@ std::string WhyItCannotOccur(model::ViolationKind kind,
 absl::StatusOr<model::SearchOptions> SearchOptionsFor(
     const std::string& path, const model::Scenario& fleet) {
   model::SearchOptions options{.vary_timings = FLAGS_vary_timings,
+                               .real_programs = FLAGS_programs,
                                .first_seed = FirstSeed(fleet.seed)};
   TENURE_ASSIGN_OR_RETURN(options.hunt, model::ParseHunt(FLAGS_hunt));
   TENURE_ASSIGN_OR_RETURN(options.kinds, model::ParseFaultKinds(FLAGS_faults));
   TENURE_ASSIGN_OR_RETURN(options.shard, CurrentShard());
   TENURE_ASSIGN_OR_RETURN(options.jobs, Jobs());
+  if (FLAGS_programs && options.vary_timings) {
+    return absl::InvalidArgumentError(
+        "--vary_timings is for models: a real program may not take its timings "
+        "from the file");
+  }
+  if (WasGiven("guide") && !FLAGS_programs) {
+    return absl::InvalidArgumentError(
+        "--guide is for a search with --programs");
+  }
   for (const model::FaultKind* kind : options.kinds) {
     const char* why =
         kind->why_ignored
             ? kind->why_ignored(model::MakeFault(kind->name), fleet)
             : nullptr;
+    if (FLAGS_programs && kind->needs_model) {
+      why = "cannot be applied to a real process, and is left out";
+    }
     if (why == nullptr) continue;
     const std::string problem =
         absl::StrCat(path, ": --faults=", kind->name, " ", why);
-    if (options.kinds.size() == 1) return absl::InvalidArgumentError(problem);
+    if (options.kinds.size() == 1 || options.KindsFor(fleet).empty()) {
+      return absl::InvalidArgumentError(problem);
+    }
     Warn(problem);
   }
   if (!options.hunt.kind) return options;
@@ -75,9 +99,29 @@ absl::StatusOr<model::SearchOptions> SearchOptionsFor(
   return options;
 }
 
+model::SearchResult RunSearch(const model::Runner& runner,
+                              const model::Scenario& fleet,
+                              const model::SearchOptions& options,
+                              const model::KeepGoing& keep_going,
+                              std::optional<model::Guidance>& guidance) {
+  if (!options.real_programs || !FLAGS_guide || !HasModel(fleet)) {
+    return Search(runner, fleet, options, keep_going);
+  }
+  return SearchGuided(model::ModelRunner(), runner, fleet, options, keep_going,
+                      guidance.emplace());
+}
+
 absl::Status CheckResult(const std::string& path, const model::Scenario& fleet,
                          const model::SearchResult& result,
                          uint64_t max_cut_short) {
+  if (!result.error.ok()) return result.error;
+  if (result.diverged && FLAGS_programs) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        path, ": the programs showed ", Name(result.finding->kind), " on seed ",
+        result.finding->scenario.seed,
+        ", but that seed then gave another run, so it cannot be shrunk. ",
+        result.where_they_part, " ", report::kCausesOfDivergence));
+  }
   if (result.diverged) {
     return NotDeterministic(path, fleet, result.finding->scenario.seed);
   }

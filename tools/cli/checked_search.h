@@ -5,10 +5,11 @@
 #define TENURE_TOOLS_CLI_CHECKED_SEARCH_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "model/explore/search.h"
+#include "model/explore/guided_search.h"
 
 namespace tenure::cli {
 
@@ -17,7 +18,19 @@ namespace tenure::cli {
 absl::StatusOr<model::SearchOptions> SearchOptionsFor(
     const std::string& path, const model::Scenario& fleet);
 
-// An error if the search diverged, or found nothing and showed nothing either.
+// How many seeds a search of real programs takes unless it is told.
+inline constexpr uint64_t kUsualProgramRuns = 500;
+
+// Real programs are guided by their models, if they have any and --guide is on.
+// `guidance` is then set.
+model::SearchResult RunSearch(const model::Runner& runner,
+                              const model::Scenario& fleet,
+                              const model::SearchOptions& options,
+                              const model::KeepGoing& keep_going,
+                              std::optional<model::Guidance>& guidance);
+
+// An error if the search failed or diverged, or found nothing and showed
+// nothing either.
 absl::Status CheckResult(const std::string& path, const model::Scenario& fleet,
                          const model::SearchResult& result,
                          uint64_t max_cut_short);

@@ -18,6 +18,8 @@ DECLARE_uint64(runs);
 DECLARE_int32(jobs);
 DECLARE_bool(json);
 DECLARE_bool(verbose);
+DECLARE_bool(programs);
+DECLARE_bool(show_output);
 DECLARE_string(out);
 DECLARE_string(html);
 DECLARE_string(junit);

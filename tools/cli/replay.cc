@@ -1,24 +1,55 @@
 #include "tools/cli/replay.h"
 
-#include <algorithm>
-#include <compare>
-#include <limits>
+#include <map>
 #include <mutex>
+#include <optional>
+#include <tuple>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "lib/os/status_macros.h"
+#include "nlohmann/json.hpp"
 #include "sim/parallel.h"
+#include "tools/cli/choose_runner.h"
 #include "tools/cli/command.h"
 #include "tools/cli/files.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/real_programs.h"
 #include "tools/cli/test_cases.h"
 #include "tools/report/figures.h"
 #include "tools/report/policy.h"
+#include "tools/report/programs.h"
+#include "tools/report/run_json.h"
 #include "tools/report/story.h"
 #include "tools/report/words.h"
 
 namespace tenure::cli {
+namespace {
+
+// Of many runs, the least is the one to show.
+auto Rank(const report::RunResult& run, const Seeds& seeds) {
+  return std::tuple(run.outcome.status.ok(), run.ok(), run.deterministic(),
+                    run.seed - seeds.first);
+}
+
+// Takes lines in any order.
+class LinesInOrder {
+ public:
+  void Print(uint64_t index, std::string line, std::ostream& out) {
+    early_[index] = std::move(line);
+    while (const auto due = early_.extract(next_)) {
+      out << due.mapped() << "\n";
+      ++next_;
+    }
+  }
+
+ private:
+  std::map<uint64_t, std::string> early_;
+  uint64_t next_ = 0;
+};
+
+}  // namespace
 
 absl::Status InFile(const std::string& path, const absl::Status& status) {
   if (!absl::IsResourceExhausted(status)) return status;
@@ -36,38 +67,52 @@ absl::Status NotDeterministic(const std::string& path,
 
 absl::StatusOr<Replayed> Replay(const std::string& path,
                                 const model::TestCase& test_case,
-                                uint64_t first_seed, uint64_t runs, int jobs,
-                                bool with_log) {
-  // The least is the one to show.
-  struct Sample {
-    bool fits = true;
-    bool ok = true;
-    uint64_t index = std::numeric_limits<uint64_t>::max();
-    uint64_t digest = 0;
-
-    auto operator<=>(const Sample&) const = default;
-  };
+                                const Seeds& seeds, bool with_log,
+                                std::ostream* json) {
+  const auto runner = ChooseRunner(path);
+  const bool real = runner->hosting() != model::Hosting::kModels;
   const report::Stopwatch stopwatch;
-  Replayed replayed;
-  Sample shown;
+  std::optional<Replayed> replayed;
+  model::SeedRanges ranges;
+  LinesInOrder lines;
   std::mutex mutex;
-  sim::ParallelFor(runs, jobs, [&](uint64_t index, int /*worker*/) {
-    const report::RunResult run =
-        report::RunOnce(test_case, first_seed + index, false);
-    const bool fits = run.outcome.status.ok();
-    const std::lock_guard lock(mutex);
-    replayed.ranges.Add(run.outcome, run.ok());
-    shown = std::min(shown, Sample{fits, run.ok(), index, run.outcome.digest});
-    return fits;
-  });
-  replayed.run = report::RunOnce(test_case, first_seed + shown.index,
-                                 shown.fits && (with_log || !shown.ok));
-  TENURE_RETURN_IF_ERROR(InFile(path, replayed.run.outcome.status));
-  if (replayed.run.outcome.digest != shown.digest) {
-    return NotDeterministic(path, test_case.scenario, replayed.run.seed);
+  sim::ParallelFor(
+      seeds.count, seeds.jobs, [&](uint64_t index, int /*worker*/) {
+        report::RunResult run =
+            report::RunOnce(*runner, test_case, seeds.first + index, real);
+        if (real && run.outcome.status.ok() && (index == 0 || !run.ok())) {
+          run.outcome.status = PlayAgain(*runner, test_case, run);
+        }
+        const bool complete = run.outcome.status.ok();
+        std::string line = json != nullptr && complete
+                               ? report::Dump(report::RunJson(run))
+                               : "";
+        const std::lock_guard lock(mutex);
+        if (!line.empty()) lines.Print(index, std::move(line), *json);
+        if (!run.outcome.Failed()) ranges.Add(run.outcome, run.ok());
+        if (!replayed || Rank(run, seeds) < Rank(replayed->run, seeds)) {
+          replayed = {std::move(run)};
+        }
+        return complete;
+      });
+  report::RunResult& shown = replayed->run;
+  if (shown.outcome.Failed() && seeds.count > 1) {
+    return model::AtSeed(shown.outcome.status, shown.seed);
   }
-  replayed.seconds = stopwatch.seconds();
-  return replayed;
+  TENURE_RETURN_IF_ERROR(InFile(path, shown.outcome.status));
+  if (real) {
+    WarnOfSilentPrograms(path, shown);
+  } else {
+    // A model's log costs more than a second run does.
+    const uint64_t digest = shown.outcome.digest;
+    shown = report::RunOnce(test_case, shown.seed, with_log || !shown.ok());
+    if (shown.outcome.digest != digest) {
+      return NotDeterministic(path, test_case.scenario, shown.seed);
+    }
+  }
+  replayed->ranges = ranges;
+  replayed->seconds = stopwatch.seconds();
+  return *std::move(replayed);
 }
 
 std::string ReplayCommand(const std::string& path,
@@ -80,6 +125,7 @@ std::string ReplayCommand(const std::string& path,
     absl::StrAppend(&command,
                     " --elector=", ShellWord(FleetName(run.scenario())));
   }
+  if (FLAGS_programs) command += " --programs";
   if (FLAGS_keep_settings) command += " --keep_settings";
   return absl::StrCat(command, " --seed=", run.seed,
                       path == "-" ? "  # with the same input" : "");
@@ -101,7 +147,9 @@ report::JunitCase AsJunitCase(const std::string& path,
       .suite = run.scenario().name,
       .name = report::CaseName(run),
       .output = report::Wrap(SeedsSummary(ranges), "  ") +
-                report::Wrap(report::PolicyText(run.scenario()), "  ") +
+                report::Wrap(run.real() ? report::DeterminismText(run)
+                                        : report::PolicyText(run.scenario()),
+                             "  ") +
                 report::Wrap(report::ChangedText(*run.test_case), "  "),
       .seconds = replayed.seconds};
   if (run.ok()) return test;

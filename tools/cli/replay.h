@@ -4,6 +4,7 @@
 #define TENURE_TOOLS_CLI_REPLAY_H_
 
 #include <cstdint>
+#include <ostream>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -30,10 +31,18 @@ struct Replayed {
   double seconds = 0;
 };
 
+struct Seeds {
+  uint64_t first = 1;
+  uint64_t count = 1;
+  int jobs = 1;
+};
+
+// Real programs play the first seed twice, and each that misses the
+// expectation. With `json`, each run is printed there, in order.
 absl::StatusOr<Replayed> Replay(const std::string& path,
                                 const model::TestCase& test_case,
-                                uint64_t first_seed, uint64_t runs, int jobs,
-                                bool with_log);
+                                const Seeds& seeds, bool with_log,
+                                std::ostream* json = nullptr);
 
 // The shell command that plays exactly this run again.
 std::string ReplayCommand(const std::string& path,

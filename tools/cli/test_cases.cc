@@ -11,6 +11,7 @@
 #include "lib/os/printable.h"
 #include "lib/os/status_macros.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/real_programs.h"
 
 namespace tenure::cli {
 namespace {
@@ -26,6 +27,13 @@ std::vector<std::string> Electors() {
   }
   if (electors.empty()) electors.emplace_back();
   return electors;
+}
+
+absl::StatusOr<std::vector<TestCase>> Playable(
+    const model::ScenarioFile& file, std::vector<TestCase> test_cases) {
+  if (!FLAGS_programs) return test_cases;
+  return ForRealPrograms(file, std::move(test_cases),
+                         model::Hosting::kPrograms);
 }
 
 }  // namespace
@@ -65,7 +73,7 @@ absl::StatusOr<std::vector<TestCase>> ChooseTestCases(
                         " is skipped: it is not about ", FLAGS_elector));
     }
   }
-  return test_cases;
+  return Playable(file, std::move(test_cases));
 }
 
 absl::StatusOr<TestCase> ChooseFleet(const model::ScenarioFile& file) {
@@ -88,7 +96,9 @@ absl::StatusOr<TestCase> ChooseFleet(const model::ScenarioFile& file) {
           " is not searched; --expect=", test_case.number, " chooses it"));
     }
   }
-  return fleet;
+  TENURE_ASSIGN_OR_RETURN(std::vector<TestCase> playable,
+                          Playable(file, {fleet}));
+  return std::move(playable.front());
 }
 
 std::string ExpectationName(const TestCase& test_case) {

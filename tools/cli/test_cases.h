@@ -1,5 +1,5 @@
-// What --elector, --keep_settings and --expect choose from a file. Whatever the
-// choice leaves out or ignores is said on standard error.
+// What --elector, --keep_settings, --expect and --programs choose from a file.
+// Whatever the choice leaves out or ignores is said on standard error.
 
 #ifndef TENURE_TOOLS_CLI_TEST_CASES_H_
 #define TENURE_TOOLS_CLI_TEST_CASES_H_

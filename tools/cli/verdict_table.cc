@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "tools/report/figures.h"
 #include "tools/report/policy.h"
+#include "tools/report/programs.h"
 #include "tools/report/words.h"
 
 namespace tenure::cli {
@@ -12,7 +13,7 @@ void VerdictTable::Add(const std::string& path, const Replayed& replayed,
   const report::RunResult& run = replayed.run;
   const model::Scenario& scenario = run.scenario();
   const model::SeedRanges& ranges = replayed.ranges;
-  const report::Policy policy = report::PolicyOf(scenario);
+  const report::Policy policy = report::PolicyOf(scenario, run.real());
   runs_ = ranges.runs;
   passed_ += run.ok() ? 1 : 0;
   std::string expected = run.ok() ? "yes" : "NO";
@@ -41,6 +42,7 @@ void VerdictTable::Add(const std::string& path, const Replayed& replayed,
   if (!run.test_case->changed.empty()) {
     note(report::ChangedText(*run.test_case));
   }
+  if (!run.deterministic()) note(report::DeterminismText(run));
   if (ranges.runs_with_work_cut_short > 0) {
     note(absl::StrCat("Under ", report::CaseName(run),
                       ", the Term ended work that had not finished stopping."));

@@ -6,16 +6,20 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "lib/os/printable.h"
 #include "lib/os/status_macros.h"
 #include "model/explore/failover.h"
 #include "model/format/scenario_file.h"
 #include "nlohmann/json.hpp"
+#include "tools/cli/choose_runner.h"
 #include "tools/cli/files.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/replay.h"
 #include "tools/cli/test_cases.h"
 #include "tools/commands/commands.h"
 #include "tools/report/charts.h"
 #include "tools/report/columns.h"
+#include "tools/report/programs.h"
 #include "tools/report/story.h"
 #include "tools/report/words.h"
 
@@ -26,17 +30,23 @@ namespace tenure::cli {
 namespace {
 
 constexpr uint64_t kDefaultRuns = 10'000;
+constexpr uint64_t kDefaultProgramRuns = 100;
 constexpr uint64_t kMaxRuns = 10'000'000;
+
+std::string NameOf(const model::TestCase& test_case) {
+  return FLAGS_programs ? "real " + report::ProgramNames(test_case.scenario)
+                        : FleetName(test_case.scenario);
+}
 
 std::string Title(const model::TestCase& test_case,
                   const std::vector<model::TestCase>& all) {
-  const std::string fleet = FleetName(test_case.scenario);
+  const std::string fleet = NameOf(test_case);
   if (!test_case.name.empty()) {
     return absl::StrCat(fleet, " (", test_case.name, ")");
   }
   const auto alike =
       std::ranges::count_if(all, [&](const model::TestCase& other) {
-        return other.name.empty() && FleetName(other.scenario) == fleet;
+        return other.name.empty() && NameOf(other) == fleet;
       });
   return alike == 1 ? fleet
                     : absl::StrCat(fleet, " (expect ", test_case.number, ")");
@@ -60,6 +70,16 @@ bool MeasuredSomething(const std::string& path, const report::Column& column) {
   return ineffective_faults + leaderless == 0;
 }
 
+// Plays one seed of real programs twice, and says so if the runs differ.
+absl::StatusOr<bool> Repeats(const std::string& path,
+                             const model::TestCase& test_case, uint64_t seed) {
+  TENURE_ASSIGN_OR_RETURN(const Replayed replayed,
+                          Replay(path, test_case, {seed}, /*with_log=*/false));
+  if (replayed.run.deterministic()) return true;
+  Warn(absl::StrCat(path, ": ", report::DeterminismText(replayed.run)));
+  return false;
+}
+
 absl::StatusOr<std::vector<report::Column>> Measure(
     const model::ScenarioFile& file, uint64_t runs, int jobs) {
   TENURE_ASSIGN_OR_RETURN(const std::vector<model::TestCase> test_cases,
@@ -70,15 +90,21 @@ absl::StatusOr<std::vector<report::Column>> Measure(
   const uint64_t seed = FirstSeed(file.written.seed);
   std::vector<report::Column> columns;
   for (const model::TestCase& test_case : test_cases) {
+    bool deterministic = true;
+    if (FLAGS_programs) {
+      TENURE_ASSIGN_OR_RETURN(deterministic,
+                              Repeats(file.path, test_case, seed));
+    }
     absl::StatusOr<model::FailoverReport> report =
-        MeasureFailover(model::ModelRunner(), test_case.scenario, seed, runs,
-                        jobs, test_case.expectation);
+        MeasureFailover(*ChooseRunner(file.path), test_case.scenario, seed,
+                        runs, jobs, test_case.expectation);
     if (!report.ok()) {
+      if (!absl::IsResourceExhausted(report.status())) return report.status();
       return absl::InvalidArgumentError(
           absl::StrCat(file.path, ": ", report.status().message()));
     }
-    columns.push_back(
-        {Title(test_case, test_cases), test_case, *std::move(report)});
+    columns.push_back({Title(test_case, test_cases), test_case,
+                       *std::move(report), FLAGS_programs, deterministic});
   }
   return columns;
 }
@@ -121,7 +147,10 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
     return absl::InvalidArgumentError("choose --json or --csv, not both");
   }
   if (!FLAGS_elector.empty()) TENURE_RETURN_IF_ERROR(CheckElectors());
-  TENURE_ASSIGN_OR_RETURN(const uint64_t runs, Runs(kDefaultRuns, kMaxRuns));
+  TENURE_ASSIGN_OR_RETURN(
+      const uint64_t runs,
+      Runs(FLAGS_programs ? kDefaultProgramRuns : kDefaultRuns, kMaxRuns));
+  TENURE_RETURN_IF_ERROR(CheckRunner());
   TENURE_ASSIGN_OR_RETURN(const int jobs, Jobs());
   TENURE_ASSIGN_OR_RETURN(const std::vector<std::string> files,
                           ScenarioFilesAt(arguments));
@@ -134,7 +163,10 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
   int exit_status = kExitOk;
   for (const std::string& file : files) {
     const absl::StatusOr<int> status = BenchFile(file, runs, jobs);
-    if (!status.ok()) Warn(std::string(status.status().message()));
+    if (!status.ok()) {
+      std::cerr << os::PrintableLines(std::string(status.status().message()))
+                << "\n";
+    }
     exit_status = std::max(exit_status, status.value_or(kExitBadInput));
   }
   return exit_status;
@@ -150,12 +182,12 @@ Command BenchCommand() {
           .details = R"(
 Failover runs from the first fault to the start of the next term. There is a
 column for each expectation, as `tenure run` would play it. --elector takes a
-list. The default is 10,000 runs.
+list. The default is 10,000 runs, or 100 with --programs.
 
   tenure bench benchmarks/crash
   tenure bench benchmarks/partition --elector=tenure,client-go@0.34 --csv)",
           .flags = {"elector", "keep_settings", "expect", "runs", "seed",
-                    "jobs", "json", "csv", "svg"},
+                    "jobs", "programs", "json", "csv", "svg"},
           .run = Run};
 }
 

@@ -1,5 +1,4 @@
 #include <chrono>
-#include <cstddef>
 #include <cstdint>
 #include <iostream>
 #include <optional>
@@ -15,7 +14,7 @@
 #include "nlohmann/json.hpp"
 #include "tools/cli/files.h"
 #include "tools/cli/flags.h"
-#include "tools/cli/live_plan.h"
+#include "tools/cli/real_programs.h"
 #include "tools/cli/replay.h"
 #include "tools/cli/test_cases.h"
 #include "tools/commands/commands.h"
@@ -28,9 +27,6 @@
 #include "tools/report/timeline.h"
 #include "tools/report/words.h"
 
-DEFINE_bool(show_output, false,
-            "copy the programs' output to standard error as it comes");
-
 namespace tenure::cli {
 namespace {
 
@@ -41,7 +37,8 @@ whose elector is tenure needs no program: it runs as `tenure exec`. Beside the
 result stands what the candidates' models do on --runs seeds (default 200).
 
 The run takes the scenario's duration, and is not deterministic. It runs the
-commands in the file, so read the file first.
+commands in the file, so read the file first. `tenure run FILE --programs` plays
+the same file in virtual time: in about a second, and the same way each time.
 
   tenure live live/hanging-release      (needs kube-scheduler 1.34 on PATH)
   tenure live incidents/volcano-3835    (runs tenure exec))";
@@ -50,11 +47,9 @@ constexpr uint64_t kUsualRuns = 200;
 constexpr uint64_t kMaxRuns = 1'000'000;
 
 struct Job {
-  Plan plan;
+  model::TestCase test_case;
   uint64_t seed = 0;
   std::optional<report::Prediction> prediction;
-  // What `run` points to, with the identities that the programs used.
-  model::TestCase with_real_names;
   report::RunResult run;
 };
 
@@ -62,15 +57,17 @@ absl::StatusOr<std::vector<Job>> LoadJobs(const std::string& path) {
   TENURE_ASSIGN_OR_RETURN(const uint64_t runs, Runs(kUsualRuns, kMaxRuns));
   TENURE_ASSIGN_OR_RETURN(const model::ScenarioFile file,
                           model::LoadScenario(path));
-  TENURE_ASSIGN_OR_RETURN(const std::vector<model::TestCase> test_cases,
+  TENURE_ASSIGN_OR_RETURN(std::vector<model::TestCase> test_cases,
                           ChooseTestCases(file));
-  TENURE_ASSIGN_OR_RETURN(std::vector<Plan> plans, MakePlans(file, test_cases));
+  TENURE_ASSIGN_OR_RETURN(
+      test_cases,
+      ForRealPrograms(file, std::move(test_cases), model::Hosting::kLive));
   std::vector<Job> jobs;
-  for (Plan& plan : plans) {
-    Job& job =
-        jobs.emplace_back(Job{std::move(plan), FirstSeed(file.written.seed)});
-    if (!job.plan.has_model) continue;
-    const auto prediction = report::Predict(job.plan.test_case, job.seed, runs);
+  for (model::TestCase& test_case : test_cases) {
+    Job& job = jobs.emplace_back(
+        Job{std::move(test_case), FirstSeed(file.written.seed)});
+    if (!HasModel(job.test_case.scenario)) continue;
+    const auto prediction = report::Predict(job.test_case, job.seed, runs);
     TENURE_RETURN_IF_ERROR(InFile(path, prediction.status()));
     job.prediction = *prediction;
   }
@@ -94,36 +91,15 @@ std::string Account(const Job& job, bool verbose) {
       " late.\n");
 }
 
-// Such a program is no rival, whatever it prints.
-void WarnOfSilentPrograms(const Job& job) {
-  const report::RunResult& run = job.run;
-  const std::vector<model::Candidate>& fleet = run.scenario().candidates;
-  std::vector<bool> asked(fleet.size());
-  for (const model::Event& event : run.log.events) {
-    if (event.kind == model::EventKind::kSent) asked[event.candidate] = true;
-  }
-  for (size_t i = 0; i < fleet.size(); ++i) {
-    if (asked[i]) continue;
-    Warn(absl::StrCat(
-        job.plan.path, ":", fleet[i].line, ": warning: candidate \"",
-        fleet[i].name,
-        "\" never asked for the Lease, so it took no part in the election"));
-  }
-}
-
-absl::Status RunJob(Job& job) {
-  const model::Scenario& scenario = job.plan.test_case.scenario;
+absl::Status RunJob(const std::string& path, Job& job) {
+  const model::Scenario& scenario = job.test_case.scenario;
   if (!FLAGS_json) std::cout << report::Introduction(scenario) << std::flush;
   std::cerr << "Running real programs for "
             << sim::FormatDuration(scenario.duration) << "...\n";
-  const model::LiveRunner runner(job.plan.path, job.plan.launches,
+  const model::LiveRunner runner(path,
                                  FLAGS_show_output ? &std::cerr : nullptr);
-  job.with_real_names = job.plan.test_case;
-  job.run = {.test_case = &job.with_real_names, .seed = job.seed, .live = true};
-  job.run.outcome = runner.Run(scenario, job.seed, &job.run.log);
-  TENURE_RETURN_IF_ERROR(InFile(job.plan.path, job.run.outcome.status));
-  job.with_real_names.scenario.identities = job.run.outcome.identities;
-  job.run.Judge();
+  job.run = report::RunOnce(runner, job.test_case, job.seed, true);
+  TENURE_RETURN_IF_ERROR(InFile(path, job.run.outcome.status));
   if (FLAGS_json) {
     report::Json json = report::RunJson(job.run);
     json["worst_lag_s"] = job.run.outcome.worst_lag;
@@ -134,7 +110,7 @@ absl::Status RunJob(Job& job) {
     std::cout << "\n" << Account(job, FLAGS_verbose);
   }
   std::cout.flush();
-  WarnOfSilentPrograms(job);
+  WarnOfSilentPrograms(path, job.run);
   return absl::OkStatus();
 }
 
@@ -144,7 +120,7 @@ report::JunitCase AsJunitCase(const Job& job) {
       .suite = run.scenario().name,
       .name = report::CaseName(run),
       .output = report::FiguresSummary(report::RangesOf(run)) + "\n" +
-                report::ChangedText(job.plan.test_case),
+                report::ChangedText(job.test_case),
       .seconds = sim::Seconds(run.outcome.history.end)};
   if (run.ok()) return test;
   test.result = report::JunitCase::Result::kFailed;
@@ -159,7 +135,7 @@ report::TimelinePage Timeline(const std::vector<Job>& jobs) {
   for (const Job& job : jobs) {
     page.Add(job.run);
     if (job.prediction) {
-      page.Add(report::RunOnce(job.plan.test_case, job.seed, true));
+      page.Add(report::RunOnce(job.test_case, job.seed, true));
     }
   }
   return page;
@@ -177,7 +153,7 @@ absl::StatusOr<int> Live(const std::vector<std::string>& arguments) {
   int exit_status = kExitOk;
   std::vector<report::JunitCase> cases;
   for (Job& job : jobs) {
-    TENURE_RETURN_IF_ERROR(RunJob(job));
+    TENURE_RETURN_IF_ERROR(RunJob(path, job));
     cases.push_back(AsJunitCase(job));
     if (!job.run.ok()) exit_status = kExitCheckFailed;
   }

@@ -4,9 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "lib/os/printable.h"
 #include "lib/os/status_macros.h"
 #include "model/format/scenario_file.h"
-#include "nlohmann/json.hpp"
+#include "model/runner/program_runner.h"
+#include "tools/cli/choose_runner.h"
 #include "tools/cli/files.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/replay.h"
@@ -14,7 +16,6 @@
 #include "tools/cli/verdict_table.h"
 #include "tools/commands/commands.h"
 #include "tools/report/junit.h"
-#include "tools/report/run_json.h"
 #include "tools/report/story.h"
 #include "tools/report/timeline.h"
 #include "tools/report/words.h"
@@ -39,7 +40,7 @@ class Replayer {
 
   void Refuse(const std::string& path, const absl::Status& status) {
     const std::string message =
-        report::Printable(std::string(status.message()));
+        os::PrintableLines(std::string(status.message()));
     std::cerr << message << "\n";
     cases_.push_back(
         {path, "load", report::JunitCase::Result::kError, message});
@@ -64,15 +65,14 @@ class Replayer {
     const uint64_t seed = FirstSeed(file.written.seed);
     if (tell_stories_) std::cout << report::Introduction(file.written);
     for (const model::TestCase& test_case : test_cases) {
-      for (uint64_t i = 0; FLAGS_json && i < runs_; ++i) {
-        const RunResult run = report::RunOnce(test_case, seed + i, false);
-        TENURE_RETURN_IF_ERROR(InFile(path, run.outcome.status));
-        std::cout << report::Dump(report::RunJson(run)) << "\n";
+      if (FLAGS_show_output) {
+        model::ProgramRunner(path, &std::cerr).Run(test_case.scenario, seed);
       }
       const bool draw = !FLAGS_html.empty() && !page_.full();
       TENURE_ASSIGN_OR_RETURN(
           const Replayed replayed,
-          Replay(path, test_case, seed, runs_, jobs_, tell_stories_ || draw));
+          Replay(path, test_case, {seed, runs_, jobs_}, tell_stories_ || draw,
+                 FLAGS_json ? &std::cout : nullptr));
       Report(path, replayed, &test_case == &test_cases.front());
     }
     return absl::OkStatus();
@@ -90,6 +90,10 @@ class Replayer {
       std::cerr << replay;
     } else if (tell_stories_) {
       std::cout << "\n" << report::Story(run, FLAGS_verbose) << replay;
+      if (run.real() && run.outcome.history.terms.empty()) {
+        std::cout
+            << "No line matched acts_from; --show_output shows the lines.\n";
+      }
       if (runs_ > 1) std::cout << SeedsSummary(replayed.ranges) << "\n";
     } else {
       table_.Add(path, replayed, first_of_file);
@@ -110,7 +114,12 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
     return absl::InvalidArgumentError(
         "run needs a scenario file or a folder; try `tenure run incidents`");
   }
+  if (FLAGS_show_output && !FLAGS_programs) {
+    return absl::InvalidArgumentError(
+        "--show_output is for real programs; add --programs");
+  }
   TENURE_RETURN_IF_ERROR(CheckElectors());
+  TENURE_RETURN_IF_ERROR(CheckRunner());
   TENURE_ASSIGN_OR_RETURN(const uint64_t runs, Runs(1, kMaxRuns));
   TENURE_ASSIGN_OR_RETURN(const int jobs, Jobs());
   std::vector<std::string> files;
@@ -138,21 +147,26 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
 }  // namespace
 
 Command RunCommand() {
-  return {.name = "run",
-          .arguments = "PATH... [FLAG...]",
-          .summary = "Play scenarios and check what they expect.",
-          .details = R"(
+  return {
+      .name = "run",
+      .arguments = "PATH... [FLAG...]",
+      .summary = "Play scenarios and check what they expect.",
+      .details = R"(
 One file is told as a story; a folder gives a table of verdicts. A scenario is
 played once for each of its expectations. A path that does not exist is looked
 for among the bundled scenarios (`tenure list scenarios`). --elector takes a list.
 The path - is standard input.
 
+With --programs the candidates' real programs run in virtual time, and the same
+seed gives the same run. That runs the commands in the file, so read it first.
+
   tenure run incidents
   tenure run incidents/kubernetes-125530 --html=timeline.html
-  tenure run my-outage.txtpb --elector=client-go@0.34 --runs=1000)",
-          .flags = {"elector", "keep_settings", "expect", "seed", "runs",
-                    "jobs", "verbose", "json", "junit", "html"},
-          .run = Run};
+  tenure run my-outage.txtpb --elector=client-go@0.34 --runs=1000
+  tenure run incidents/volcano-3835 --programs   (runs the real tenure exec))",
+      .flags = {"elector", "keep_settings", "expect", "seed", "runs", "jobs",
+                "programs", "show_output", "verbose", "json", "junit", "html"},
+      .run = Run};
 }
 
 }  // namespace tenure::cli

@@ -16,16 +16,17 @@
 #include "absl/strings/str_cat.h"
 #include "lib/os/status_macros.h"
 #include "model/format/scenario_file.h"
-#include "model/format/scenario_writer.h"
 #include "nlohmann/json.hpp"
 #include "tools/cli/checked_search.h"
+#include "tools/cli/choose_runner.h"
 #include "tools/cli/files.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/shrunk_finding.h"
 #include "tools/cli/test_cases.h"
 #include "tools/commands/commands.h"
 #include "tools/report/findings.h"
 #include "tools/report/policy.h"
-#include "tools/report/story.h"
+#include "tools/report/programs.h"
 #include "tools/report/words.h"
 
 DECLARE_string(hunt);
@@ -73,7 +74,8 @@ class Progress {
  private:
   const Clock::time_point started_ = Clock::now();
   const Clock::time_point deadline_;
-  const bool terminal_ = isatty(STDERR_FILENO) != 0;
+  // Real programs have a line of their own.
+  const bool terminal_ = !FLAGS_programs && isatty(STDERR_FILENO) != 0;
   std::atomic<int64_t> shown_ = 0;
 };
 
@@ -97,6 +99,12 @@ absl::StatusOr<model::SearchOptions> ReadOptions(const std::string& path,
         "--exhaustive decides its own runs; bound it with --time, --max_faults "
         "or the file's duration");
   }
+  if (FLAGS_exhaustive && FLAGS_programs) {
+    return absl::InvalidArgumentError(
+        "--exhaustive places faults on an elector's timers, which cannot be "
+        "seen in a real program; leave out one of them");
+  }
+  if (FLAGS_programs) options.runs = kUsualProgramRuns;
   if (FLAGS_exhaustive && options.vary_timings) {
     return absl::InvalidArgumentError(
         "--exhaustive tries one set of timings; leave out --vary_timings");
@@ -120,7 +128,7 @@ std::string Summary(const model::SearchOptions& options,
           ? absl::StrCat("Found ", Name(result.finding->kind), " after ")
           : absl::StrCat("No ", FLAGS_hunt.empty() ? "violation" : FLAGS_hunt,
                          " in "),
-      result.runs, " runs");
+      result.runs, FLAGS_programs ? " runs of real programs" : " runs");
   if (result.finding && !FLAGS_exhaustive) {
     absl::StrAppend(&text, ", at seed ", result.finding->scenario.seed);
   }
@@ -142,6 +150,41 @@ std::string Summary(const model::SearchOptions& options,
   return text + ".\n" + report::PassedOverText(result);
 }
 
+std::string FleetText(const model::Scenario& fleet,
+                      const model::SearchOptions& options) {
+  if (options.real_programs) return "real " + report::ProgramNames(fleet);
+  return absl::StrCat(
+      FleetName(fleet), ", ",
+      options.vary_timings ? "with varied timings" : report::PolicyText(fleet));
+}
+
+// Saves it if asked to, and adds it to both forms of the report.
+absl::Status ReportFinding(const model::Finding& finding,
+                           const ShrunkFinding& shrunk, std::string& text,
+                           report::Json& json) {
+  if (!FLAGS_out.empty()) {
+    TENURE_RETURN_IF_ERROR(WriteWhole(FLAGS_out, shrunk.scenario));
+  }
+  const model::Scenario& scenario = shrunk.test_case->scenario;
+  json.update({{"kind", Name(finding.kind)},
+               {"seed", finding.scenario.seed},
+               {"faults", scenario.faults.size()},
+               {"candidates", scenario.candidates.size()},
+               {"scenario", shrunk.scenario}});
+  shrunk.AddShares(json);
+  absl::StrAppend(&text, "Shrunk from ", finding.scenario.faults.size(),
+                  " faults to ", scenario.faults.size(), ":\n\n",
+                  shrunk.Text());
+  if (FLAGS_out.empty()) {
+    text += "Add --out=FILE to save the scenario.\n";
+  } else {
+    absl::StrAppend(&text, "Replay: ", ProgramName(), " run ",
+                    ShellWord(FLAGS_out), FLAGS_programs ? " --programs" : "",
+                    "\n");
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
   if (arguments.size() != 1) {
     return absl::InvalidArgumentError(
@@ -154,6 +197,8 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
   TENURE_ASSIGN_OR_RETURN(const model::SearchOptions options,
                           ReadOptions(file.path, fleet));
   TENURE_RETURN_IF_ERROR(CheckWritable(FLAGS_out, {file.path}));
+  TENURE_RETURN_IF_ERROR(CheckRunner());
+  const auto runner = ChooseRunner(file.path);
   std::optional<Duration> budget;
   if (WasGiven("time")) {
     TENURE_ASSIGN_OR_RETURN(budget, DurationFlag("time"));
@@ -165,6 +210,7 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
   }
 
   model::SearchResult result;
+  std::optional<model::Guidance> guidance;
   {
     Progress progress(budget);
     const model::KeepGoing keep_going = [&](uint64_t runs) {
@@ -173,13 +219,15 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
     result = FLAGS_exhaustive
                  ? SearchExhaustively(model::ModelRunner(), fleet, options,
                                       keep_going)
-                 : Search(model::ModelRunner(), fleet, options, keep_going);
+                 : RunSearch(*runner, fleet, options, keep_going, guidance);
   }
-  if (interrupts == 0 || result.finding) {
+  if (interrupts == 0 || result.finding || !result.error.ok()) {
     TENURE_RETURN_IF_ERROR(
         CheckResult(file.path, fleet, result, result.runs / kRunsPerCutShort));
   }
+  // A real program's core cannot be seen into.
   const bool with_core =
+      !FLAGS_programs &&
       std::any_of(fleet.candidates.begin(), fleet.candidates.end(),
                   [](const auto& c) { return c.elector == "tenure"; });
   report::Json json;
@@ -189,35 +237,22 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
   json.update({{"stopped_early", result.stopped},
                {"runs_cut_short", result.cut_short},
                {"runs_passed_over", result.passed_over}});
-  report::AddPolicy(chosen, json);
+  report::AddPolicy(chosen, json, FLAGS_programs);
   std::string text = absl::StrCat(
-      Summary(options, result), "The fleet: ", FleetName(fleet), ", ",
-      options.vary_timings ? "with varied timings" : report::PolicyText(fleet),
-      ".\n", report::Wrap(report::ChangedText(chosen), ""));
+      Summary(options, result), "The fleet: ", FleetText(fleet, options), ".\n",
+      report::Wrap(report::ChangedText(chosen), ""));
+  if (FLAGS_programs) json["programs"] = report::ProgramNames(fleet);
+  if (guidance) {
+    text += report::GuidanceText(*guidance);
+    json["guidance"] = report::GuidanceJson(*guidance);
+  }
   if (result.finding) {
     const int before = interrupts;
-    const model::TestCase test_case = report::ShrunkTestCase(
-        *result.finding, options.hunt.endless,
-        [before](uint64_t) { return interrupts == before; });
-    const std::string scenario =
-        WriteScenario(test_case.scenario, test_case.expectation);
-    if (!FLAGS_out.empty()) {
-      TENURE_RETURN_IF_ERROR(WriteWhole(FLAGS_out, scenario));
-    }
-    json.update({{"kind", Name(result.finding->kind)},
-                 {"seed", result.finding->scenario.seed}});
-    json.update({{"faults", test_case.scenario.faults.size()},
-                 {"candidates", test_case.scenario.candidates.size()},
-                 {"scenario", scenario}});
-    absl::StrAppend(
-        &text, "Shrunk from ", result.finding->scenario.faults.size(),
-        " faults to ", test_case.scenario.faults.size(), ":\n\n", scenario,
-        "\n",
-        report::Story(report::RunOnce(test_case, test_case.scenario.seed, true),
-                      false),
-        FLAGS_out.empty() ? "Add --out=FILE to save the scenario.\n"
-                          : "Replay: " + ProgramName() + " run " +
-                                ShellWord(FLAGS_out) + "\n");
+    TENURE_ASSIGN_OR_RETURN(
+        const ShrunkFinding shrunk,
+        Shrink(file.path, *runner, *result.finding, options,
+               [before](uint64_t) { return interrupts == before; }));
+    TENURE_RETURN_IF_ERROR(ReportFinding(*result.finding, shrunk, text, json));
   }
   report::AddCoverage(result.coverage, with_core, json);
   if (!result.finding || FLAGS_verbose) {
@@ -243,13 +278,16 @@ Without --faults they stay inside the assumptions of Tenure's elector. The
 default is 100,000 runs. Ctrl-C reports what there is so far. Exit status 1:
 something was found; 130: interrupted with nothing found.
 
+With --programs it searches the candidates' real programs, in virtual time, for
+500 runs. If they name a model, the schedules on which that fails go first.
+
   tenure search fleets/tenure --vary_timings --time=1m
   tenure search fleets/client-go --faults=network --hunt=FOREIGN_RELEASE --out=bug.txtpb
   tenure search fleets/tenure-short --exhaustive --max_faults=2)",
           .flags = {"elector", "keep_settings", "expect", "hunt", "faults",
                     "max_faults", "max_length", "runs", "time", "seed",
-                    "exhaustive", "vary_timings", "shard", "jobs", "out",
-                    "verbose", "json"},
+                    "exhaustive", "vary_timings", "programs", "guide", "shard",
+                    "jobs", "out", "verbose", "json"},
           .run = Run};
 }
 

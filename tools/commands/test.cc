@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <iostream>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,17 +10,18 @@
 #include "lib/os/status_macros.h"
 #include "model/explore/search.h"
 #include "model/format/scenario_file.h"
-#include "model/format/scenario_writer.h"
 #include "tools/cli/checked_search.h"
+#include "tools/cli/choose_runner.h"
 #include "tools/cli/files.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/replay.h"
 #include "tools/cli/shard.h"
+#include "tools/cli/shrunk_finding.h"
 #include "tools/cli/test_cases.h"
 #include "tools/commands/commands.h"
 #include "tools/report/findings.h"
 #include "tools/report/policy.h"
-#include "tools/report/story.h"
+#include "tools/report/programs.h"
 #include "tools/report/timeline.h"
 #include "tools/report/words.h"
 
@@ -56,9 +58,9 @@ class Suite {
     const uint64_t seed = FirstSeed(file.written.seed);
     for (const model::TestCase& test_case : test_cases) {
       if (turn_++ % shard_.count != shard_.index) continue;
-      TENURE_ASSIGN_OR_RETURN(
-          const Replayed replayed,
-          cli::Replay(file.path, test_case, seed, runs, jobs_, !page_.full()));
+      TENURE_ASSIGN_OR_RETURN(const Replayed replayed,
+                              cli::Replay(file.path, test_case,
+                                          {seed, runs, jobs_}, !page_.full()));
       page_.Add(replayed.run);
       cases_.push_back(AsJunitCase(file.path, replayed));
     }
@@ -74,15 +76,20 @@ class Suite {
     // The other shards have all the seeds.
     if (options.runs <= shard_.index) return absl::OkStatus();
     const report::Stopwatch stopwatch;
+    const auto runner = ChooseRunner(file.path);
+    std::optional<model::Guidance> guidance;
     const model::SearchResult result =
-        model::Search(model::ModelRunner(), fleet, options);
+        RunSearch(*runner, fleet, options, nullptr, guidance);
     std::cout << "Searched " << result.runs << " seeds.\n";
-    JunitCase& test = cases_.emplace_back(
-        JunitCase{.suite = fleet.name,
-                  .name = absl::StrCat("search of ", FleetName(fleet)),
-                  .output = report::PassedOverText(result) +
-                            report::Wrap(report::ChangedText(chosen), "  "),
-                  .seconds = stopwatch.seconds()});
+    JunitCase& test = cases_.emplace_back(JunitCase{
+        .suite = fleet.name,
+        .name = "search of " + (FLAGS_programs
+                                    ? "real " + report::ProgramNames(fleet)
+                                    : FleetName(fleet)),
+        .output = report::PassedOverText(result) +
+                  (guidance ? report::GuidanceText(*guidance) : "") +
+                  report::Wrap(report::ChangedText(chosen), "  "),
+        .seconds = stopwatch.seconds()});
     if (const absl::Status status =
             CheckResult(file.path, fleet, result, /*max_cut_short=*/0);
         !status.ok()) {
@@ -91,22 +98,19 @@ class Suite {
       return absl::OkStatus();
     }
     if (!result.finding) return absl::OkStatus();
-    const model::TestCase test_case =
-        report::ShrunkTestCase(*result.finding, options.hunt.endless);
-    const std::string scenario =
-        WriteScenario(test_case.scenario, test_case.expectation);
-    const report::RunResult run =
-        report::RunOnce(test_case, test_case.scenario.seed, true);
-    page_.Add(run);
+    TENURE_ASSIGN_OR_RETURN(
+        const ShrunkFinding shrunk,
+        Shrink(file.path, *runner, *result.finding, options));
+    page_.Add(shrunk.run);
     test.result = JunitCase::Result::kFailed;
     test.message = absl::StrCat(Name(result.finding->kind), " at seed ",
                                 result.finding->scenario.seed);
-    test.detail = absl::StrCat(scenario, "\n", report::Story(run, false));
+    test.detail = shrunk.Text();
     ++shrunk_;
     return WriteIfAsked(
         OutputFile(shrunk_ == 1 ? "shrunk.txtpb"
                                 : absl::StrCat("shrunk-", shrunk_, ".txtpb")),
-        scenario);
+        shrunk.scenario);
   }
 
   void Refuse(const std::string& path, const absl::Status& status) {
@@ -151,14 +155,16 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
   if (arguments.empty()) {
     return absl::InvalidArgumentError("test needs scenario files");
   }
-  for (const char* flag : {"hunt", "faults", "vary_timings"}) {
+  for (const char* flag : {"hunt", "faults", "vary_timings", "guide"}) {
     if (WasGiven(flag) && FLAGS_search_runs == 0) {
       return absl::InvalidArgumentError(absl::StrCat(
           "--", flag,
           " is for a search, and there is none without --search_runs"));
     }
   }
-  TENURE_ASSIGN_OR_RETURN(const uint64_t runs, Runs(200, 1'000'000'000));
+  TENURE_ASSIGN_OR_RETURN(const uint64_t runs,
+                          Runs(FLAGS_programs ? 20 : 200, 1'000'000'000));
+  TENURE_RETURN_IF_ERROR(CheckRunner());
   TENURE_ASSIGN_OR_RETURN(const model::Shard shard, CurrentShard());
   TENURE_ASSIGN_OR_RETURN(const int jobs, Jobs());
   Suite suite(shard, jobs);
@@ -183,12 +189,12 @@ Command TestCommand() {
       .summary =
           "Replay and search as a Bazel test; tenure_scenario_test calls this.",
       .details = R"(
-Plays each expectation on 200 seeds, then searches if asked to. It honours
-Bazel's sharding, and writes JUnit XML, the timeline and any shrunk scenario
-where Bazel collects them.)",
+Plays each expectation on 200 seeds, or 20 with --programs, then searches if
+asked to. It honours Bazel's sharding, and writes JUnit XML, the timeline and
+any shrunk scenario where Bazel collects them.)",
       .flags = {"elector", "keep_settings", "expect", "seed", "runs",
                 "search_runs", "faults", "hunt", "vary_timings", "shard",
-                "jobs"},
+                "jobs", "programs", "guide"},
       .run = Run};
 }
 

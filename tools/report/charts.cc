@@ -32,10 +32,10 @@ struct Bins {
 Bins ChooseBins(const std::vector<Column>& columns, int64_t most) {
   Duration low = Duration::max();
   Duration high{0};
-  for (const auto& [title, test_case, report] : columns) {
-    if (report.failover.empty()) continue;
-    low = std::min(low, report.failover.min());
-    high = std::max(high, report.failover.max());
+  for (const Column& column : columns) {
+    if (column.report.failover.empty()) continue;
+    low = std::min(low, column.report.failover.min());
+    high = std::max(high, column.report.failover.max());
   }
   if (low > high) return {};
   for (Duration scale = std::chrono::milliseconds(1);; scale *= 10) {
@@ -61,22 +61,22 @@ std::string Bar(double share) {
 std::string TerminalHistogram(const std::vector<Column>& columns) {
   const Bins bins = ChooseBins(columns, 16);
   std::vector<std::vector<std::string>> rows = {{"FAILOVER"}};
-  for (const auto& [title, test_case, report] : columns) {
-    rows[0].push_back(title);
+  for (const Column& column : columns) {
+    rows[0].push_back(column.title);
   }
   for (int64_t bin = 0; bin < bins.count; ++bin) {
     const Duration from = bins.low + bin * bins.width;
     rows.push_back({absl::StrCat(sim::FormatSeconds(from), " to ",
                                  sim::FormatSeconds(from + bins.width))});
-    for (const auto& [title, test_case, report] : columns) {
-      rows.back().push_back(Bar(bins.Share(report, bin)));
+    for (const Column& column : columns) {
+      rows.back().push_back(Bar(bins.Share(column.report, bin)));
     }
   }
   rows.push_back({"no successor"});
-  for (const auto& [title, test_case, report] : columns) {
+  for (const Column& column : columns) {
     rows.back().push_back(
-        Bar(static_cast<double>(report.runs_without_successor) /
-            static_cast<double>(report.runs)));
+        Bar(static_cast<double>(column.report.runs_without_successor) /
+            static_cast<double>(column.report.runs)));
   }
   return Table(rows);
 }
@@ -95,9 +95,9 @@ std::string SvgHistogram(const std::string& heading,
   const double bar =
       kPlotWidth / static_cast<double>(std::max<int64_t>(bins.count, 1));
   double tallest = 1e-9;
-  for (const auto& [title, test_case, report] : columns) {
+  for (const Column& column : columns) {
     for (int64_t bin = 0; bin < bins.count; ++bin) {
-      tallest = std::max(tallest, bins.Share(report, bin));
+      tallest = std::max(tallest, bins.Share(column.report, bin));
     }
   }
   pugi::xml_document document;
@@ -124,7 +124,8 @@ std::string SvgHistogram(const std::string& heading,
                sim::FormatSeconds(at));
   }
   for (size_t lane = 0; lane < columns.size(); ++lane) {
-    const auto& [title, test_case, report] = columns[lane];
+    const std::string& title = columns[lane].title;
+    const model::FailoverReport& report = columns[lane].report;
     const double base = kTop + kLane * static_cast<double>(lane + 1);
     const auto add_note = [&](double above_base, const std::string& text) {
       return AddElement(svg, "text",
@@ -136,12 +137,12 @@ std::string SvgHistogram(const std::string& heading,
     };
     AddElement(svg, "text",
                {{"x", 16}, {"y", base - 54}, {"font-weight", "bold"}}, title);
-    const Policy policy = PolicyOf(test_case.scenario);
+    const Policy policy = PolicyOf(columns[lane].test_case.scenario);
     const pugi::xml_node settings = add_note(
-        38,
-        absl::StrCat("release ", policy.release, ", on loss ", policy.on_loss,
-                     test_case.changed.empty() ? "" : " (changed)"));
-    AddElement(settings, "title", {}, ChangedText(test_case));
+        38, absl::StrCat(
+                "release ", policy.release, ", on loss ", policy.on_loss,
+                columns[lane].test_case.changed.empty() ? "" : " (changed)"));
+    AddElement(settings, "title", {}, ChangedText(columns[lane].test_case));
     if (!report.failover.empty()) {
       add_note(23, absl::StrFormat("median %.2fs, worst %.2fs",
                                    sim::Seconds(report.failover.Percentile(50)),

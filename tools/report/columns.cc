@@ -11,6 +11,7 @@
 #include "nlohmann/json.hpp"
 #include "tools/report/figures.h"
 #include "tools/report/policy.h"
+#include "tools/report/programs.h"
 #include "tools/report/words.h"
 
 namespace tenure::report {
@@ -73,7 +74,11 @@ Json AsJson(const Column& column) {
        {"availability", Json{{"min", report.ranges.availability.min()},
                              {"max", report.ranges.availability.max()},
                              {"mean", report.mean_availability}}}});
-  AddPolicy(column.test_case, json);
+  AddPolicy(column.test_case, json, column.programs);
+  if (column.programs) {
+    json.update({{"programs", ProgramNames(column.test_case.scenario)},
+                 {"deterministic", column.deterministic}});
+  }
   return json;
 }
 
@@ -108,7 +113,7 @@ std::string AsCsv(const Column& column) {
           value ? absl::StrFormat("%.6f", sim::Seconds(*value)) : "");
     }
   }
-  const Policy policy = PolicyOf(column.test_case.scenario);
+  const Policy policy = PolicyOf(column.test_case.scenario, column.programs);
   absl::StrAppendFormat(
       &csv, ",%.6f,%d,%s,%s,%s,%s,%s,%s\n", report.mean_availability,
       report.ranges.runs_as_expected, CsvText(column.test_case.name),
@@ -122,7 +127,7 @@ std::string AsTable(const std::vector<Column>& columns) {
       {""}, {"release"}, {"on loss"}, {"request timeout"}, {"timings"}};
   std::string notes;
   for (const Column& column : columns) {
-    const Policy policy = PolicyOf(column.test_case.scenario);
+    const Policy policy = PolicyOf(column.test_case.scenario, column.programs);
     rows[0].push_back(column.title);
     rows[1].push_back(policy.release);
     rows[2].push_back(policy.on_loss);

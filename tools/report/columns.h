@@ -17,6 +17,9 @@ struct Column {
   std::string title;
   model::TestCase test_case;
   model::FailoverReport report;
+  bool programs = false;
+  // Of real programs: whether the first seed did the same twice.
+  bool deterministic = true;
 };
 
 std::string AsTable(const std::vector<Column>& columns);

@@ -66,16 +66,16 @@ std::string HoldersView(const RunResult& run, const Event& renewal,
       ". ");
   if (told == nullptr) {
     return absl::StrCat(text, name,
-                        run.live ? " never printed that it had stopped. "
-                                 : " was never told to stop. ");
+                        run.real() ? " never printed that it had stopped. "
+                                   : " was never told to stop. ");
   }
   if (told->kind != EventKind::kStopNotice) {
     return absl::StrCat(text, name, " went down at ",
                         sim::FormatSeconds(told->at), ". ");
   }
-  return absl::StrCat(text, name,
-                      run.live ? " stopped at " : " told its work to stop at ",
-                      sim::FormatSeconds(told->at), ". ");
+  return absl::StrCat(
+      text, name, run.real() ? " stopped at " : " told its work to stop at ",
+      sim::FormatSeconds(told->at), ". ");
 }
 
 std::string WatchersView(const RunResult& run, const Event& renewal,

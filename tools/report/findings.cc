@@ -30,13 +30,16 @@ std::vector<std::pair<std::string, uint64_t>> Probes(
 
 }  // namespace
 
-model::TestCase ShrunkTestCase(const model::Finding& finding, bool endless,
-                               const model::KeepGoing& keep_going) {
+model::TestCase ShrunkTestCase(const model::Runner& runner,
+                               const model::Finding& finding, bool endless,
+                               const model::KeepGoing& keep_going,
+                               const model::ShrinkEffort& effort) {
   model::Shrunk shrunk =
-      ShrinkFinding(model::ModelRunner(), finding, endless, keep_going);
+      ShrinkFinding(runner, finding, endless, keep_going, effort);
   model::TestCase test_case{std::move(shrunk.scenario),
                             std::move(shrunk.expectation)};
-  const RunResult run = RunOnce(test_case, test_case.scenario.seed, false);
+  const RunResult run =
+      RunOnce(runner, test_case, test_case.scenario.seed, false);
   test_case.scenario.name = finding.scenario.name + "-shrunk";
   test_case.scenario.source = test_case.scenario.symptom =
       test_case.scenario.inferred = test_case.scenario.description = "";
@@ -49,6 +52,29 @@ model::TestCase ShrunkTestCase(const model::Finding& finding, bool endless,
         absl::StrCat("Found by tenure search: ", run.Headline(violation), ".");
   }
   return test_case;
+}
+
+std::string GuidanceText(const model::Guidance& guidance) {
+  const std::string text =
+      absl::StrCat("The model went first, and failed on ", guidance.leads,
+                   " of ", guidance.model_runs, " schedules.");
+  if (guidance.leads_tried == 0) return Wrap(text, "");
+  return Wrap(
+      absl::StrCat(text, " The programs were given the likeliest ",
+                   guidance.leads_tried, " in ", guidance.program_runs,
+                   " runs, and ",
+                   guidance.confirmed
+                       ? "failed too."
+                       : "did NOT fail: the model may be wrong about them."),
+      "");
+}
+
+Json GuidanceJson(const model::Guidance& guidance) {
+  return Json{{"model_runs", guidance.model_runs},
+              {"leads", guidance.leads},
+              {"leads_tried", guidance.leads_tried},
+              {"program_runs", guidance.program_runs},
+              {"confirmed", guidance.confirmed}};
 }
 
 std::string PassedOverText(const model::SearchResult& result) {

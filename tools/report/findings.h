@@ -5,15 +5,21 @@
 
 #include <string>
 
-#include "model/explore/search.h"
+#include "model/explore/guided_search.h"
 #include "model/format/scenario_file.h"
 #include "tools/report/json.h"
 
 namespace tenure::report {
 
 // The finding, shrunk and named, ready to play or to write.
-model::TestCase ShrunkTestCase(const model::Finding& finding, bool endless,
-                               const model::KeepGoing& keep_going = nullptr);
+model::TestCase ShrunkTestCase(const model::Runner& runner,
+                               const model::Finding& finding, bool endless,
+                               const model::KeepGoing& keep_going,
+                               const model::ShrinkEffort& effort);
+
+// What came of the models' leads, in a sentence.
+std::string GuidanceText(const model::Guidance& guidance);
+Json GuidanceJson(const model::Guidance& guidance);
 
 // A sentence, or "" if every violation counted.
 std::string PassedOverText(const model::SearchResult& result);

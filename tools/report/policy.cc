@@ -27,7 +27,10 @@ std::string TimeoutText(const model::ElectorSettings& settings) {
 
 }  // namespace
 
-Policy PolicyOf(const model::Scenario& scenario) {
+Policy PolicyOf(const model::Scenario& scenario, bool programs) {
+  if (programs && !HasModel(scenario)) {
+    return {kUnknown, kUnknown, kUnknown, kUnknown};
+  }
   Policy policy;
   for (const model::Candidate& candidate : scenario.candidates) {
     const model::ElectorSettings settings =
@@ -55,10 +58,10 @@ std::string ChangedText(const model::TestCase& test_case) {
                       " (--keep_settings prevents this).");
 }
 
-void AddPolicy(const model::TestCase& test_case, Json& json) {
+void AddPolicy(const model::TestCase& test_case, Json& json, bool programs) {
   Json changed = Json::array();
   for (const std::string& change : test_case.changed) changed.push_back(change);
-  const Policy policy = PolicyOf(test_case.scenario);
+  const Policy policy = PolicyOf(test_case.scenario, programs);
   json.update({{"changed", changed},
                {"policy", Json{{"release", policy.release},
                                {"on_loss", policy.on_loss},

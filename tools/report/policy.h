@@ -20,7 +20,8 @@ struct Policy {
   std::string timings;
 };
 
-Policy PolicyOf(const model::Scenario& scenario);
+// With `programs`, nothing is known of one that names no elector.
+Policy PolicyOf(const model::Scenario& scenario, bool programs = false);
 
 // Such as "release off, on loss EXIT, request timeout 5s, timings 15s/10s/2s".
 std::string PolicyText(const model::Scenario& scenario);
@@ -29,7 +30,8 @@ std::string PolicyText(const model::Scenario& scenario);
 std::string ChangedText(const model::TestCase& test_case);
 
 // Sets `changed` and `policy`.
-void AddPolicy(const model::TestCase& test_case, Json& json);
+void AddPolicy(const model::TestCase& test_case, Json& json,
+               bool programs = false);
 
 }  // namespace tenure::report
 

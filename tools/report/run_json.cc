@@ -6,6 +6,7 @@
 #include "nlohmann/json.hpp"
 #include "tools/cli/version.h"
 #include "tools/report/policy.h"
+#include "tools/report/programs.h"
 
 namespace tenure::report {
 
@@ -37,7 +38,7 @@ Json RunJson(const RunResult& run) {
                {"expect", run.test_case->name},
                {"seed", run.seed},
                {"ok", run.ok()},
-               {"deterministic", !run.live},
+               {"deterministic", run.deterministic()},
                {"digest", absl::StrFormat("%016x", run.outcome.digest)},
                {"requests", run.outcome.requests},
                {"events", run.outcome.events},
@@ -53,7 +54,15 @@ Json RunJson(const RunResult& run) {
                {"availability", verdict.availability},
                {"max_unserved_s", verdict.max_unserved},
                {"work_cut_short", history.work_cut_short}});
-  AddPolicy(*run.test_case, json);
+  const bool programs = run.hosting == model::Hosting::kPrograms;
+  AddPolicy(*run.test_case, json, programs);
+  if (programs) {
+    json.update(
+        {{"programs", ProgramNames(scenario)},
+         {"system_calls", run.outcome.trace->length},
+         {"preempted", run.outcome.preempted},
+         {"divergence", run.divergence ? Json(*run.divergence) : Json()}});
+  }
   return json;
 }
 

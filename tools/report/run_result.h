@@ -4,6 +4,8 @@
 #define TENURE_TOOLS_REPORT_RUN_RESULT_H_
 
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,28 +24,39 @@ struct RunResult {
   // Empty unless it was asked for.
   model::EventLog log;
   std::vector<std::string> mismatches;
-  // Real programs ran, in real time.
-  bool live = false;
+  model::Hosting hosting = model::Hosting::kModels;
+  // Real programs choose their own identities, so `test_case` is then this
+  // copy.
+  std::shared_ptr<const model::TestCase> with_real_names;
+  // Set by PlayAgain, with where the two runs parted if they did.
+  bool played_twice = false;
+  std::optional<std::string> divergence;
 
+  bool real() const { return hosting != model::Hosting::kModels; }
+  bool live() const { return hosting == model::Hosting::kLive; }
+  bool deterministic() const {
+    return !live() && !divergence && !outcome.preempted;
+  }
   const model::Scenario& scenario() const { return test_case->scenario; }
   bool ok() const { return mismatches.empty(); }
   std::string Headline(const model::Violation& violation) const {
     return Describe(scenario(), outcome.history, violation);
   }
-
-  void Judge() {
-    mismatches = Mismatches(test_case->expectation, scenario(), outcome);
-  }
 };
 
+RunResult RunOnce(const model::Runner& runner, const model::TestCase& test_case,
+                  uint64_t seed, bool with_log);
+
+// On the models.
 inline RunResult RunOnce(const model::TestCase& test_case, uint64_t seed,
                          bool with_log) {
-  RunResult run{.test_case = &test_case, .seed = seed};
-  run.outcome =
-      Simulate(test_case.scenario, seed, with_log ? &run.log : nullptr);
-  run.Judge();
-  return run;
+  return RunOnce(model::ModelRunner(), test_case, seed, with_log);
 }
+
+// Plays the seed of `run` once more, and notes whether it did the same.
+// `test_case` is the one that it was first given.
+absl::Status PlayAgain(const model::Runner& runner,
+                       const model::TestCase& test_case, RunResult& run);
 
 }  // namespace tenure::report
 

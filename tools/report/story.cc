@@ -13,6 +13,7 @@
 #include "tools/report/explain.h"
 #include "tools/report/figures.h"
 #include "tools/report/policy.h"
+#include "tools/report/programs.h"
 #include "tools/report/words.h"
 
 namespace tenure::report {
@@ -255,7 +256,7 @@ class Narrator {
         return Announce(event, "has started up, and LEADS");
       case EventKind::kStopNotice:
         // Of a real program, only its output and its exit can be seen.
-        if (run_.live) return;
+        if (run_.real()) return;
         return Announce(
             event,
             absl::StrCat(
@@ -302,7 +303,8 @@ class Narrator {
       case EventKind::kLog:
         return SayUnlessRepeated(
             event, event.text,
-            run_.live ? event.text : absl::StrCat("logs \"", event.text, "\""));
+            run_.real() ? event.text
+                        : absl::StrCat("logs \"", event.text, "\""));
       case EventKind::kProbe:
         if (const char* text = Remark(static_cast<Probe>(event.value))) {
           SayUnlessRepeated(event, text, text);
@@ -364,8 +366,8 @@ std::string Story(const RunResult& run, bool verbose) {
   size_t width = 5;
   for (const StoryLine& line : lines) width = std::max(width, line.who.size());
   std::string text = absl::StrCat(
-      "== ", CaseName(run), run.live ? "" : absl::StrCat(", seed ", run.seed),
-      "\n", run.live ? "" : Wrap(PolicyText(run.scenario()), "   "),
+      "== ", CaseName(run), run.live() ? "" : absl::StrCat(", seed ", run.seed),
+      "\n", run.real() ? "" : Wrap(PolicyText(run.scenario()), "   "),
       Wrap(ChangedText(*run.test_case), "   "));
   for (const StoryLine& line : lines) {
     absl::StrAppendFormat(
@@ -380,6 +382,7 @@ std::string Story(const RunResult& run, bool verbose) {
   for (const std::string& mismatch : run.mismatches) {
     absl::StrAppend(&text, "  - ", mismatch, "\n");
   }
+  if (run.real() && !run.live()) text += Wrap(DeterminismText(run), "");
   return text;
 }
 

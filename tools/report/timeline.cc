@@ -13,6 +13,7 @@
 #include "tools/report/figures.h"
 #include "tools/report/json.h"
 #include "tools/report/policy.h"
+#include "tools/report/programs.h"
 #include "tools/report/timeline_page.h"
 #include "tools/report/words.h"
 #include "tools/report/xml.h"
@@ -239,7 +240,7 @@ Json RunJson(const RunResult& run) {
   const model::SeedRanges figures = RangesOf(run);
   Json notes = Json::array();
   notes.push_back(absl::StrCat("Figures: ", FiguresSummary(figures), "."));
-  if (!run.live) notes.push_back("Settings: " + PolicyText(scenario) + ".");
+  if (!run.real()) notes.push_back("Settings: " + PolicyText(scenario) + ".");
   if (!run.test_case->changed.empty()) {
     notes.push_back(ChangedText(*run.test_case));
   }
@@ -252,10 +253,7 @@ Json RunJson(const RunResult& run) {
   for (const std::string& mismatch : run.mismatches) {
     notes.push_back("Not as expected: " + mismatch + ".");
   }
-  if (run.live) {
-    notes.push_back(
-        "Real programs ran in real time, so this run is not deterministic.");
-  }
+  if (run.real()) notes.push_back(DeterminismText(run));
   if (lanes.size() < scenario.candidates.size()) {
     notes.push_back(absl::StrCat(lanes.size(), " of ",
                                  scenario.candidates.size(),
@@ -276,19 +274,20 @@ Json RunJson(const RunResult& run) {
     notes.push_back(
         absl::StrCat("The first ", kMaxViolations, " violations are shown."));
   }
-  return Json{{"scenario", scenario.name},
-              {"source", scenario.source},
-              {"description", scenario.description},
-              {"title",
-               absl::StrCat(CaseName(run),
-                            run.live ? "" : absl::StrCat(", seed ", run.seed))},
-              {"verdict", VerdictSummary(figures)},
-              {"notes", notes},
-              {"end", run.outcome.history.end},
-              {"candidates", candidates},
-              {"leases", leases},
-              {"faults", FaultsJson(run, lanes)},
-              {"violations", ViolationsJson(run)}};
+  return Json{
+      {"scenario", scenario.name},
+      {"source", scenario.source},
+      {"description", scenario.description},
+      {"title",
+       absl::StrCat(CaseName(run),
+                    run.live() ? "" : absl::StrCat(", seed ", run.seed))},
+      {"verdict", VerdictSummary(figures)},
+      {"notes", notes},
+      {"end", run.outcome.history.end},
+      {"candidates", candidates},
+      {"leases", leases},
+      {"faults", FaultsJson(run, lanes)},
+      {"violations", ViolationsJson(run)}};
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "model/format/scenario_writer.h"
+#include "tools/report/programs.h"
 
 namespace tenure::report {
 namespace {
@@ -65,8 +66,10 @@ std::string FaultName(const model::Scenario& scenario,
 }
 
 std::string CaseName(const RunResult& run) {
-  const std::string fleet =
-      run.live ? "real programs" : FleetName(run.scenario());
+  std::string fleet = FleetName(run.scenario());
+  if (run.real()) {
+    fleet = "real " + (run.live() ? "programs" : ProgramNames(run.scenario()));
+  }
   return run.test_case->name.empty()
              ? fleet
              : absl::StrCat(fleet, " (", Printable(run.test_case->name), ")");

@@ -1,7 +1,5 @@
-#include "model/hosts/live_host.h"
+#include "model/hosts/program_host.h"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -21,22 +19,6 @@ namespace {
 constexpr size_t kLinesKept = 5;
 constexpr size_t kMaxConnections = 128;
 constexpr int kSocketFlags = SOCK_NONBLOCK | SOCK_CLOEXEC;
-
-// Returns the port.
-absl::StatusOr<int> ListenOnLoopback(os::Fd& listener) {
-  listener = os::Fd(socket(AF_INET, SOCK_STREAM | kSocketFlags, 0));
-  sockaddr_in address{.sin_family = AF_INET,
-                      .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  auto* const generic = reinterpret_cast<sockaddr*>(&address);
-  socklen_t size = sizeof address;
-  if (!listener.valid() || bind(listener.get(), generic, size) != 0 ||
-      listen(listener.get(), SOMAXCONN) != 0 ||
-      getsockname(listener.get(), generic, &size) != 0) {
-    return absl::UnavailableError("cannot listen on 127.0.0.1: " +
-                                  os::ErrnoText(errno));
-  }
-  return ntohs(address.sin_port);
-}
 
 // JSON, which is also YAML.
 std::string Kubeconfig(const Variables& variables) {
@@ -74,14 +56,15 @@ std::string InSeconds(sim::Range range) {
 
 }  // namespace
 
-void LiveHost::Start() {
+void ProgramHost::Start() {
   life_.emplace(Life{HttpFrontend(gateway_, process_)});
   failure_.Update(Spawn());
   if (life_->child == nullptr) life_.reset();
 }
 
-absl::Status LiveHost::Spawn() {
-  TENURE_ASSIGN_OR_RETURN(const int port, ListenOnLoopback(life_->listener));
+absl::Status ProgramHost::Spawn() {
+  TENURE_ASSIGN_OR_RETURN(Launcher::Listener listener, launcher_->Listen());
+  life_->listener = std::move(listener.fd);
   const Candidate& candidate = process_.candidate();
   const bool recovers =
       process_.life() > 1 && candidate.restart && candidate.restart->start_time;
@@ -90,7 +73,7 @@ absl::Status LiveHost::Spawn() {
       {{"KUBECONFIG", folder_ + "/kubeconfig"},
        {"CA_FILE", folder_ + "/ca.crt"},
        {"TOKEN_FILE", folder_ + "/token"},
-       {"SERVER", absl::StrCat("https://127.0.0.1:", port)},
+       {"SERVER", absl::StrCat("https://127.0.0.1:", listener.port)},
        {"IDENTITY",
         IdentityText(process_.context().scenario, process_.identity())},
        {"WORK_START_TIME", InSeconds(recovers ? *candidate.restart->start_time
@@ -105,13 +88,13 @@ absl::Status LiveHost::Spawn() {
   for (size_t i = 1; i < command.size(); ++i) {
     command[i] = Expand(command[i], variables);
   }
-  TENURE_ASSIGN_OR_RETURN(life_->child, Child::Start(command, variables));
+  TENURE_ASSIGN_OR_RETURN(life_->child, launcher_->Start(command, variables));
   return absl::OkStatus();
 }
 
 // Not durable: the loop cannot wait for the disk.
-absl::Status LiveHost::WriteFile(const char* name,
-                                 const std::string& text) const {
+absl::Status ProgramHost::WriteFile(const char* name,
+                                    const std::string& text) const {
   const std::string path = absl::StrCat(folder_, "/", name);
   if (os::ReplaceFile(path, text, /*durable=*/false)) return absl::OkStatus();
   return absl::UnavailableError(
@@ -119,29 +102,45 @@ absl::Status LiveHost::WriteFile(const char* name,
 }
 
 // No secret: it shows only whether the process has read the file again.
-absl::Status LiveHost::IssueToken() {
+absl::Status ProgramHost::IssueToken() {
   const std::string token = absl::StrCat("token-", ++tokens_issued_);
   life_->frontend.SetToken(token);
   return WriteFile("token", token);
 }
 
-void LiveHost::AskToStop() {
+void ProgramHost::AskToStop() {
   if (life_) life_->child->Terminate();
 }
 
-void LiveHost::Kill() {
+void ProgramHost::Kill() {
   life_.reset();
+  paused_ = false;
   if (std::exchange(leading_, false)) process_.Emit(EventKind::kWorkEnded);
 }
 
-void LiveHost::SetFrozen(bool frozen) {
-  if (life_) life_->child->SetFrozen(frozen);
-  if (leading_) {
-    process_.Emit(frozen ? EventKind::kWorkPaused : EventKind::kWorkResumed);
+void ProgramHost::Freeze() {
+  if (life_) life_->child->SetFrozen(true);
+  if (leading_ && !std::exchange(paused_, true)) {
+    process_.Emit(EventKind::kWorkPaused);
   }
 }
 
-void LiveHost::AddToPoll(std::vector<pollfd>& fds) const {
+void ProgramHost::Thaw() {
+  if (life_) life_->child->SetFrozen(false);
+  if (launch_.acts_again_from.empty()) ResumeWork();
+}
+
+void ProgramHost::ResumeWork() {
+  if (std::exchange(paused_, false)) process_.Emit(EventKind::kWorkResumed);
+}
+
+void ProgramHost::OnClockChanged() {
+  const Conditions& conditions =
+      process_.network().conditions(process_.index());
+  launcher_->SetClock(conditions.clock_rate_ppm, conditions.clock_offset);
+}
+
+void ProgramHost::AddToPoll(std::vector<pollfd>& fds) const {
   if (!life_) return;
   if (life_->sockets.size() < kMaxConnections) {
     fds.push_back({life_->listener.get(), POLLIN});
@@ -154,7 +153,7 @@ void LiveHost::AddToPoll(std::vector<pollfd>& fds) const {
   if (!process_.frozen()) fds.push_back({life_->child->fd(), POLLIN});
 }
 
-void LiveHost::Accept() {
+void ProgramHost::Accept() {
   while (life_->sockets.size() < kMaxConnections) {
     os::Fd fd(accept4(life_->listener.get(), nullptr, nullptr, kSocketFlags));
     if (!fd.valid()) {
@@ -162,13 +161,11 @@ void LiveHost::Accept() {
       return failure_.Update(absl::UnavailableError(
           "cannot accept a connection: " + os::ErrnoText(errno)));
     }
-    const int on = 1;
-    setsockopt(fd.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     life_->sockets[life_->frontend.Open()].fd = std::move(fd);
   }
 }
 
-void LiveHost::Read() {
+void ProgramHost::Read() {
   if (!life_) return;
   Accept();
   std::array<char, 65536> buffer;
@@ -183,10 +180,15 @@ void LiveHost::Read() {
   // The world takes no news from a frozen process, so last words wait.
   if (process_.frozen()) return;
   for (const std::string& line : life_->child->ReadLines()) OnLine(line);
+  if (life_->child->bytes_read() > launcher_->max_output_bytes()) {
+    failure_.Update(absl::FailedPreconditionError(
+        absl::StrCat("its program printed more than the limit of ",
+                     launcher_->max_output_bytes() >> 20, " MiB")));
+  }
   if (life_->child->status()) OnExit(*life_->child->status());
 }
 
-void LiveHost::Write() {
+void ProgramHost::Write() {
   if (!life_) return;
   const bool expired = !process_.network().HasValidToken(process_.index());
   if (expired && !life_->token_expired) failure_.Update(IssueToken());
@@ -211,7 +213,7 @@ void LiveHost::Write() {
                 [](const auto& entry) { return !entry.second.fd.valid(); });
 }
 
-void LiveHost::OnLine(const std::string& line) {
+void ProgramHost::OnLine(const std::string& line) {
   if (echo_ != nullptr) {
     *echo_ << absl::StrFormat(
         "%9.3fs  %s | %s\n", sim::Seconds(process_.context().now()),
@@ -219,6 +221,7 @@ void LiveHost::OnLine(const std::string& line) {
   }
   life_->last_lines.push_back(line);
   if (life_->last_lines.size() > kLinesKept) life_->last_lines.pop_front();
+  if (launch_.acts_again_from.Matches(line)) ResumeWork();
   if (!(leading_ ? launch_.acts_until : launch_.acts_from).Matches(line)) {
     return;
   }
@@ -230,16 +233,16 @@ void LiveHost::OnLine(const std::string& line) {
 }
 
 // Why it stopped cannot be seen; whether it was asked to can.
-void LiveHost::StopLeading() {
+void ProgramHost::StopLeading() {
   if (!leading_) return;
   const StopReason reason =
       process_.stopping() ? StopReason::kShutdown : StopReason::kDeadline;
   process_.Emit(EventKind::kStopNotice, static_cast<int>(reason));
-  leading_ = false;
+  leading_ = paused_ = false;
   process_.Emit(EventKind::kWorkEnded);
 }
 
-void LiveHost::OnExit(int status) {
+void ProgramHost::OnExit(int status) {
   const std::deque<std::string>& lines = life_->last_lines;
   // A wrong flag should not cost the length of the run, or pass as a quiet one.
   if (status != 0 && process_.life() == 1 && !process_.stopping() &&

@@ -1,5 +1,5 @@
-#ifndef TENURE_MODEL_HOSTS_LIVE_HOST_H_
-#define TENURE_MODEL_HOSTS_LIVE_HOST_H_
+#ifndef TENURE_MODEL_HOSTS_PROGRAM_HOST_H_
+#define TENURE_MODEL_HOSTS_PROGRAM_HOST_H_
 
 #include <poll.h>
 
@@ -19,29 +19,32 @@
 
 namespace tenure::model {
 
-// Runs a candidate's program in real time, with a loopback port of its own. It
-// acts from when it says that it does, until it says otherwise or ends.
-class LiveHost final : public Host {
+// Runs a candidate's real program, and serves it on a port of its own. It acts
+// from when it says that it does, until it says otherwise or ends.
+class ProgramHost final : public Host {
  public:
   // `folder` is for its kubeconfig, certificate and token. `echo`, if not null,
   // gets a copy of its output.
-  LiveHost(Process& process, Gateway& gateway, const Launch& launch,
-           std::string folder, std::ostream* echo)
+  ProgramHost(Process& process, Gateway& gateway, Launch launch,
+              std::unique_ptr<Launcher> launcher, std::string folder,
+              std::ostream* echo)
       : process_(process),
         gateway_(gateway),
-        launch_(launch),
+        launch_(std::move(launch)),
+        launcher_(std::move(launcher)),
         folder_(std::move(folder)),
         echo_(echo) {}
 
   void Start() override;
   void AskToStop() override;
   void Kill() override;
-  void Freeze() override { SetFrozen(true); }
-  void Thaw() override { SetFrozen(false); }
+  void Freeze() override;
+  void Thaw() override;
+  void OnClockChanged() override;
   void Deliver(const Message& message) override {
     life_->frontend.Deliver(message);
   }
-  bool acts() const override { return leading_ && !process_.frozen(); }
+  bool acts() const override { return leading_ && !paused_; }
 
   // Tells the world what the program has sent and printed.
   void Read();
@@ -72,22 +75,25 @@ class LiveHost final : public Host {
   absl::Status WriteFile(const char* name, const std::string& text) const;
   absl::Status IssueToken();
   void Accept();
-  void SetFrozen(bool frozen);
+  void ResumeWork();
   void OnLine(const std::string& line);
   void OnExit(int status);
   void StopLeading();
 
   Process& process_;
   Gateway& gateway_;
-  const Launch& launch_;
+  const Launch launch_;
+  const std::unique_ptr<Launcher> launcher_;
   const std::string folder_;
   std::ostream* const echo_;
   std::optional<Life> life_;
   int tokens_issued_ = 0;
   bool leading_ = false;
+  // It leads, but has not acted since it was frozen.
+  bool paused_ = false;
   absl::Status failure_;
 };
 
 }  // namespace tenure::model
 
-#endif  // TENURE_MODEL_HOSTS_LIVE_HOST_H_
+#endif  // TENURE_MODEL_HOSTS_PROGRAM_HOST_H_

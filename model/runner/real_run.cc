@@ -1,0 +1,97 @@
+#include "model/runner/real_run.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "lib/os/status_macros.h"
+
+namespace tenure::model {
+namespace {
+
+// A program's identity seldom says which candidate it is.
+std::vector<std::string> NameHolders(const Scenario& scenario,
+                                     Gateway& gateway) {
+  constexpr size_t kMaxShownBytes = 253;
+  std::vector<std::string> identities =
+      gateway.api.codec().identities().texts();
+  for (const auto& [identity, index] : gateway.claims) {
+    std::string& text = identities[static_cast<size_t>(identity) - 1];
+    const std::string& name = scenario.candidates[index].name;
+    if (text != name) {
+      text = absl::StrCat(name, " (", text.substr(0, kMaxShownBytes), ")");
+    }
+  }
+  return identities;
+}
+
+}  // namespace
+
+absl::Status RealRun::AddHosts(const std::string& folder,
+                               const LauncherFactory& make_launcher,
+                               std::ostream* echo) {
+  TENURE_ASSIGN_OR_RETURN(std::vector<Launch> launches,
+                          MakeLaunches(path_, scenario_));
+  TENURE_ASSIGN_OR_RETURN(tls_, NewTlsIdentity());
+  // The codec and the scenario then agree on their handles.
+  for (const std::string& identity : scenario_.identities) {
+    gateway_.api.codec().identities().Add(identity);
+  }
+  if (log_ != nullptr) log_->texts = gateway_.notes;
+  simulation_.AddHosts([&](Process& process) {
+    const std::string own = absl::StrCat(folder, "/", process.index());
+    // A failure shows when a file is written there.
+    mkdir(own.c_str(), S_IRWXU);
+    auto host = std::make_unique<ProgramHost>(
+        process, gateway_, std::move(launches[process.index()]),
+        make_launcher(process.candidate(), own), own, echo);
+    hosts_.push_back(host.get());
+    return host;
+  });
+  return absl::OkStatus();
+}
+
+void RealRun::RunWorld(sim::Time now) {
+  simulation_.RunUntil(std::min(now, sim::Time(scenario_.duration)));
+  for (ProgramHost* host : hosts_) host->Write();
+}
+
+absl::Status RealRun::CatchUp(sim::Time now) {
+  RunWorld(now);
+  for (ProgramHost* host : hosts_) host->Read();
+  RunWorld(now);
+  for (size_t i = 0; i < hosts_.size(); ++i) {
+    if (const absl::Status& failure = hosts_[i]->failure(); !failure.ok()) {
+      return AboutCandidate(path_, scenario_.candidates[i], failure.message());
+    }
+  }
+  return absl::OkStatus();
+}
+
+sim::Time RealRun::NextTime() {
+  return std::min(simulation_.world().context.queue.NextTime(),
+                  sim::Time(scenario_.duration));
+}
+
+bool RealRun::IsOver() {
+  return simulation_.too_big() ||
+         simulation_.world().context.now() >= sim::Time(scenario_.duration);
+}
+
+void RealRun::AddToPoll(std::vector<pollfd>& fds) const {
+  for (const ProgramHost* host : hosts_) host->AddToPoll(fds);
+}
+
+void RealRun::Note(int candidate, const std::string& text) {
+  gateway_.Note(*simulation_.world().processes[candidate], text);
+}
+
+Outcome RealRun::Finish() && {
+  Outcome outcome = std::move(simulation_).Finish();
+  outcome.identities = NameHolders(scenario_, gateway_);
+  return outcome;
+}
+
+}  // namespace tenure::model

@@ -1,0 +1,45 @@
+#include "tools/report/programs.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "tools/report/words.h"
+
+namespace tenure::report {
+
+std::string ProgramNames(const model::Scenario& scenario) {
+  std::vector<std::string> names;
+  for (const model::Candidate& candidate : scenario.candidates) {
+    const std::vector<std::string>& command = candidate.program.command;
+    const std::string name =
+        command.empty() ? "tenure exec"
+                        : std::filesystem::path(command[0]).filename().string();
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  return Printable(absl::StrJoin(names, "+"));
+}
+
+std::string DeterminismText(const RunResult& run) {
+  if (run.live()) {
+    return "Real programs ran in real time, so this run is not deterministic.";
+  }
+  if (run.divergence) {
+    return absl::StrCat("NOT DETERMINISTIC: seed ", run.seed,
+                        " gave two different runs. ", *run.divergence, " ",
+                        run.outcome.preempted ? "A thread was preempted."
+                                              : kCausesOfDivergence);
+  }
+  if (run.outcome.preempted) {
+    return "NOT DETERMINISTIC: a thread was preempted by the real clock, so "
+           "this run may not repeat.";
+  }
+  return absl::StrFormat("Real programs ran in virtual time%s: digest %016x.",
+                         run.played_twice ? ", twice, and did the same" : "",
+                         run.outcome.digest);
+}
+
+}  // namespace tenure::report

@@ -1,0 +1,26 @@
+// What reports say of real programs.
+
+#ifndef TENURE_TOOLS_REPORT_PROGRAMS_H_
+#define TENURE_TOOLS_REPORT_PROGRAMS_H_
+
+#include <string>
+
+#include "tools/report/run_result.h"
+
+namespace tenure::report {
+
+// Such as "kube-scheduler", or "tenure exec+manager" for a mixed fleet.
+std::string ProgramNames(const model::Scenario& scenario);
+
+// In which time they ran, and whether the run can be had again.
+std::string DeterminismText(const RunResult& run);
+
+// What to do about two runs of one seed that differ.
+inline constexpr char kCausesOfDivergence[] =
+    "The usual causes are a program that uses its pid, files that an earlier "
+    "run left, the times of files, /proc, or the processor's rdrand (as "
+    "std::random_device does).";
+
+}  // namespace tenure::report
+
+#endif  // TENURE_TOOLS_REPORT_PROGRAMS_H_
