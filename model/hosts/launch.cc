@@ -26,8 +26,7 @@ while :; do sleep 3600 & wait; done)";
 absl::StatusOr<Program> TenureExec(const Candidate& candidate) {
   const ElectorSettings& settings = candidate.settings;
   for (const auto& [field, given] :
-       {std::pair("request_timeout", settings.request_timeout.has_value()),
-        {"progress_timeout", settings.progress_timeout.has_value()},
+       {std::pair("progress_timeout", settings.progress_timeout.has_value()),
         {"max_clock_drift", settings.max_clock_drift.has_value()},
         {"step_time", candidate.work.step_time > Duration(0)},
         {"rate_limit", candidate.rate_limit.has_value()}}) {
@@ -48,6 +47,9 @@ absl::StatusOr<Program> TenureExec(const Candidate& candidate) {
   };
   if (settings.missing_lease_wait) {
     add("--missing_lease_wait=", *settings.missing_lease_wait);
+  }
+  if (settings.request_timeout) {
+    add("--request_timeout=", *settings.request_timeout);
   }
   const Duration stop_time =
       settings.stop_allowance.value_or(settings.unchecked_stop_time);

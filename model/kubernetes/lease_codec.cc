@@ -95,6 +95,24 @@ absl::StatusOr<json> ForeignPart(const json& metadata, const json& spec) {
   return foreign;
 }
 
+// A simulated bystander's label has a handle that the codec did not give out.
+json BystanderPart(uint32_t handle) {
+  return {{"metadata", {{"labels", {{"bystander", absl::StrCat(~handle)}}}}}};
+}
+
+// A client that sends the label back has changed nothing.
+std::optional<uint32_t> BystanderHandle(const json& foreign) {
+  const json& label =
+      Member(Member(Member(foreign, "metadata"), "labels"), "bystander");
+  int32_t number = 0;
+  if (!label.is_string() ||
+      !absl::SimpleAtoi(label.get<std::string>(), &number) || number < 0 ||
+      foreign != BystanderPart(~number)) {
+    return std::nullopt;
+  }
+  return ~number;
+}
+
 }  // namespace
 
 uint32_t Interner::Add(const std::string& text) {
@@ -141,7 +159,9 @@ absl::StatusOr<Lease> LeaseCodec::Decode(const json& object) {
                           MicroTime(spec, "acquireTime"));
   TENURE_ASSIGN_OR_RETURN(lease.spec.renew_time, MicroTime(spec, "renewTime"));
   TENURE_ASSIGN_OR_RETURN(const json foreign, ForeignPart(metadata, spec));
-  if (!foreign.empty()) {
+  if (const std::optional<uint32_t> handle = BystanderHandle(foreign)) {
+    lease.foreign = static_cast<ForeignFields>(*handle);
+  } else if (!foreign.empty()) {
     lease.foreign = static_cast<ForeignFields>(foreign_.Add(
         foreign.dump(-1, ' ', false, json::error_handler_t::replace)));
   }
@@ -169,11 +189,7 @@ json LeaseCodec::Encode(const Lease& lease, const std::string& space,
                         const std::string& name) const {
   const auto handle = static_cast<uint32_t>(lease.foreign);
   json foreign = json::parse(foreign_.Text(handle), nullptr, false);
-  // A handle from elsewhere is a simulated bystander's label.
-  if (foreign.is_discarded() && handle != 0) {
-    foreign = {
-        {"metadata", {{"labels", {{"bystander", absl::StrCat(~handle)}}}}}};
-  }
+  if (foreign.is_discarded() && handle != 0) foreign = BystanderPart(handle);
   json metadata = Member(foreign, "metadata");
   metadata["name"] = name;
   metadata["namespace"] = space;

@@ -91,6 +91,8 @@ absl::Status KeepUp(RealRun& run, MonoTime began,
 
 Outcome LiveRunner::DoRun(const Scenario& scenario, uint64_t seed,
                           EventLog* log) const {
+  const auto launches = MakeLaunches(path_, scenario);
+  if (!launches.ok()) return {launches.status()};
   const DeferredSignals signals;
   TemporaryFolder folder;
   if (absl::Status status = folder.Create(); !status.ok()) return {status};
@@ -102,7 +104,7 @@ Outcome LiveRunner::DoRun(const Scenario& scenario, uint64_t seed,
   const auto live = [](const Candidate&, const std::string&) {
     return NewLiveLauncher();
   };
-  if (absl::Status status = run.AddHosts(folder.path(), live, echo_);
+  if (absl::Status status = run.AddHosts(*launches, folder.path(), live, echo_);
       !status.ok()) {
     return {status};
   }

@@ -1,8 +1,10 @@
 #include "model/runner/program_runner.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <memory>
 #include <optional>
 #include <tuple>
@@ -37,12 +39,7 @@ class Attempt {
         run_(path, scenario, seed, &log) {}
 
   Outcome Play(const std::string& folder, std::ostream* echo) && {
-    const auto traced = [&](const Candidate& candidate,
-                            const std::string& own) {
-      return NewTracedLauncher(supervisor_, candidate.name, own);
-    };
-    if (absl::Status status = run_.AddHosts(folder, traced, echo);
-        !status.ok()) {
+    if (absl::Status status = AddHosts(folder, echo); !status.ok()) {
       return {status};
     }
     const absl::Status status = RunToEnd();
@@ -57,6 +54,26 @@ class Attempt {
   }
 
  private:
+  absl::Status AddHosts(const std::string& folder, std::ostream* echo) {
+    TENURE_ASSIGN_OR_RETURN(std::vector<Launch> launches,
+                            MakeLaunches(path_, scenario_));
+    // The length of a variable can change what a program does, so the file's
+    // folder goes by a link: the run is then the same wherever the file is.
+    const std::string link = folder + "/scenario";
+    if (mkdir(folder.c_str(), S_IRWXU) != 0 ||
+        symlink(launches[0].variables.at("SCENARIO_DIR").c_str(),
+                link.c_str()) != 0) {
+      return absl::UnavailableError(
+          absl::StrCat("cannot create ", link, ": ", os::ErrnoText(errno)));
+    }
+    for (Launch& launch : launches) launch.variables["SCENARIO_DIR"] = link;
+    const auto traced = [&](const Candidate& candidate,
+                            const std::string& own) {
+      return NewTracedLauncher(supervisor_, candidate.name, own);
+    };
+    return run_.AddHosts(std::move(launches), folder, traced, echo);
+  }
+
   absl::Status RunToEnd() {
     std::vector<pollfd> fds;
     TENURE_RETURN_IF_ERROR(run_.CatchUp(supervisor_.now()));
@@ -117,8 +134,6 @@ std::string PlayInWorker(const std::string& path, const Scenario& scenario,
     const auto supervisor = Supervisor::Create(options);
     if (!supervisor.ok()) return EncodeRun({supervisor.status()}, {});
     SeedTls(seed);
-    // A failure shows when a file is written there.
-    mkdir(files.c_str(), S_IRWXU);
     EventLog log;
     const Outcome outcome =
         Attempt(path, scenario, seed, **supervisor, log).Play(files, echo);

@@ -29,11 +29,10 @@ std::vector<std::string> NameHolders(const Scenario& scenario,
 
 }  // namespace
 
-absl::Status RealRun::AddHosts(const std::string& folder,
+absl::Status RealRun::AddHosts(std::vector<Launch> launches,
+                               const std::string& folder,
                                const LauncherFactory& make_launcher,
                                std::ostream* echo) {
-  TENURE_ASSIGN_OR_RETURN(std::vector<Launch> launches,
-                          MakeLaunches(path_, scenario_));
   TENURE_ASSIGN_OR_RETURN(tls_, NewTlsIdentity());
   // The codec and the scenario then agree on their handles.
   for (const std::string& identity : scenario_.identities) {

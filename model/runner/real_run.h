@@ -33,7 +33,7 @@ class RealRun {
         simulation_(scenario, seed, log) {}
 
   // Call it first. `echo`, if not null, gets the programs' output.
-  absl::Status AddHosts(const std::string& folder,
+  absl::Status AddHosts(std::vector<Launch> launches, const std::string& folder,
                         const LauncherFactory& make_launcher,
                         std::ostream* echo);
 

@@ -1,11 +1,13 @@
 #include "sim/supervisor/lifecycle.h"
 
 #include <elf.h>
+#include <sys/personality.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <map>
@@ -116,6 +118,13 @@ void Lifecycle::OnExec(Thread& thread) {
         process.executable +
         " is a 32-bit program, which virtual time does not support; use "
         "`tenure live`"));
+  }
+  const uint64_t persona =
+      std::strtoull(tracee.ProcFile("personality").c_str(), nullptr, 16);
+  if ((persona & ADDR_NO_RANDOMIZE) == 0) {
+    process.machine.Remark(
+        "has its addresses randomised, as Linux does for a program that gains "
+        "privileges at exec, so this run may not repeat");
   }
   std::map<uint64_t, uint64_t> auxiliary = AuxiliaryVector(tracee);
   if (!WriteRandomBytes(thread, auxiliary[AT_RANDOM], kAtRandomBytes)) {

@@ -30,14 +30,15 @@ bool AnyReady(std::span<const pollfd> fds) {
 void Scheduler::RunUntil(Time limit, std::span<pollfd> watched) {
   for (int turns = 0; waiter_.failure().ok();) {
     const Time next = FindReady();
+    bool remarked = false;
     if (!ready_.empty() && now_ < limit && turns < kTurnsBetweenPolls) {
-      RunOne(limit);
+      remarked = RunOne(limit);
       ++turns;
-      continue;
+      if (!remarked) continue;
     }
     turns = 0;
     const bool files_are_ready = PollFiles(watched);
-    if (now_ >= limit || AnyReady(watched)) return;
+    if (now_ >= limit || remarked || AnyReady(watched)) return;
     if (ready_.empty() && !files_are_ready) now_ = std::min(next, limit);
   }
 }
@@ -83,14 +84,16 @@ bool Scheduler::PollFiles(std::span<pollfd> watched) {
   return ready > 0;
 }
 
-void Scheduler::RunOne(Time limit) {
+bool Scheduler::RunOne(Time limit) {
   Thread& thread = *(ready_.size() == 1 ? ready_[0] : order_.Among(ready_));
   Machine& machine = thread.process.machine;
   current_ = machine.index;
+  const size_t remarks = machine.new_remarks.size();
   runner_.RunTurn(thread, limit);
   if (machine.deaths_due && waiter_.failure().ok()) {
     lifecycle_.BuryDead(machine);
   }
+  return machine.new_remarks.size() > remarks;
 }
 
 }  // namespace tenure::sim::supervisor

@@ -40,7 +40,8 @@ class Scheduler {
   // Tells the held calls whose files are ready to look again. Returns whether
   // any file is ready.
   bool PollFiles(std::span<pollfd> watched);
-  void RunOne(Time limit);
+  // Returns whether that gave rise to a remark.
+  bool RunOne(Time limit);
 
   Waiter& waiter_;
   Lifecycle& lifecycle_;

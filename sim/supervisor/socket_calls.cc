@@ -74,14 +74,12 @@ class Socket {
   // Zero means any. That fails with EINVAL if it has a port already.
   long Bind(int port) const {
     Machine& machine = call_.machine;
+    if (port != 0) return WithName(bind, fd(), machine, absl::StrCat(port));
     long result = -EADDRINUSE;
-    for (int tries = port == 0 ? kEphemeralPorts : 1;
-         tries > 0 && result == -EADDRINUSE; --tries) {
-      const int chosen =
-          port != 0
-              ? port
-              : kFirstEphemeralPort + machine.ports_given++ % kEphemeralPorts;
-      result = WithName(bind, fd(), machine, absl::StrCat(chosen));
+    for (int i = 0; i < kEphemeralPorts && result == -EADDRINUSE; ++i) {
+      result =
+          Bind(kFirstEphemeralPort + machine.ports_given % kEphemeralPorts);
+      if (result != -EINVAL) ++machine.ports_given;
     }
     return result;
   }

@@ -99,8 +99,9 @@ class Supervisor {
   virtual void SetClock(int machine, int64_t rate_ppm,
                         std::chrono::microseconds step) = 0;
 
-  // Runs the programs until one of `watched` is ready, or until `limit`, which
-  // it may pass by the cost of one call. It sets `revents`.
+  // Runs the programs until one of `watched` is ready or there is a new remark,
+  // or until `limit`, which it may pass by the cost of one call. It sets
+  // `revents`.
   virtual absl::Status RunUntil(Time limit, std::span<pollfd> watched) = 0;
   virtual Time now() const = 0;
 

@@ -25,6 +25,8 @@ DEFINE_string(drain_time, "",
               "(default: --stop_time)");
 DEFINE_string(missing_lease_wait, "",
               "the wait after creating the Lease (default: --lease_duration)");
+DEFINE_string(request_timeout, "",
+              "when a request is abandoned (default: half the term)");
 DEFINE_bool(exit_on_loss, false,
             "exit with status 75 after a lost term, and do not compete again");
 DEFINE_string(http, "", "serve /healthz and /metrics on IP:PORT or :PORT");
@@ -55,6 +57,8 @@ absl::Status ReadTimings(exec::Job& job) {
   TENURE_ASSIGN_OR_RETURN(timings.retry_period, DurationFlag("retry_period"));
   TENURE_ASSIGN_OR_RETURN(timings.missing_lease_wait,
                           OptionalDuration("missing_lease_wait", kMaxDuration));
+  TENURE_ASSIGN_OR_RETURN(timings.request_timeout,
+                          OptionalDuration("request_timeout", kMaxDuration));
   TENURE_ASSIGN_OR_RETURN(const auto stop_time,
                           OptionalDuration("stop_time", kMaxDuration));
   TENURE_ASSIGN_OR_RETURN(const auto drain_time,
@@ -105,16 +109,16 @@ absl::StatusOr<int> Exec(const std::vector<std::string>& arguments) {
 }  // namespace
 
 Command ExecCommand() {
-  return {
-      .name = "exec",
-      .arguments = "--lease=NAMESPACE/NAME [FLAG...] -- COMMAND...",
-      .summary = "Run a command only while leading, on a real cluster.",
-      .details = kDetails,
-      .flags = {"lease", "identity", "kubeconfig", "context", "lease_duration",
-                "renew_deadline", "retry_period", "stop_time", "drain_time",
-                "missing_lease_wait", "release", "exit_on_loss", "http"},
-      .run = Exec,
-      .runs_program = true};
+  return {.name = "exec",
+          .arguments = "--lease=NAMESPACE/NAME [FLAG...] -- COMMAND...",
+          .summary = "Run a command only while leading, on a real cluster.",
+          .details = kDetails,
+          .flags = {"lease", "identity", "kubeconfig", "context",
+                    "lease_duration", "renew_deadline", "retry_period",
+                    "stop_time", "drain_time", "missing_lease_wait",
+                    "request_timeout", "release", "exit_on_loss", "http"},
+          .run = Exec,
+          .runs_program = true};
 }
 
 }  // namespace tenure::cli
