@@ -7,6 +7,7 @@
 #include <string>
 
 #include "benchmark/benchmark.h"
+#include "lib/os/status_macros.h"
 #include "model/format/scenario_file.h"
 #include "model/runner/program_runner.h"
 
@@ -27,16 +28,17 @@ double CpuSeconds() {
   return total;
 }
 
-void Play(benchmark::State& state, const ScenarioFile& file) {
-  const Scenario& scenario = file.expected.front().scenario;
-  const ProgramRunner runner(file.path);
+void Play(benchmark::State& state, const std::string& path,
+          const Scenario& scenario) {
+  const ProgramRunner runner(path);
   const double before = CpuSeconds();
   uint64_t seed = 0;
   for (auto _ : state) {
     const Outcome outcome = runner.Run(scenario, ++seed);
-    if (!outcome.status.ok() || outcome.history.terms.empty()) {
-      return state.SkipWithError("the run failed, or nobody led");
+    if (!outcome.status.ok()) {
+      return state.SkipWithError(outcome.status.ToString().c_str());
     }
+    if (outcome.history.terms.empty()) return state.SkipWithError("nobody led");
     state.counters["calls"] = static_cast<double>(outcome.trace->length);
   }
   const double cpu = (CpuSeconds() - before) / static_cast<double>(seed);
@@ -45,9 +47,9 @@ void Play(benchmark::State& state, const ScenarioFile& file) {
 }
 
 absl::Status Register(const std::string& path) {
-  const absl::StatusOr<ScenarioFile> file = LoadScenario(path);
-  if (!file.ok()) return file.status();
-  benchmark::RegisterBenchmark(file->written.name.c_str(), Play, *file)
+  TENURE_ASSIGN_OR_RETURN(const ScenarioFile file, LoadScenario(path));
+  TENURE_ASSIGN_OR_RETURN(const Scenario scenario, file.With());
+  benchmark::RegisterBenchmark(scenario.name.c_str(), Play, path, scenario)
       ->Iterations(10)
       ->UseRealTime()
       ->Unit(benchmark::kMillisecond);
