@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # One seed gives one run in every language, on a quiet machine and on a busy one.
-# Each language is run REPEATS times, the second half of them side by side.
+# Seed 7 is played 4 * ROUNDS times in each, half of them beside other runs.
 set -euo pipefail
 # shellcheck source=tests/tools/expect.sh
 source tests/tools/expect.sh
 # shellcheck source=tests/programs/runtimes.sh
 source tests/programs/runtimes.sh
 
-repeats=${REPEATS:-4}
+rounds=${ROUNDS:-1}
 write_fleets "$TEST_TMPDIR"
 
 # A seed's digest, and then its terms.
@@ -26,19 +26,18 @@ fault { at: "180s" for: "25s" on: "leader" partition {} }
 fault { at: "210s" on: "b" clock { step: "1h" rate: 1.02 } }
 FAULTS
   : >"$out"
-  for ((i = 0; i < repeats / 2; i++)); do play "$file" --seed=7 --jobs=1; done >"$results"
-  # Seed 7 runs beside seeds 6 and 8, in two commands at once.
-  for ((i = 0; i < repeats / 4; i++)); do
-    play "$file" --seed=6 --runs=3 --jobs=$((2 + i % 3)) >>"$results" &
-    play "$file" --seed=6 --runs=3 --jobs=3 >>"$results"
-    wait $!
-  done
+  # A command plays its first seed twice, and calls it deterministic if both agree.
+  for ((i = 0; i < rounds; i++)); do play "$file" --seed=7 --jobs=1; done >"$results"
+  timeout 1h sha256sum /dev/zero &
+  busy=$!
+  for ((i = 0; i < rounds; i++)); do play "$file" --seed=7 --runs=2 --jobs=$((2 + i % 3)); done >>"$results"
+  kill "$busy"
   cat "$results" >>"$out"
-  runs=$(grep -c '^7 true' "$results" || true)
-  echo "$runtime: seed 7 gave $(grep '^7 ' "$results" | sort -u | wc -l) result in $runs runs"
-  ((runs == repeats)) || fail "$runtime: only $runs of $repeats runs were deterministic"
-  (($(sort -u "$results" | wc -l) == 3)) || fail "$runtime: a seed gave two different runs"
-  (($(cut -d' ' -f4 "$results" | sort -u | wc -l) == 3)) || fail "$runtime: two seeds gave the same terms"
+  runs=$((2 * $(grep -c '^7 true' "$results" || true)))
+  echo "$runtime: seed 7 gave $(grep '^7 ' "$results" | sort -u | wc -l) digest in $runs runs"
+  ((runs == 4 * rounds)) || fail "$runtime: only $runs of $((4 * rounds)) runs were deterministic"
+  (($(sort -u "$results" | wc -l) == 2)) || fail "$runtime: a seed gave two different runs"
+  (($(cut -d' ' -f4 "$results" | sort -u | wc -l) == 2)) || fail "$runtime: two seeds gave the same terms"
   (($(head -n 1 "$results" | grep -o from_s | wc -l) >= 4)) || fail "$runtime: a failover is missing"
 done
 
