@@ -86,23 +86,25 @@ std::vector<Lead> FindLeads(const Runner& models, const Scenario& fleet,
 uint64_t TryLead(const Runner& programs, Lead lead, uint64_t attempts,
                  const SearchOptions& options, SearchResult& result) {
   Scenario& scenario = lead.finding.scenario;
-  const Hunt hunt{lead.finding.kind, options.hunt.endless};
   std::vector<Outcome> outcomes(attempts);
+  // The programs may fail in another way than the models did.
+  std::vector<std::optional<ViolationKind>> kinds(attempts);
   const uint64_t hit = sim::ParallelFor(
       attempts, options.jobs, [&](uint64_t attempt, int /*worker*/) {
         const uint64_t seed = scenario.seed + attempt;
         const Outcome& outcome = outcomes[attempt] =
             programs.Run(scenario, seed);
-        return !outcome.Failed() &&
-               !hunt.Catch(programs, scenario, seed, outcome);
+        if (!outcome.status.ok()) return false;
+        kinds[attempt] = options.hunt.Catch(programs, scenario, seed, outcome);
+        return !kinds[attempt];
       });
   if (hit == attempts) return attempts;
   scenario.seed += hit;
   result.coverage = outcomes[hit].coverage;
-  if (outcomes[hit].Failed()) {
-    result.error = AtSeed(outcomes[hit].status, scenario.seed);
+  if (kinds[hit]) {
+    result.Report(programs, {*kinds[hit], scenario}, outcomes[hit]);
   } else {
-    result.Report(programs, std::move(lead.finding), outcomes[hit]);
+    result.error = AtSeed(outcomes[hit].status, scenario.seed);
   }
   return hit + 1;
 }
@@ -149,11 +151,15 @@ ShrinkEffort EffortOnPrograms(const Runner* models, const Finding& finding,
 Share ShareOfSeeds(const Runner& runner, const Scenario& scenario,
                    ViolationKind kind, uint64_t runs, int jobs) {
   std::atomic<uint64_t> shown = 0;
+  std::atomic<uint64_t> played = 0;
   sim::ParallelFor(runs, jobs, [&](uint64_t index, int /*worker*/) {
-    shown += runner.Run(scenario, index + 1).verdict.Has(kind) ? 1 : 0;
+    const Outcome outcome = runner.Run(scenario, index + 1);
+    if (outcome.Failed()) return true;
+    ++played;
+    if (outcome.verdict.Has(kind)) ++shown;
     return true;
   });
-  return {shown, runs};
+  return {shown, played};
 }
 
 }  // namespace tenure::model

@@ -35,6 +35,7 @@ ShrinkEffort EffortOnPrograms(const Runner* models, const Finding& finding,
                               int jobs);
 
 // On how many of the seeds from 1 to `runs` the scenario shows a violation.
+// A run that could not be played is not counted.
 struct Share {
   uint64_t shown = 0;
   uint64_t runs = 0;

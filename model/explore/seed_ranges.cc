@@ -8,6 +8,7 @@ void SeedRanges::Add(const Outcome& outcome, bool as_expected) {
   const History& history = outcome.history;
   const Verdict& verdict = outcome.verdict;
   ++runs;
+  runs_preempted += outcome.preempted;
   runs_as_expected += as_expected;
   runs_without_leader += history.terms.empty();
   runs_with_work_cut_short += history.work_cut_short > 0;

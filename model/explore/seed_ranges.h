@@ -42,6 +42,7 @@ struct SeedRanges {
   uint64_t runs_as_expected = 0;
   uint64_t runs_without_leader = 0;
   uint64_t runs_with_work_cut_short = 0;
+  uint64_t runs_preempted = 0;
   std::array<Kind, kViolationKinds.size()> kinds;
   MinMax<Duration> max_overlap;
   // Over the runs with a leader.

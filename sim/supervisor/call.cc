@@ -43,12 +43,12 @@ bool Call::FilesAreReady() {
   return ready > 0;
 }
 
-Action Call::Unsupported(const std::string& what) {
+Action Call::Unsupported(const std::string& what, int error) {
   machine.Remark(absl::StrCat(
       "is refused ", what,
       ", which virtual time does not support; if it cannot do without, use "
       "`tenure live`"));
-  return Answer(-ENOSYS);
+  return Answer(-error);
 }
 
 const std::vector<Trap>& Traps() {

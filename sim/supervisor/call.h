@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <sys/time.h>
 
+#include <cerrno>
 #include <cstddef>
 #include <cstdint>
 #include <ctime>
@@ -78,8 +79,8 @@ class Call {
   Duration TimeLeft() const { return machine.clock.Left(now, wait.deadline); }
   bool FilesAreReady();
 
-  // Fails with ENOSYS, and tells the user.
-  Action Unsupported(const std::string& what);
+  // Fails, and tells the user.
+  Action Unsupported(const std::string& what, int error = ENOSYS);
   // For a call of our own: unless it succeeded, the run ends.
   void Check(bool succeeded, const char* what) {
     if (!succeeded) waiter_.FailedTo(what);

@@ -20,6 +20,8 @@ class ClockPage {
   static constexpr size_t kPageSize = 4096;
   // A timespec of zero, which every program can read.
   static constexpr Address kZeroTimeout = kCode + kPageSize - sizeof(timespec);
+  // Room for a result that the program did not ask for.
+  static constexpr Address kScratch = kCode + kPageSize + kPageSize / 2;
 
   explicit ClockPage(Waiter& waiter);
   ClockPage(const ClockPage&) = delete;

@@ -168,7 +168,9 @@ Action Send(Call& call) {
   const bool has_address =
       is_sendto ? call.Argument(4) != 0 && call.Int(5) != 0
                 : call.Read<msghdr>(call.Argument(1)).msg_namelen != 0;
-  if (has_address) return Answer(-ENETUNREACH);
+  if (has_address) {
+    return call.Unsupported("a datagram with an address", ENETUNREACH);
+  }
   const uint64_t flags = call.Argument(is_sendto ? 3 : 2);
   return (flags & MSG_DONTWAIT) != 0 ? kPass : WriteAll(call, flags);
 }

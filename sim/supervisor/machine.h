@@ -102,6 +102,10 @@ struct Process {
   bool stopped = false;
   // One may be pending for the process.
   bool signalled = false;
+  // Linux offers such a signal to the leader first, and Python for one relies
+  // on that. Any thread that ran would take it, so the others wait for one
+  // turn.
+  bool leader_goes_first = false;
   bool dying = false;
   Timer alarm;
   // As of the watchdog's last look.
@@ -114,7 +118,8 @@ struct Process {
     }
   }
   void NoteSignal() {
-    signalled = true;
+    signalled = leader_goes_first = true;
+    threads.front().rests_until = {};
     Nudge();
   }
 };

@@ -119,16 +119,25 @@ Action AnswerWithTimeLeft(Call& call, const Form& form, long result) {
   return Answer(result);
 }
 
-// Lets the kernel look, with a timeout of zero.
+// Lets the kernel look, with a timeout of zero. A signal that is ignored would
+// still end that, so all are blocked.
 Action PollOnce(Call& call, const Form& form) {
   const Sets sets = form.files == kSets ? ReadSets(call) : Sets{};
-  const long result = call.RunInstead(call.syscall.With(
+  Syscall once = call.syscall.With(
       form.timeout_at,
-      form.timeout == kMilliseconds ? 0 : ClockPage::kZeroTimeout));
+      form.timeout == kMilliseconds ? 0 : ClockPage::kZeroTimeout);
+  if (form.mask_at != 0) once = once.With(form.mask_at, 0);
+  const long result = call.thread.tracee.RunInsteadUninterrupted(once);
   if (result != 0 || call.TimedOut()) {
     return AnswerWithTimeLeft(call, form, result);
   }
-  if (form.files == kSets) WriteSets(call, sets);
+  if (form.files != kSets) return kHold;
+  WriteSets(call, sets);
+  // poll reports a hang-up that select does not count, and would for ever.
+  std::erase_if(call.wait.files, [](const WatchedFile& file) {
+    std::vector<pollfd> one = {{file.fd.get(), file.events}};
+    return PollNow(one) > 0;
+  });
   return kHold;
 }
 

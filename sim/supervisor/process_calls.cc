@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "sim/supervisor/call.h"
+#include "sim/supervisor/clock_page.h"
 #include "sim/supervisor/pending_signals.h"
 
 namespace tenure::sim::supervisor {
@@ -18,10 +19,13 @@ Action WaitForChild(Call& call) {
   const size_t flags_at = is_wait4 ? 2 : 3;
   const int flags = call.Int(flags_at);
   if ((flags & WNOHANG) != 0) return kPass;
-  const Address info = is_wait4 ? 0 : call.Argument(2);
-  if (!is_wait4 && info == 0) return call.Unsupported("waitid with no siginfo");
-  const long result =
-      call.RunInstead(call.syscall.With(flags_at, flags | WNOHANG));
+  Syscall at_once = call.syscall.With(flags_at, flags | WNOHANG);
+  // Only the siginfo tells whether waitid found a child.
+  if (!is_wait4 && call.Argument(2) == 0) {
+    at_once = at_once.With(2, ClockPage::kScratch);
+  }
+  const Address info = at_once.arguments[2];
+  const long result = call.RunInstead(at_once);
   if (result != 0 || (!is_wait4 && call.Read<siginfo_t>(info).si_pid != 0)) {
     return Answer(result);
   }

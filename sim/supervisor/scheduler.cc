@@ -16,7 +16,10 @@ bool IsSuspended(const Process& process) {
 }
 
 Time DueTime(const Thread& thread) {
-  if (thread.vfork_child != 0) return kEndOfTime;
+  const Thread& leader = thread.process.threads.front();
+  const bool waits_for_leader = thread.process.leader_goes_first &&
+                                &thread != &leader && leader.vfork_child == 0;
+  if (thread.vfork_child != 0 || waits_for_leader) return kEndOfTime;
   if (!thread.wait || thread.wait->look_again) return thread.rests_until;
   return thread.process.machine.clock.When(thread.wait->deadline);
 }
@@ -30,6 +33,7 @@ bool AnyReady(std::span<const pollfd> fds) {
 void Scheduler::RunUntil(Time limit, std::span<pollfd> watched) {
   for (int turns = 0; waiter_.failure().ok();) {
     const Time next = FindReady();
+    if (!waiter_.failure().ok()) return;
     bool remarked = false;
     if (!ready_.empty() && now_ < limit && turns < kTurnsBetweenPolls) {
       remarked = RunOne(limit);
@@ -37,6 +41,7 @@ void Scheduler::RunUntil(Time limit, std::span<pollfd> watched) {
       if (!remarked) continue;
     }
     turns = 0;
+    waiter_.FailIfCancelled();
     const bool files_are_ready = PollFiles(watched);
     if (now_ >= limit || remarked || AnyReady(watched)) return;
     if (ready_.empty() && !files_are_ready) now_ = std::min(next, limit);
@@ -47,7 +52,8 @@ Time Scheduler::FindReady() {
   ready_.clear();
   Time next = kEndOfTime;
   for (Machine& machine : machines_) {
-    next = std::min(next, FireTimers(waiter_, machine, now_));
+    if (waiter_.failure().ok()) current_ = machine.index;
+    next = std::min(next, FireTimers(waiter_, watchdog_, machine, now_));
     for (Process& process : machine.processes) {
       if (IsSuspended(process)) continue;
       for (Thread& thread : process.threads) {
@@ -89,6 +95,9 @@ bool Scheduler::RunOne(Time limit) {
   Machine& machine = thread.process.machine;
   current_ = machine.index;
   const size_t remarks = machine.new_remarks.size();
+  if (&thread == &thread.process.threads.front()) {
+    thread.process.leader_goes_first = false;
+  }
   runner_.RunTurn(thread, limit);
   if (machine.deaths_due && waiter_.failure().ok()) {
     lifecycle_.BuryDead(machine);

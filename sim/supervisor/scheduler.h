@@ -19,10 +19,12 @@ namespace tenure::sim::supervisor {
 // none can, time jumps to the first deadline.
 class Scheduler {
  public:
-  Scheduler(Waiter& waiter, Lifecycle& lifecycle, ThreadRunner& runner,
-            Chooser& chooser, std::deque<Machine>& machines, Time& now)
+  Scheduler(Waiter& waiter, Lifecycle& lifecycle, Watchdog& watchdog,
+            ThreadRunner& runner, Chooser& chooser,
+            std::deque<Machine>& machines, Time& now)
       : waiter_(waiter),
         lifecycle_(lifecycle),
+        watchdog_(watchdog),
         runner_(runner),
         order_(&chooser, "supervisor", "order"),
         machines_(machines),
@@ -31,7 +33,7 @@ class Scheduler {
   // As Supervisor::RunUntil, but an error is left with the Waiter.
   void RunUntil(Time limit, std::span<pollfd> watched);
 
-  // The machine whose thread ran last.
+  // The machine that was being served when the run failed.
   std::optional<int> current() const { return current_; }
 
  private:
@@ -45,6 +47,7 @@ class Scheduler {
 
   Waiter& waiter_;
   Lifecycle& lifecycle_;
+  Watchdog& watchdog_;
   ThreadRunner& runner_;
   Stream order_;
   std::deque<Machine>& machines_;

@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <optional>
@@ -25,8 +26,15 @@ Thread* FindThread(const Call& call, pid_t tid) {
   return nullptr;
 }
 
-bool IsHandledHere(int signal) {
-  return signal == SIGSTOP || signal == SIGCONT || signal == SIGKILL;
+bool CatchesCont(const Process* process) {
+  const std::string status = process->threads.front().tracee.ProcFile("status");
+  return (ProcField(status, "SigCgt", 16).value_or(0) >> (SIGCONT - 1) & 1) !=
+         0;
+}
+
+bool IsHandledHere(const std::vector<Process*>& targets, int signal) {
+  return signal == SIGSTOP || signal == SIGKILL ||
+         (signal == SIGCONT && std::ranges::none_of(targets, CatchesCont));
 }
 
 // A stopped process is one that is not scheduled. A killed one is buried before
@@ -43,9 +51,15 @@ Action SendToProcesses(Call& call, const std::vector<Process*>& targets,
                        int signal) {
   if (signal == 0) return kPass;
   if (targets.empty()) return Answer(-ESRCH);
-  if (IsHandledHere(signal)) return SendHere(call, targets, signal);
-  for (Process* target : targets) target->NoteSignal();
-  return kPass;
+  if (IsHandledHere(targets, signal)) return SendHere(call, targets, signal);
+  for (Process* target : targets) {
+    if (signal == SIGCONT) target->stopped = false;
+    target->NoteSignal();
+  }
+  if (&call.thread == &call.process.threads.front()) return kPass;
+  // If it signals its own process, the leader must still go first.
+  call.gives_way = true;
+  return Answer(call.RunInstead(call.syscall));
 }
 
 Action SendToProcess(Call& call, pid_t pid, int signal) {
@@ -88,7 +102,10 @@ Action SendToThread(Call& call) {
   const int signal = call.Int(kThreadAt + 1);
   Thread* target = FindThread(call, call.Int(kThreadAt));
   if (target == nullptr) return Answer(-ESRCH);
-  if (IsHandledHere(signal)) return SendHere(call, {&target->process}, signal);
+  if (IsHandledHere({&target->process}, signal)) {
+    return SendHere(call, {&target->process}, signal);
+  }
+  if (signal == SIGCONT) target->process.stopped = false;
   target->signalled = true;
   if (target->wait) target->wait->look_again = true;
   return kPass;

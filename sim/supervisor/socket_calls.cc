@@ -169,10 +169,10 @@ Action CreateSocket(Call& call) {
   const int family = call.Int(0);
   const int type = call.Int(1) & kTypeBits;
   if (family == AF_UNIX) return kPass;
-  // So there is no UDP, and no DNS.
-  if ((family != AF_INET && family != AF_INET6) || type != SOCK_STREAM) {
-    return Answer(-EAFNOSUPPORT);
-  }
+  // The C library tries netlink for each name that it looks up, and does
+  // without.
+  if (family != AF_INET && family != AF_INET6) return Answer(-EAFNOSUPPORT);
+  if (type != SOCK_STREAM) return call.Unsupported("UDP or DNS", EAFNOSUPPORT);
   const long fd = call.RunInstead({SYS_socket, {AF_UNIX, call.Argument(1)}});
   if (fd >= 0) Socket(call, static_cast<int>(fd)).PassForTcp(family);
   return Answer(fd);
@@ -213,11 +213,9 @@ Action Connect(Call& call) {
   if (!socket.IsSocket()) return kPass;
   if (!socket.IsTcp()) return ConnectUnix(call, socket);
   if (const std::string host = HostOf(call); !IsLocal(host)) {
-    call.machine.Remark(absl::StrCat(
-        "is refused a connection to ", host, " port ", PortOf(call),
-        ", which is outside the run; if it cannot do without, use `tenure "
-        "live`"));
-    return Answer(-ENETUNREACH);
+    return call.Unsupported(
+        absl::StrCat("a connection to ", host, " port ", PortOf(call)),
+        ENETUNREACH);
   }
   socket.Bind(0);
   return Answer(WithName(ConnectWithoutBlocking, socket.fd(), call.machine,

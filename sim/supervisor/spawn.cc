@@ -89,6 +89,7 @@ bool ResetInheritance(int output) {
 // Returns what failed, with errno.
 const char* Become(Command command, int output) {
   std::vector<std::string> variables;
+  variables.reserve(command.environment.size());
   for (const auto& [name, value] : command.environment) {
     variables.push_back(absl::StrCat(name, "=", value));
   }

@@ -129,7 +129,8 @@ class PtraceSupervisor final : public Supervisor {
   Lifecycle lifecycle_{waiter_, clock_page_, chooser_, options_.spins};
   Watchdog watchdog_{waiter_, options_};
   ThreadRunner runner_{waiter_, clock_page_, lifecycle_, watchdog_, now_};
-  Scheduler scheduler_{waiter_, lifecycle_, runner_, chooser_, machines_, now_};
+  Scheduler scheduler_{waiter_,  lifecycle_, watchdog_, runner_,
+                       chooser_, machines_,  now_};
 };
 
 }  // namespace

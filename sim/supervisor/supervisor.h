@@ -32,8 +32,10 @@ struct Limits {
   // Real CPU time at the start, and then for each virtual second.
   Duration cpu = std::chrono::seconds(30);
   Duration cpu_per_second = std::chrono::seconds(1);
-  // A thread that computes for this long without a trapped call is in a loop.
-  Duration cpu_between_calls = std::chrono::seconds(2);
+  // A thread that runs this long without a trapped call is taken to be waiting
+  // in a loop: the first if its registers recur, and the second in any case.
+  Duration cpu_in_idle_loop = std::chrono::seconds(2);
+  Duration cpu_between_calls = std::chrono::seconds(20);
   // Real time asleep in a call that the supervisor cannot hold.
   Duration blocked = std::chrono::seconds(3);
 };

@@ -85,6 +85,8 @@ bool ThreadRunner::Serve(Thread& thread) {
   }
   if (action.kind == Action::Kind::kHold) {
     call.wait.look_again = false;
+    // So that looking again and again cannot go on for ever either.
+    if (!call.first) watchdog_.CountCall(call.machine, now_);
     // Go's runtime polls with nanosleep.
     if (call.syscall.number != SYS_nanosleep) thread.back_off = {};
     thread.file_calls = 0;

@@ -140,13 +140,15 @@ Action Setitimer(Call& call) {
 
 }  // namespace
 
-Time FireTimers(Waiter& waiter, Machine& machine, Time now) {
+Time FireTimers(Waiter& waiter, Watchdog& watchdog, Machine& machine,
+                Time now) {
   const Clock& clock = machine.clock;
   Time next = kEndOfTime;
   for (Process& process : machine.processes) {
     if (TakeExpirations(process.alarm, clock, now) > 0) {
       if (kill(process.pid, SIGALRM) != 0) waiter.FailedTo("send SIGALRM");
       process.NoteSignal();
+      watchdog.CountCall(machine, now);
     }
     next = std::min(next, clock.When(process.alarm.deadline));
   }
@@ -155,8 +157,11 @@ Time FireTimers(Waiter& waiter, Machine& machine, Time now) {
   });
   for (auto& [id, file] : machine.timer_files) {
     const uint64_t count = TakeExpirations(file.timer, clock, now);
-    if (count > 0 && eventfd_write(file.ours.get(), count) != 0) {
-      waiter.FailedTo("fire a timer");
+    if (count > 0) {
+      if (eventfd_write(file.ours.get(), count) != 0) {
+        waiter.FailedTo("fire a timer");
+      }
+      watchdog.CountCall(machine, now);
     }
     next = std::min(next, clock.When(file.timer.deadline));
   }

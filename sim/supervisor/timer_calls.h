@@ -5,11 +5,12 @@
 
 #include "sim/supervisor/machine.h"
 #include "sim/supervisor/waiter.h"
+#include "sim/supervisor/watchdog.h"
 
 namespace tenure::sim::supervisor {
 
 // Fires the machine's timers that are due. Returns when the next one is.
-Time FireTimers(Waiter& waiter, Machine& machine, Time now);
+Time FireTimers(Waiter& waiter, Watchdog& watchdog, Machine& machine, Time now);
 
 }  // namespace tenure::sim::supervisor
 

@@ -195,6 +195,13 @@ long Tracee::RunInstead(const Syscall& other) {
   return killed_ ? -ESRCH : static_cast<long>(Registers().rax);
 }
 
+long Tracee::RunInsteadUninterrupted(const Syscall& other) {
+  const uint64_t mask = SetSignalMask(kAllSignals);
+  const long result = RunInstead(other);
+  SetSignalMask(mask);
+  return result;
+}
+
 void Tracee::ReturnToEntry() {
   if (!at_exit_) return;
   at_exit_ = false;

@@ -76,6 +76,8 @@ class Tracee {
   // Runs another call in that one's place, and holds the thread at its exit.
   // The call must not block.
   long RunInstead(const Syscall& other);
+  // The same, but a pending signal cannot end it.
+  long RunInsteadUninterrupted(const Syscall& other);
   // Leaves the thread at the entry of its own call, as LoadCall found it.
   void ReturnToEntry();
   // Ends the call with this result, and the other registers as they were.

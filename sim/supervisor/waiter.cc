@@ -53,7 +53,7 @@ std::optional<int> Waiter::Await(pid_t tid, pid_t leader) {
     }
   }
   ticked = 0;
-  if (WorkerIsCancelled()) Fail(absl::CancelledError("interrupted"));
+  FailIfCancelled();
   return std::nullopt;
 }
 
@@ -73,6 +73,10 @@ void Waiter::ForgetDeaths() {
   }
   std::erase_if(early_,
                 [](const auto& report) { return !WIFSTOPPED(report.second); });
+}
+
+void Waiter::FailIfCancelled() {
+  if (WorkerIsCancelled()) Fail(absl::CancelledError("interrupted"));
 }
 
 void Waiter::FailedTo(const std::string& what) {

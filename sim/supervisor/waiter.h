@@ -36,6 +36,7 @@ class Waiter {
   void ForgetDeaths();
 
   void Fail(const absl::Status& status) { failure_.Update(status); }
+  void FailIfCancelled();
   // For a call that has just set errno.
   void FailedTo(const std::string& what);
   const absl::Status& failure() const { return failure_; }

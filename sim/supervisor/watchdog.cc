@@ -6,6 +6,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <ctime>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -19,26 +20,19 @@ namespace {
 // Starting a thread or a process costs about as much as this many calls.
 constexpr int kCallsPerBirth = 50;
 // A longer lap is not recognised as one.
-constexpr int kInstructionsWatched = 30'000;
+constexpr int kInstructionsWatched = 10'000;
 constexpr int kMaxPreemptions = 3;
+constexpr Duration kPatienceWithDisk = std::chrono::minutes(1);
 
 constexpr char kWayOut[] = "; use `tenure live` for such a program";
 
-bool IsAsleep(const Tracee& tracee) {
+// R for running, S for asleep, D for waiting for a disk, and so on.
+char StateOf(const Tracee& tracee) {
   // "PID (NAME) STATE ...", where NAME may hold anything.
   const std::string stat = tracee.ProcFile("stat");
-  return stat.compare(stat.rfind(')') + 1, 2, " R") != 0;
+  const size_t at = stat.rfind(") ");
+  return at == std::string::npos ? 'X' : stat[at + 2];
 }
-
-// One that waits for the disk is likely to go on.
-Duration Patience(const Tracee& tracee, const Limits& limits) {
-  const std::string stat = tracee.ProcFile("stat");
-  return stat.compare(stat.rfind(')') + 1, 2, " D") == 0
-             ? std::max<Duration>(limits.blocked, std::chrono::minutes(1))
-             : limits.blocked;
-}
-
-bool IsOwnStop(int status) { return status >> 16 == PTRACE_EVENT_STOP; }
 
 // What single steps show of a thread that is in a loop.
 struct Laps {
@@ -47,21 +41,32 @@ struct Laps {
   // The lowest address in the outermost frame that it passed more than once,
   // which does not depend on where it was caught.
   std::optional<Address> address;
+  // It had the same registers twice there, so it seems to get nowhere.
+  bool idle = false;
 };
 
+// Stops the running thread first.
 Laps WatchLaps(Tracee& tracee) {
-  std::map<std::pair<int64_t, Address>, int> visits;
+  tracee.Interrupt();
+  std::optional<int> status = tracee.AwaitThroughTicks();
+  if (!status || *status >> 16 != PTRACE_EVENT_STOP) return {.stop = status};
+  // By depth and address: a hash of the registers at each visit.
+  std::map<std::pair<int64_t, Address>, std::vector<uint64_t>> visits;
   for (int i = 0; i < kInstructionsWatched; ++i) {
     const user_regs_struct registers = tracee.Registers();
-    ++visits[{-static_cast<int64_t>(registers.rsp), registers.rip}];
+    visits[{-static_cast<int64_t>(registers.rsp), registers.rip}].push_back(
+        HashName(
+            {reinterpret_cast<const char*>(&registers), sizeof registers}));
     tracee.ResumeForOneInstruction();
-    const std::optional<int> status = tracee.AwaitThroughTicks();
+    status = tracee.AwaitThroughTicks();
     if (!status || *status >> 8 != SIGTRAP) return {.stop = status};
   }
-  const auto repeated = std::ranges::find_if(
-      visits, [](const auto& place) { return place.second > 1; });
-  if (repeated == visits.end()) return {};
-  return {.address = repeated->first.second};
+  for (const auto& [place, states] : visits) {
+    if (states.size() == 1) continue;
+    const std::set<uint64_t> distinct(states.begin(), states.end());
+    return {.address = place.second, .idle = distinct.size() < states.size()};
+  }
+  return {};
 }
 
 }  // namespace
@@ -119,9 +124,11 @@ void Watchdog::MeasureCpu(Process& process, Time now) {
 }
 
 std::optional<int> Watchdog::AwaitStop(Thread& thread, Time now) {
+  const Limits& limits = options_.limits;
   Tracee& tracee = thread.tracee;
   Process& process = thread.process;
   std::optional<Duration> cpu_at_first_tick;
+  Duration next_look = limits.cpu_in_idle_loop;
   Duration asleep{0};
   while (waiter_.failure().ok()) {
     if (const std::optional<int> status = tracee.Await(process.pid)) {
@@ -130,12 +137,19 @@ std::optional<int> Watchdog::AwaitStop(Thread& thread, Time now) {
     const Duration cpu_before = process.cpu;
     MeasureCpu(process, now);
     if (!cpu_at_first_tick) cpu_at_first_tick = process.cpu;
-    if (process.cpu - *cpu_at_first_tick >= options_.limits.cpu_between_calls) {
-      return BreakLoop(thread);
+    if (process.cpu - *cpu_at_first_tick >= next_look) {
+      const Laps laps = WatchLaps(tracee);
+      if (laps.stop || !waiter_.failure().ok()) return laps.stop;
+      if (laps.idle || next_look >= limits.cpu_between_calls) {
+        BreakLoop(thread, laps.address);
+        return std::nullopt;
+      }
+      next_look = limits.cpu_between_calls;
+      tracee.Resume(0);
     }
-    const bool sleeps = process.cpu == cpu_before && IsAsleep(tracee);
-    asleep = sleeps ? asleep + Waiter::kTick : Duration(0);
-    if (sleeps && asleep >= Patience(tracee, options_.limits)) {
+    const char state = process.cpu == cpu_before ? StateOf(tracee) : 'R';
+    asleep = state == 'R' ? Duration(0) : asleep + Waiter::kTick;
+    if (asleep >= (state == 'D' ? kPatienceWithDisk : limits.blocked)) {
       Stop(absl::StrCat("its program blocks in ",
                         CallName(std::atoi(tracee.ProcFile("syscall").c_str())),
                         ", which virtual time does not support", kWayOut));
@@ -144,21 +158,14 @@ std::optional<int> Watchdog::AwaitStop(Thread& thread, Time now) {
   return std::nullopt;
 }
 
-std::optional<int> Watchdog::BreakLoop(Thread& thread) {
-  Tracee& tracee = thread.tracee;
-  tracee.Interrupt();
-  const std::optional<int> status = tracee.AwaitThroughTicks();
-  if (!status || !IsOwnStop(*status)) return status;
-  const Laps laps = WatchLaps(tracee);
-  if (laps.stop || !waiter_.failure().ok()) return laps.stop;
-
+void Watchdog::BreakLoop(Thread& thread, std::optional<Address> address) {
   std::vector<Address> addresses = SpinAddresses(thread, options_.spins);
-  if (laps.address && std::ranges::count(addresses, *laps.address) == 0) {
-    addresses.push_back(*laps.address);
-    if (tracee.SetBreakpoints(addresses)) {
-      new_spin_ = {thread.process.executable, *laps.address};
-      waiter_.Fail(absl::AbortedError("a loop with no system call was found"));
-      return std::nullopt;
+  if (address && std::ranges::count(addresses, *address) == 0) {
+    addresses.push_back(*address);
+    if (thread.tracee.SetBreakpoints(addresses)) {
+      new_spin_ = {thread.process.executable, *address};
+      return waiter_.Fail(
+          absl::AbortedError("a loop with no system call was found"));
     }
   }
   thread.process.machine.Remark(
@@ -166,11 +173,9 @@ std::optional<int> Watchdog::BreakLoop(Thread& thread) {
       "clock chose, so this run may not repeat");
   if (++preemptions_ > kMaxPreemptions) {
     Stop(absl::StrCat("its program never rests: it passed the limit of ",
-                      kMaxPreemptions, " preemptions, each after ",
-                      FormatDuration(options_.limits.cpu_between_calls),
-                      " of CPU with no system call", kWayOut));
+                      kMaxPreemptions,
+                      " preemptions in loops with no system call", kWayOut));
   }
-  return std::nullopt;
 }
 
 }  // namespace tenure::sim::supervisor

@@ -38,7 +38,8 @@ class Watchdog {
 
   void Spend(const Machine& machine, Time now, int calls);
   void MeasureCpu(Process& process, Time now);
-  std::optional<int> BreakLoop(Thread& thread);
+  // For a thread that has been stopped. `address` is in its loop, if known.
+  void BreakLoop(Thread& thread, std::optional<Address> address);
   void Stop(const std::string& why);
 
   Waiter& waiter_;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
@@ -90,14 +91,35 @@ void ChainOfDeaths(const std::string& /*unused*/) {
 void StopChild(const std::string& /*unused*/) {
   pid_t pid = 0;
   Fork(pid, [] {
+    static volatile std::sig_atomic_t continued = 0;
+    signal(SIGCONT, [](int /*signal*/) { continued = 1; });
     sleep(2);
-    Say("child");
+    Say(continued != 0 ? "continued" : "not told");
   });
   sleep(1);
   kill(pid, SIGSTOP);
   sleep(6);
   kill(pid, SIGCONT);
   wait(nullptr);
+}
+
+// The signal comes from its timer, or from one of the other threads.
+void WhoTakesASignal(const std::string& sender) {
+  static std::atomic<pid_t> taker = 0;
+  signal(SIGALRM, [](int /*signal*/) { taker = gettid(); });
+  for (int i = 0; i < 10; ++i) std::thread(pause).detach();
+  if (sender == "timer") alarm(1);
+  std::thread([&] {
+    sleep(1);
+    if (sender == "thread") kill(getpid(), SIGALRM);
+    sleep(1);
+  }).join();
+  Say(taker == getpid() ? "the leader" : "another");
+}
+
+void WaitWithNoSiginfo(const std::string& /*unused*/) {
+  if (fork() == 0) _exit(static_cast<int>(sleep(7)));
+  Say("waitid gave " + to_string(waitid(P_ALL, 0, nullptr, WEXITED)));
 }
 
 void Undumpable(const std::string& /*unused*/) {
@@ -144,6 +166,8 @@ Hazards ProcessHazards() {
           {"kill-child", KillChild},
           {"chain-of-deaths", ChainOfDeaths},
           {"stop-child", StopChild},
+          {"who-takes", WhoTakesASignal},
+          {"waitid", WaitWithNoSiginfo},
           {"undumpable", Undumpable},
           {"exec-from-thread", ExecFromThread},
           {"main-leaves-first", MainLeavesFirst},

@@ -82,7 +82,7 @@ candidate { name: "a" program { acts_from: "^leading" command: ["sh", "-c", "ech
 candidate { name: "b" program { acts_from: "^leading" command: ["sleep", "9000"] } }
 SCENARIO
 exits 0 $tenure search "$file" --programs --faults=partition,pause --hunt=TWO_LEADERS --runs=10
-shows 'No TWO_LEADERS in 10 runs of real programs' 'did NOT fail'
+shows 'No TWO_LEADERS in 10 runs of real programs' 'did NOT fail' 'never asked for the Lease'
 
 # What only the programs do is found, with a model or without, and shards divide the seeds.
 sed -i 's/\["sleep", "9000"\]/["sh", "-c", "echo leading; sleep 9000"]/; s/^defaults.*//' "$file"
@@ -104,11 +104,18 @@ shows 'client-go.txtpb:[0-9]+: .*no program to run'
 script 'exec tests/programs/hazard rdrand'
 exits 0 $tenure run "$file" --programs
 shows 'NOT DETERMINISTIC: seed 1' 'agree for [0-9]+ calls' 'clock_nanosleep' rdrand
-exits 0 $tenure run "$file" --programs --json
+exits 0 $tenure run "$file" --programs --json --runs=3
 shows '"deterministic":false' '"divergence":"They agree'
+lacks '"deterministic":true'
 echo 'candidate { name: "b" program { acts_from: "^leading" command: ["sh", "-c", "echo leading; sleep 9"] } }' >>"$file"
 exits 2 $tenure search "$file" --programs --faults=pause --hunt=TWO_LEADERS
 shows 'then gave another run' 'They agree for'
+
+# A violation counts even if only the second play has it.
+script 'echo leading; sleep 99' 'candidate { name: "b" program { acts_from: "^leading" command: ["sh", "-c",
+  "mkdir $(SCENARIO_DIR)/played || echo leading; sleep 99"] } }'
+exits 1 $tenure run "$file" --programs
+shows 'FAILED: TWO_LEADERS' 'NOT DETERMINISTIC'
 
 # A loop with no system call needs no help.
 script 'exec tests/programs/hazard spin memory'

@@ -222,7 +222,7 @@ TEST_F(Hangs, ALoopThatPollsGivesWay) {
   }
 }
 
-constexpr Limits kImpatient = {.cpu_between_calls = milliseconds(100)};
+constexpr Limits kImpatient = {.cpu_in_idle_loop = milliseconds(100)};
 
 TEST_F(Hangs, ALoopWithNoCallIsFoundAndThenRepeats) {
   EXPECT_THAT(
@@ -239,6 +239,19 @@ TEST_F(Hangs, ALoopThatCannotBeWatchedIsPreemptedAndSaysSo) {
   EXPECT_THAT(Play({"spin-often", "9"}, {.limits = kImpatient}),
               HasSubstr("error: its program never rests: it passed the limit "
                         "of 3 preemptions"));
+}
+
+TEST_F(Hangs, ALoopThatGetsSomewhereHasLongerToFinish) {
+  EXPECT_THAT(Play({"long-sum"}, {.limits = kImpatient}),
+              StartsWith("summed at 0s\nstatus 0"));
+  Limits limits = kImpatient;
+  limits.cpu_between_calls = milliseconds(400);
+  EXPECT_THAT(Repeat({"count"}, {.limits = limits}),
+              StartsWith("done at 1s\nremark: has a loop with no system call"));
+}
+
+TEST_F(Hangs, SelectSleepsThroughAHangUpThatItDoesNotCount) {
+  EXPECT_THAT(Repeat({"select-hang-up"}), StartsWith("0 at 7s"));
 }
 
 TEST_F(Hangs, BirthsAreReportedInEitherOrder) {
@@ -324,6 +337,24 @@ TEST_F(AsLinux, ASignalEndsOrRestartsAHeldCall) {
   EXPECT_THAT(Repeat({"interrupt", "select"}), StartsWith("1, 20 left at 10s"));
 }
 
+TEST_F(AsLinux, AnIgnoredSignalDoesNotEndAPoll) {
+  EXPECT_THAT(Repeat({"interrupt", "ignored-poll"}), StartsWith("1 at 10s"));
+}
+
+TEST_F(AsLinux, TheLeaderIsOfferedASignalFirst) {
+  for (uint64_t seed = 1; seed <= 5; ++seed) {
+    for (const char* sender : {"timer", "thread"}) {
+      EXPECT_THAT(Play({"who-takes", sender}, {.seed = seed}),
+                  StartsWith("the leader"))
+          << sender;
+    }
+  }
+}
+
+TEST_F(AsLinux, WaitidNeedsNoSiginfo) {
+  EXPECT_THAT(Repeat({"waitid"}), StartsWith("waitid gave 0 at 7s"));
+}
+
 TEST_F(AsLinux, ATimerfdCountsItsTicks) {
   EXPECT_THAT(Repeat({"timerfd"}),
               StartsWith("1 tick at 5s\n3 ticks, next in 1 at 12s"));
@@ -334,7 +365,7 @@ TEST_F(AsLinux, ABadAddressIsTheProgramsError) {
 }
 
 TEST_F(AsLinux, AStoppedChildWaitsToBeContinued) {
-  EXPECT_THAT(Repeat({"stop-child"}), StartsWith("child at 7s"));
+  EXPECT_THAT(Repeat({"stop-child"}), StartsWith("continued at 7s"));
 }
 
 TEST_F(AsLinux, AStepMovesOnlyDeadlinesOnTheWallClock) {
@@ -375,6 +406,8 @@ TEST_F(Confinement, NeverRestingIsStopped) {
   EXPECT_THAT(
       Play({"never-rest"}, {.limits = {.calls = 5000}}),
       HasSubstr("never rests: it passed the limit of 5000 system calls"));
+  EXPECT_THAT(Play({"fast-timer"}, {.limits = {.calls = 5000}}),
+              HasSubstr("never rests"));
   EXPECT_THAT(Play({"compute"}, {.limits = {.cpu = milliseconds(200)}}),
               HasSubstr("never rests: it passed the limit of 200ms of CPU"));
 }

@@ -164,6 +164,10 @@ void Interrupt(const std::string& how) {
     sigset_t none;
     sigemptyset(&none);
     Say(Outcome(ppoll(nullptr, 0, &left, &none)));
+  } else if (how == "ignored-poll") {
+    signal(SIGALRM, SIG_IGN);
+    pollfd polled = {ends[0], POLLIN};
+    Say(Outcome(poll(&polled, 1, -1)));
   } else if (how == "select") {
     // The signal stays pending, which makes the supervisor ask the kernel.
     BlockAlarm();
@@ -177,6 +181,42 @@ void Interrupt(const std::string& how) {
     char byte = 0;
     Say(Outcome(read(ends[0], &byte, 1)));
   }
+}
+
+void SelectOnHangUp(const std::string& /*unused*/) {
+  std::array<int, 2> ends{};
+  socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data());
+  close(ends[1]);
+  fd_set urgent;
+  FD_ZERO(&urgent);
+  FD_SET(ends[0], &urgent);
+  timeval time = {7, 0};
+  Say(Outcome(select(ends[0] + 1, nullptr, nullptr, &urgent, &time)));
+}
+
+void FastTimer(const std::string& /*unused*/) {
+  const itimerspec setting = {{0, 1000}, {0, 1000}};
+  timerfd_settime(timerfd_create(CLOCK_MONOTONIC, 0), 0, &setting, nullptr);
+  pause();
+}
+
+void LongSum(const std::string& /*unused*/) {
+  uint64_t sum = 0;
+  for (uint64_t i = 0; i < 1'000'000'000; ++i) {
+    sum = sum * 3 + i;
+    asm volatile("" : "+r"(sum));
+  }
+  Say("summed");
+}
+
+void CountWhileWaiting(const std::string& /*unused*/) {
+  std::atomic<bool> done = false;
+  const std::jthread setter([&] {
+    sleep(1);
+    done = true;
+  });
+  for (uint64_t laps = 0; !done; ++laps) asm volatile("" : "+r"(laps));
+  Say("done");
 }
 
 void Timerfd(const std::string& /*unused*/) {
@@ -270,6 +310,10 @@ Hazards WaitingHazards() {
           {"signalfd", Signalfd},
           {"interrupt", Interrupt},
           {"timerfd", Timerfd},
+          {"select-hang-up", SelectOnHangUp},
+          {"fast-timer", FastTimer},
+          {"long-sum", LongSum},
+          {"count", CountWhileWaiting},
           {"sleep-until", SleepUntil},
           {"lock", Lock},
           {"big-write", BigWrite},

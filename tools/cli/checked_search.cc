@@ -6,6 +6,7 @@
 #include "lib/os/status_macros.h"
 #include "model/checks/check.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/real_programs.h"
 #include "tools/cli/replay.h"
 #include "tools/cli/shard.h"
 #include "tools/cli/test_cases.h"
@@ -99,11 +100,20 @@ absl::StatusOr<model::SearchOptions> SearchOptionsFor(
   return options;
 }
 
-model::SearchResult RunSearch(const model::Runner& runner,
+model::SearchResult RunSearch(const std::string& path,
+                              const model::Runner& runner,
                               const model::Scenario& fleet,
                               const model::SearchOptions& options,
                               const model::KeepGoing& keep_going,
                               std::optional<model::Guidance>& guidance) {
+  if (options.real_programs) {
+    // With no faults drawn, every candidate has its chance to take part.
+    const model::TestCase plain{fleet};
+    const report::RunResult run =
+        report::RunOnce(runner, plain, fleet.seed, /*with_log=*/true);
+    if (run.outcome.Failed()) return {.error = run.outcome.status};
+    WarnOfSilentPrograms(path, run);
+  }
   if (!options.real_programs || !FLAGS_guide || !HasModel(fleet)) {
     return Search(runner, fleet, options, keep_going);
   }

@@ -23,7 +23,8 @@ inline constexpr uint64_t kUsualProgramRuns = 500;
 
 // Real programs are guided by their models, if they have any and --guide is on.
 // `guidance` is then set.
-model::SearchResult RunSearch(const model::Runner& runner,
+model::SearchResult RunSearch(const std::string& path,
+                              const model::Runner& runner,
                               const model::Scenario& fleet,
                               const model::SearchOptions& options,
                               const model::KeepGoing& keep_going,

@@ -33,20 +33,24 @@ auto Rank(const report::RunResult& run, const Seeds& seeds) {
                     run.seed - seeds.first);
 }
 
-// Takes lines in any order.
-class LinesInOrder {
+// Takes the runs' objects in any order, and prints them in theirs.
+class JsonLines {
  public:
-  void Print(uint64_t index, std::string line, std::ostream& out) {
-    early_[index] = std::move(line);
+  void Print(uint64_t index, report::Json object, std::ostream& out) {
+    early_[index] = std::move(object);
     while (const auto due = early_.extract(next_)) {
-      out << due.mapped() << "\n";
-      ++next_;
+      // Most seeds are played once, so the first speaks for them.
+      report::Json& deterministic = due.mapped()["deterministic"];
+      if (next_++ == 0) first_repeats_ = deterministic;
+      if (!first_repeats_) deterministic = false;
+      out << report::Dump(due.mapped()) << "\n";
     }
   }
 
  private:
-  std::map<uint64_t, std::string> early_;
+  std::map<uint64_t, report::Json> early_;
   uint64_t next_ = 0;
+  bool first_repeats_ = true;
 };
 
 }  // namespace
@@ -74,7 +78,7 @@ absl::StatusOr<Replayed> Replay(const std::string& path,
   const report::Stopwatch stopwatch;
   std::optional<Replayed> replayed;
   model::SeedRanges ranges;
-  LinesInOrder lines;
+  JsonLines lines;
   std::mutex mutex;
   sim::ParallelFor(
       seeds.count, seeds.jobs, [&](uint64_t index, int /*worker*/) {
@@ -84,11 +88,10 @@ absl::StatusOr<Replayed> Replay(const std::string& path,
           run.outcome.status = PlayAgain(*runner, test_case, run);
         }
         const bool complete = run.outcome.status.ok();
-        std::string line = json != nullptr && complete
-                               ? report::Dump(report::RunJson(run))
-                               : "";
+        report::Json object =
+            json != nullptr && complete ? report::RunJson(run) : report::Json();
         const std::lock_guard lock(mutex);
-        if (!line.empty()) lines.Print(index, std::move(line), *json);
+        if (!object.is_null()) lines.Print(index, std::move(object), *json);
         if (!run.outcome.Failed()) ranges.Add(run.outcome, run.ok());
         if (!replayed || Rank(run, seeds) < Rank(replayed->run, seeds)) {
           replayed = {std::move(run)};

@@ -103,6 +103,7 @@ absl::StatusOr<std::vector<report::Column>> Measure(
       return absl::InvalidArgumentError(
           absl::StrCat(file.path, ": ", report.status().message()));
     }
+    deterministic &= report->ranges.runs_preempted == 0;
     columns.push_back({Title(test_case, test_cases), test_case,
                        *std::move(report), FLAGS_programs, deterministic});
   }

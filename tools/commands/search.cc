@@ -216,10 +216,10 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
     const model::KeepGoing keep_going = [&](uint64_t runs) {
       return progress.KeepGoing(runs);
     };
-    result = FLAGS_exhaustive
-                 ? SearchExhaustively(model::ModelRunner(), fleet, options,
-                                      keep_going)
-                 : RunSearch(*runner, fleet, options, keep_going, guidance);
+    result = FLAGS_exhaustive ? SearchExhaustively(model::ModelRunner(), fleet,
+                                                   options, keep_going)
+                              : RunSearch(file.path, *runner, fleet, options,
+                                          keep_going, guidance);
   }
   if (interrupts == 0 || result.finding || !result.error.ok()) {
     TENURE_RETURN_IF_ERROR(

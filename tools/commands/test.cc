@@ -79,7 +79,7 @@ class Suite {
     const auto runner = ChooseRunner(file.path);
     std::optional<model::Guidance> guidance;
     const model::SearchResult result =
-        RunSearch(*runner, fleet, options, nullptr, guidance);
+        RunSearch(file.path, *runner, fleet, options, nullptr, guidance);
     std::cout << "Searched " << result.runs << " seeds.\n";
     JunitCase& test = cases_.emplace_back(JunitCase{
         .suite = fleet.name,

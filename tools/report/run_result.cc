@@ -23,12 +23,15 @@ RunResult RunOnce(const model::Runner& runner, const model::TestCase& test_case,
 
 absl::Status PlayAgain(const model::Runner& runner,
                        const model::TestCase& test_case, RunResult& run) {
-  const model::Outcome again = runner.Run(test_case.scenario, run.seed);
-  run.played_twice = true;
-  if (again.digest != run.outcome.digest) {
-    run.divergence = runner.WhereTheyPart(run.scenario(), run.outcome, again);
+  RunResult again = RunOnce(runner, test_case, run.seed, /*with_log=*/true);
+  if (!again.outcome.status.ok()) return again.outcome.status;
+  if (again.outcome.digest != run.outcome.digest) {
+    if (run.ok() && !again.ok()) std::swap(run, again);
+    run.divergence =
+        runner.WhereTheyPart(run.scenario(), run.outcome, again.outcome);
   }
-  return again.status;
+  run.played_twice = true;
+  return absl::OkStatus();
 }
 
 }  // namespace tenure::report

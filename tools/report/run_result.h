@@ -53,7 +53,8 @@ inline RunResult RunOnce(const model::TestCase& test_case, uint64_t seed,
   return RunOnce(model::ModelRunner(), test_case, seed, with_log);
 }
 
-// Plays the seed of `run` once more, and notes whether it did the same.
+// Plays the seed of `run` once more, and notes whether it did the same. If
+// only the second play misses the expectation, it takes the place of `run`.
 // `test_case` is the one that it was first given.
 absl::Status PlayAgain(const model::Runner& runner,
                        const model::TestCase& test_case, RunResult& run);
