@@ -50,7 +50,8 @@ CheckKind StaleWriteCheck() {
           .events = {EventKind::kWriteAccepted},
           .create = Create<StaleWrite>,
           .describe = Sentence,
-          .why_impossible = WhyImpossible};
+          .why_impossible = WhyImpossible,
+          .needs_model = true};
 }
 
 }  // namespace tenure::model

@@ -63,7 +63,19 @@ exits 0 $tenure run "$file" --programs
 shows ' b +wins the election'
 sed -i '/acts_again_from/d' "$file"
 exits 1 $tenure run "$file" --programs
-shows TWO_LEADERS 'Replay: .* --programs --seed=1'
+shows TWO_LEADERS 'give its' 'Replay: .* --programs --seed=1'
+
+# Mistakes that would give a pass are named.
+sed -i '/^  elector/d; s/\^working/^no such line/; s/fault {.*//' "$file"
+exits 0 $tenure run "$file"
+shows 's.txtpb:[0-9]+: warning: the program of "a" is NOT run without --programs'
+exits 1 $tenure run "$file" --programs
+shows '"a" kept renewing the Lease with no line that matches' 'No line matched acts_from'
+exits 2 $tenure search "$file" --programs
+shows 'even with no faults, no line matched acts_from'
+exits 0 $tenure run "$file" --programs --elector=tenure
+shows '== real tenure exec'
+lacks warning
 
 # A search finds, shrinks and saves what replays. The model shows this too, so it guides.
 search=("$tenure" search fleets/tenure-exec --programs --faults=pause --hunt=TWO_LEADERS --max_faults=1)
@@ -92,6 +104,9 @@ lacks 'guidance|elector: '
 echo 'defaults { elector: "tenure" }' >>"$file"
 exits 1 $tenure search "$file" --programs --faults=pause --hunt=TWO_LEADERS --runs=10
 shows 'failed on 0 of' 'and the model on 0 of'
+
+exits 1 $tenure search "$file" --programs --faults=pause --hunt=TWO_LEADERS --guide=false
+lacks 'model went first'
 
 exits 2 $tenure search fleets/tenure-exec --programs --faults=resign
 shows 'cannot be applied to a real process'

@@ -80,7 +80,7 @@ absl::StatusOr<model::SearchOptions> SearchOptionsFor(
             ? kind->why_ignored(model::MakeFault(kind->name), fleet)
             : nullptr;
     if (FLAGS_programs && kind->needs_model) {
-      why = "cannot be applied to a real process, and is left out";
+      why = "cannot be applied to a real process";
     }
     if (why == nullptr) continue;
     const std::string problem =
@@ -113,6 +113,12 @@ model::SearchResult RunSearch(const std::string& path,
         report::RunOnce(runner, plain, fleet.seed, /*with_log=*/true);
     if (run.outcome.Failed()) return {.error = run.outcome.status};
     WarnOfSilentPrograms(path, run);
+    if (fleet.faults.empty() && run.outcome.history.terms.empty()) {
+      return {.error = model::ErrorAt(
+                  path, 1,
+                  "even with no faults, no line matched acts_from; `tenure run "
+                  "--programs --show_output` shows the lines")};
+    }
   }
   if (!options.real_programs || !FLAGS_guide || !HasModel(fleet)) {
     return Search(runner, fleet, options, keep_going);

@@ -22,8 +22,8 @@ absl::StatusOr<std::vector<model::TestCase>> ForRealPrograms(
     const model::ScenarioFile& file, std::vector<model::TestCase> test_cases,
     model::Hosting hosting);
 
-// A program that never asks for the Lease is no rival, whatever it prints. The
-// run must have its log.
+// Of a program that never asks for the Lease, or holds it and does not say so.
+// The run must have its log.
 void WarnOfSilentPrograms(const std::string& path,
                           const report::RunResult& run);
 

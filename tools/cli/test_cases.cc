@@ -29,11 +29,35 @@ std::vector<std::string> Electors() {
   return electors;
 }
 
-absl::StatusOr<std::vector<TestCase>> Playable(
-    const model::ScenarioFile& file, std::vector<TestCase> test_cases) {
-  if (!FLAGS_programs) return test_cases;
-  return ForRealPrograms(file, std::move(test_cases),
-                         model::Hosting::kPrograms);
+// A pass would be taken for the program's.
+void WarnOfProgramsNotRun(const std::string& path,
+                          const model::Scenario& scenario) {
+  for (const model::Candidate& candidate : scenario.candidates) {
+    if (HasModel(candidate) ||
+        candidate.elector != model::Candidate().elector) {
+      continue;
+    }
+    return Warn(absl::StrCat(
+        path, ":", candidate.line, ": warning: the program of \"",
+        candidate.name,
+        "\" is NOT run without --programs. It names no `elector`, so Tenure's "
+        "own is tested in its place"));
+  }
+}
+
+absl::StatusOr<std::vector<TestCase>> Playable(const model::ScenarioFile& file,
+                                               std::vector<TestCase> test_cases,
+                                               bool live) {
+  if (live || FLAGS_programs) {
+    return ForRealPrograms(
+        file, std::move(test_cases),
+        live ? model::Hosting::kLive : model::Hosting::kPrograms);
+  }
+  for (const TestCase& test_case : test_cases) {
+    if (FLAGS_elector.empty())
+      WarnOfProgramsNotRun(file.path, test_case.scenario);
+  }
+  return test_cases;
 }
 
 }  // namespace
@@ -47,7 +71,7 @@ absl::Status CheckElectors() {
 }
 
 absl::StatusOr<std::vector<TestCase>> ChooseTestCases(
-    const model::ScenarioFile& file) {
+    const model::ScenarioFile& file, bool live) {
   std::vector<TestCase> test_cases;
   for (const std::string& elector : Electors()) {
     TENURE_ASSIGN_OR_RETURN(const std::vector<TestCase> more,
@@ -73,7 +97,7 @@ absl::StatusOr<std::vector<TestCase>> ChooseTestCases(
                         " is skipped: it is not about ", FLAGS_elector));
     }
   }
-  return Playable(file, std::move(test_cases));
+  return Playable(file, std::move(test_cases), live);
 }
 
 absl::StatusOr<TestCase> ChooseFleet(const model::ScenarioFile& file) {
@@ -97,7 +121,7 @@ absl::StatusOr<TestCase> ChooseFleet(const model::ScenarioFile& file) {
     }
   }
   TENURE_ASSIGN_OR_RETURN(std::vector<TestCase> playable,
-                          Playable(file, {fleet}));
+                          Playable(file, {fleet}, /*live=*/false));
   return std::move(playable.front());
 }
 

@@ -15,9 +15,9 @@ namespace tenure::cli {
 // An error if --elector names one that does not exist.
 absl::Status CheckElectors();
 
-// At least one.
+// At least one. `live` is for real programs in real time.
 absl::StatusOr<std::vector<model::TestCase>> ChooseTestCases(
-    const model::ScenarioFile& file);
+    const model::ScenarioFile& file, bool live = false);
 
 // For a search: the file's fleet, or that of the expectation in --expect.
 absl::StatusOr<model::TestCase> ChooseFleet(const model::ScenarioFile& file);

@@ -58,10 +58,7 @@ absl::StatusOr<std::vector<Job>> LoadJobs(const std::string& path) {
   TENURE_ASSIGN_OR_RETURN(const model::ScenarioFile file,
                           model::LoadScenario(path));
   TENURE_ASSIGN_OR_RETURN(std::vector<model::TestCase> test_cases,
-                          ChooseTestCases(file));
-  TENURE_ASSIGN_OR_RETURN(
-      test_cases,
-      ForRealPrograms(file, std::move(test_cases), model::Hosting::kLive));
+                          ChooseTestCases(file, /*live=*/true));
   std::vector<Job> jobs;
   for (model::TestCase& test_case : test_cases) {
     Job& job = jobs.emplace_back(
@@ -77,10 +74,7 @@ absl::StatusOr<std::vector<Job>> LoadJobs(const std::string& path) {
 std::string Account(const Job& job, bool verbose) {
   const report::RunResult& run = job.run;
   return absl::StrCat(
-      report::Story(run, verbose),
-      run.outcome.history.terms.empty()
-          ? "No line matched acts_from; --show_output shows the lines.\n\n"
-          : "\n",
+      report::Story(run, verbose), "\n",
       job.prediction ? SideBySide(run, *job.prediction)
                      : "Name the program's `elector` to see what its model "
                        "predicts.\n",

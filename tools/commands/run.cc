@@ -90,10 +90,6 @@ class Replayer {
       std::cerr << replay;
     } else if (tell_stories_) {
       std::cout << "\n" << report::Story(run, FLAGS_verbose) << replay;
-      if (run.real() && run.outcome.history.terms.empty()) {
-        std::cout
-            << "No line matched acts_from; --show_output shows the lines.\n";
-      }
       if (runs_ > 1) std::cout << SeedsSummary(replayed.ranges) << "\n";
     } else {
       table_.Add(path, replayed, first_of_file);

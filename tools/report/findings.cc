@@ -60,9 +60,9 @@ std::string GuidanceText(const model::Guidance& guidance) {
                    " of ", guidance.model_runs, " schedules.");
   if (guidance.leads_tried == 0) return Wrap(text, "");
   return Wrap(
-      absl::StrCat(text, " The programs were given the likeliest ",
-                   guidance.leads_tried, " in ", guidance.program_runs,
-                   " runs, and ",
+      absl::StrCat(text, " The programs played ", guidance.leads_tried,
+                   " of those, the likeliest first, for ",
+                   guidance.program_runs, " runs, and ",
                    guidance.confirmed
                        ? "failed too."
                        : "did NOT fail: the model may be wrong about them."),

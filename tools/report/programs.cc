@@ -23,6 +23,35 @@ std::string ProgramNames(const model::Scenario& scenario) {
   return Printable(absl::StrJoin(names, "+"));
 }
 
+std::string DescriptionHints(const RunResult& run) {
+  if (run.outcome.history.terms.empty()) {
+    return "No line matched acts_from; --show_output shows the lines.\n";
+  }
+  for (const model::Event& event : run.log.events) {
+    if (event.kind != model::EventKind::kThawed) continue;
+    const model::Candidate& thawed = run.scenario().candidates[event.candidate];
+    const auto starts_overlap = [&](const model::Violation& violation) {
+      return violation.kind == model::ViolationKind::kTwoLeaders &&
+             violation.from == event.at;
+    };
+    if (thawed.program.command.empty() ||
+        !thawed.program.acts_again_from.empty() ||
+        std::ranges::none_of(run.outcome.verdict.violations, starts_overlap)) {
+      continue;
+    }
+    return Wrap(
+        absl::StrCat(
+            thawed.name,
+            " counts as acting from the moment it thaws. If its work "
+            "asks whether it still leads before each step, give its "
+            "program acts_again_from. If not, no elector is safe from a "
+            "pause; work { checks_term: false } keeps pauses out of a "
+            "search."),
+        "");
+  }
+  return "";
+}
+
 std::string DeterminismText(const RunResult& run) {
   if (run.live()) {
     return "Real programs ran in real time, so this run is not deterministic.";

@@ -15,6 +15,10 @@ std::string ProgramNames(const model::Scenario& scenario);
 // In which time they ran, and whether the run can be had again.
 std::string DeterminismText(const RunResult& run);
 
+// Where the verdict may come from how the file describes the programs: a
+// paragraph that says what to change, or "". The run must have its log.
+std::string DescriptionHints(const RunResult& run);
+
 // What to do about two runs of one seed that differ.
 inline constexpr char kCausesOfDivergence[] =
     "The usual causes are a program that uses its pid, files that an earlier "
