@@ -115,8 +115,9 @@ SearchResult Search(const Runner& runner, const Scenario& fleet,
       for (Worker& worker : workers) {
         if (!worker.hit || worker.hit->index != first + hit) continue;
         const auto& [index, outcome, finding] = *worker.hit;
-        if (outcome.Failed())
+        if (outcome.Failed()) {
           return {.error = AtSeed(outcome.status, finding.scenario.seed)};
+        }
         result.Report(runner, finding, outcome);
       }
       // Other threads ran past the finding, so count again up to it.

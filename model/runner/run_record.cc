@@ -1,6 +1,5 @@
 #include "model/runner/run_record.h"
 
-#include <cstring>
 #include <deque>
 #include <memory>
 #include <string_view>
@@ -32,7 +31,7 @@ struct Reader {
     requires std::is_trivially_copyable_v<T>
   void operator()(T& value) {
     TENURE_CHECK(bytes.size() >= sizeof value);
-    std::memcpy(&value, bytes.data(), sizeof value);
+    bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
     bytes.remove_prefix(sizeof value);
   }
   template <typename Sequence>

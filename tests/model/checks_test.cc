@@ -256,6 +256,19 @@ TEST(NotReleased, NeedsARequestedExitWithTheNameLeftInTheLease) {
                      stop + R"(fault { at: "31s" crash {} })"));
 }
 
+TEST(ChecksOnRequest, APromiseThatIsNamedHoldsForAnyElector) {
+  const auto overstays = [](const std::string& checks) {
+    return Simulate(Inline(checks + R"(
+        duration: "1m"
+        candidate { elector: "client-go@0.34" }
+        fault { at: "10s" for: "30s" pause {} })"),
+                    1)
+        .verdict.Has(ViolationKind::kOverstay);
+  };
+  EXPECT_TRUE(overstays("checks { enable: OVERSTAY }"));
+  EXPECT_FALSE(overstays("checks { promises: true }"));
+}
+
 // The takeover commits, but its author never hears: nobody could do better.
 TEST(Stuck, AHolderThatIsCutOffIsExcusedOnceAndOnlyOnce) {
   const std::string fleet =

@@ -62,8 +62,9 @@ absl::Status Register(const std::string& path) {
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   absl::Status status = tenure::model::CheckTracing();
-  for (int i = 1; i < argc; ++i)
+  for (int i = 1; i < argc; ++i) {
     status.Update(tenure::model::Register(argv[i]));
+  }
   if (!status.ok()) {
     std::cerr << status.message() << "\n";
     return 2;

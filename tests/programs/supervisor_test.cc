@@ -113,8 +113,9 @@ std::string Play(std::vector<std::string> words, const Plan& plan = {}) {
       for (const Remark& remark : supervisor->TakeRemarks()) {
         absl::StrAppend(&text, "remark: ", remark.text, "\n");
       }
-      if (!status.ok())
+      if (!status.ok()) {
         absl::StrAppend(&text, "error: ", status.message(), "\n");
+      }
       return absl::StrCat(text, "status ",
                           supervisor->ExitStatus(0).value_or(-1), " after ",
                           supervisor->now().time_since_epoch() / seconds(1),

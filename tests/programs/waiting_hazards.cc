@@ -136,8 +136,9 @@ void Signalfd(const std::string& how) {
     epoll_wait(epoll, &event, 1, -1);
   }
   signalfd_siginfo info{};
-  if (read(fd, &info, sizeof info) > 0)
+  if (read(fd, &info, sizeof info) > 0) {
     Say("signal " + to_string(info.ssi_signo));
+  }
 }
 
 // A handled signal comes after 3 s of a wait of 10 s.

@@ -54,8 +54,9 @@ absl::StatusOr<std::vector<TestCase>> Playable(const model::ScenarioFile& file,
         live ? model::Hosting::kLive : model::Hosting::kPrograms);
   }
   for (const TestCase& test_case : test_cases) {
-    if (FLAGS_elector.empty())
+    if (FLAGS_elector.empty()) {
       WarnOfProgramsNotRun(file.path, test_case.scenario);
+    }
   }
   return test_cases;
 }
