@@ -137,7 +137,8 @@ std::string SvgHistogram(const std::string& heading,
     };
     AddElement(svg, "text",
                {{"x", 16}, {"y", base - 54}, {"font-weight", "bold"}}, title);
-    const Policy policy = PolicyOf(columns[lane].test_case.scenario);
+    const Policy policy =
+        PolicyOf(columns[lane].test_case.scenario, columns[lane].programs);
     const pugi::xml_node settings = add_note(
         38, absl::StrCat(
                 "release ", policy.release, ", on loss ", policy.on_loss,
