@@ -6,9 +6,9 @@
 #include "lib/os/status_macros.h"
 #include "model/checks/check.h"
 #include "tools/cli/flags.h"
-#include "tools/cli/real_programs.h"
 #include "tools/cli/replay.h"
 #include "tools/cli/shard.h"
+#include "tools/cli/silent_programs.h"
 #include "tools/cli/test_cases.h"
 #include "tools/report/programs.h"
 

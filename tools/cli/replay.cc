@@ -15,7 +15,7 @@
 #include "tools/cli/command.h"
 #include "tools/cli/files.h"
 #include "tools/cli/flags.h"
-#include "tools/cli/real_programs.h"
+#include "tools/cli/silent_programs.h"
 #include "tools/cli/test_cases.h"
 #include "tools/report/figures.h"
 #include "tools/report/policy.h"

@@ -49,12 +49,10 @@ absl::StatusOr<std::vector<TestCase>> Playable(const model::ScenarioFile& file,
                                                std::vector<TestCase> test_cases,
                                                bool live) {
   if (live || FLAGS_programs) {
-    return ForRealPrograms(
-        file, std::move(test_cases),
-        live ? model::Hosting::kLive : model::Hosting::kPrograms);
+    return ForRealPrograms(file, std::move(test_cases), live);
   }
-  for (const TestCase& test_case : test_cases) {
-    if (FLAGS_elector.empty()) {
+  if (FLAGS_elector.empty()) {
+    for (const TestCase& test_case : test_cases) {
       WarnOfProgramsNotRun(file.path, test_case.scenario);
     }
   }

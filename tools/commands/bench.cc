@@ -34,8 +34,7 @@ constexpr uint64_t kDefaultProgramRuns = 100;
 constexpr uint64_t kMaxRuns = 10'000'000;
 
 std::string NameOf(const model::TestCase& test_case) {
-  return FLAGS_programs ? "real " + report::ProgramNames(test_case.scenario)
-                        : FleetName(test_case.scenario);
+  return report::FleetTitle(test_case.scenario, FLAGS_programs);
 }
 
 std::string Title(const model::TestCase& test_case,

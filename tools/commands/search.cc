@@ -152,9 +152,10 @@ std::string Summary(const model::SearchOptions& options,
 
 std::string FleetText(const model::Scenario& fleet,
                       const model::SearchOptions& options) {
-  if (options.real_programs) return "real " + report::ProgramNames(fleet);
+  std::string title = report::FleetTitle(fleet, options.real_programs);
+  if (options.real_programs) return title;
   return absl::StrCat(
-      FleetName(fleet), ", ",
+      title, ", ",
       options.vary_timings ? "with varied timings" : report::PolicyText(fleet));
 }
 

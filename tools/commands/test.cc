@@ -83,9 +83,7 @@ class Suite {
     std::cout << "Searched " << result.runs << " seeds.\n";
     JunitCase& test = cases_.emplace_back(JunitCase{
         .suite = fleet.name,
-        .name = "search of " + (FLAGS_programs
-                                    ? "real " + report::ProgramNames(fleet)
-                                    : FleetName(fleet)),
+        .name = "search of " + report::FleetTitle(fleet, FLAGS_programs),
         .output = report::PassedOverText(result) +
                   (guidance ? report::GuidanceText(*guidance) : "") +
                   report::Wrap(report::ChangedText(chosen), "  "),

@@ -23,6 +23,10 @@ std::string ProgramNames(const model::Scenario& scenario) {
   return Printable(absl::StrJoin(names, "+"));
 }
 
+std::string FleetTitle(const model::Scenario& scenario, bool programs) {
+  return programs ? "real " + ProgramNames(scenario) : FleetName(scenario);
+}
+
 std::string DescriptionHints(const RunResult& run) {
   if (run.outcome.history.terms.empty()) {
     return "No line matched acts_from; --show_output shows the lines.\n";

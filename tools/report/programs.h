@@ -12,6 +12,9 @@ namespace tenure::report {
 // Such as "kube-scheduler", or "tenure exec+manager" for a mixed fleet.
 std::string ProgramNames(const model::Scenario& scenario);
 
+// What ran: "real kube-scheduler", or else the names of the models.
+std::string FleetTitle(const model::Scenario& scenario, bool programs);
+
 // In which time they ran, and whether the run can be had again.
 std::string DeterminismText(const RunResult& run);
 

@@ -66,10 +66,8 @@ std::string FaultName(const model::Scenario& scenario,
 }
 
 std::string CaseName(const RunResult& run) {
-  std::string fleet = FleetName(run.scenario());
-  if (run.real()) {
-    fleet = "real " + (run.live() ? "programs" : ProgramNames(run.scenario()));
-  }
+  const std::string fleet =
+      run.live() ? "real programs" : FleetTitle(run.scenario(), run.real());
   return run.test_case->name.empty()
              ? fleet
              : absl::StrCat(fleet, " (", Printable(run.test_case->name), ")");
