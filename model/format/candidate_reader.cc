@@ -78,6 +78,10 @@ void ReadProgram(const Field<schema::Program>& message, Program& program) {
   Read(TENURE_FIELD(message, acts_from), program.acts_from);
   Read(TENURE_FIELD(message, acts_until), program.acts_until);
   Read(TENURE_FIELD(message, acts_again_from), program.acts_again_from);
+  Read(TENURE_FIELD(message, acts_by_writing), program.acts_by_writing);
+  ReadName(TENURE_FIELD(message, lock), program.lock);
+  Read(TENURE_FIELD(message, in_cluster), program.in_cluster);
+  ReadName(message.Member("namespace", message->namespace_()), program.space);
   size_t size = program.acts_from.size() + program.acts_until.size() +
                 program.acts_again_from.size();
   for (const std::string& word : program.command) {

@@ -74,6 +74,13 @@ void ReadSetting(const Field<schema::Scenario>& root, Scenario& scenario) {
     ReadLeaseSeconds(TENURE_FIELD(lease, duration), initial.duration_seconds);
     Read(TENURE_FIELD(lease, age), initial.age);
   }
+  const auto cluster = TENURE_FIELD(root, cluster);
+  for (const auto& field : TENURE_FIELD(cluster, manifests)) {
+    ManifestPath& manifest = scenario.manifests.emplace_back();
+    Read(field, manifest.path);
+    manifest.line = field.line();
+    if (manifest.path.empty()) field.Fail("is empty");
+  }
   const auto checks = TENURE_FIELD(root, checks);
   Read(TENURE_FIELD(checks, stuck_after), scenario.checks.stuck_after);
   Read(TENURE_FIELD(checks, promises), scenario.checks.promises);

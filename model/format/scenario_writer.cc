@@ -106,6 +106,10 @@ void WriteCandidate(const Scenario& scenario, const Candidate& candidate,
   TENURE_SET(*out.mutable_program(), acts_from, program.acts_from);
   TENURE_SET(*out.mutable_program(), acts_until, program.acts_until);
   TENURE_SET(*out.mutable_program(), acts_again_from, program.acts_again_from);
+  TENURE_SET(*out.mutable_program(), acts_by_writing, program.acts_by_writing);
+  TENURE_SET(*out.mutable_program(), lock, program.lock);
+  TENURE_SET(*out.mutable_program(), in_cluster, program.in_cluster);
+  TENURE_SET(*out.mutable_program(), namespace_, program.space);
 }
 
 std::vector<const pb::FieldDescriptor*> FieldsOf(const pb::Message& message) {
@@ -229,6 +233,9 @@ schema::Scenario ToMessage(const Scenario& scenario,
     out.mutable_lease()->set_duration(
         absl::StrCat(lease->duration_seconds, "s"));
     TENURE_SET(*out.mutable_lease(), age, lease->age);
+  }
+  for (const ManifestPath& manifest : scenario.manifests) {
+    out.mutable_cluster()->add_manifests(manifest.path);
   }
   TENURE_SET(*out.mutable_checks(), stuck_after, scenario.checks.stuck_after);
   TENURE_SET(*out.mutable_checks(), promises, scenario.checks.promises);

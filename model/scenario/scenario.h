@@ -53,6 +53,21 @@ struct Program {
   std::string acts_from;
   std::string acts_until;
   std::string acts_again_from;
+  // It acts from its first write to the API server in a term to its last.
+  bool acts_by_writing = false;
+  // RESOURCE/NAMESPACE/NAME. Empty: the first lock that it uses.
+  std::string lock;
+  // It is given what a pod is given, and no $KUBECONFIG.
+  bool in_cluster = false;
+  // Its namespace. Empty: "default".
+  std::string space;
+};
+
+// A file or folder of Kubernetes objects, which real programs find in the
+// cluster.
+struct ManifestPath {
+  std::string path;
+  int line = 0;
 };
 
 struct Candidate {
@@ -117,6 +132,7 @@ struct Scenario {
   uint64_t seed = 1;
   Latency latency;
   std::optional<InitialLease> lease;
+  std::vector<ManifestPath> manifests;
   std::vector<Candidate> candidates;
   std::vector<Fault> faults;
   // Every fault ends here, and none starts later.

@@ -1,0 +1,89 @@
+#include "model/hosts/stock_program.h"
+
+#include <utility>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "lib/os/posix.h"
+
+namespace tenure::model {
+namespace {
+
+// The guarded work under `tenure exec`. It speaks for itself, so that the
+// checks do not take the elector's word for when it ran.
+constexpr char kWorker[] = R"(
+trap 'sleep "$WORK_STOP_TIME"; echo work stopped; exit' TERM
+sleep "$WORK_START_TIME" & wait
+echo work started
+while :; do sleep 3600 & wait; done)";
+
+absl::StatusOr<Program> TenureExec(const Candidate& candidate) {
+  const ElectorSettings& settings = candidate.settings;
+  for (const auto& [field, given] :
+       {std::pair("progress_timeout", settings.progress_timeout.has_value()),
+        {"max_clock_drift", settings.max_clock_drift.has_value()},
+        {"step_time", candidate.work.step_time > Duration(0)},
+        {"rate_limit", candidate.rate_limit.has_value()}}) {
+    if (given) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "`tenure exec` has no flag for ", field, "; give it a program"));
+    }
+  }
+  std::vector<std::string> command = {"$(TENURE)",
+                                      "exec",
+                                      "--lease=default/election",
+                                      "--identity=$(IDENTITY)",
+                                      "--lease_duration=$(LEASE_DURATION)",
+                                      "--renew_deadline=$(RENEW_DEADLINE)",
+                                      "--retry_period=$(RETRY_PERIOD)"};
+  const auto add = [&](const char* flag, Duration value) {
+    command.push_back(flag + sim::FormatDuration(value));
+  };
+  if (settings.missing_lease_wait) {
+    add("--missing_lease_wait=", *settings.missing_lease_wait);
+  }
+  if (settings.request_timeout) {
+    add("--request_timeout=", *settings.request_timeout);
+  }
+  const Duration stop_time =
+      settings.stop_allowance.value_or(settings.unchecked_stop_time);
+  if (stop_time > Duration(0)) add("--stop_time=", stop_time);
+  add("--drain_time=", candidate.work.stop_time.high + std::chrono::seconds(1));
+  if (!settings.release.value_or(true)) command.emplace_back("--release=false");
+  if (candidate.on_loss == OnLoss::kExit) {
+    command.emplace_back("--exit_on_loss");
+  }
+  command.insert(command.end(), {"--", "sh", "-c", kWorker});
+  // Work that was killed cannot say so itself.
+  return Program{command, "^work started$",
+                 "^work stopped$|^tenure: .* killed$"};
+}
+
+}  // namespace
+
+absl::StatusOr<Program> StockProgram(const Candidate& candidate) {
+  return TenureExec(candidate);
+}
+
+// The tests' copy of Kubernetes comes before PATH.
+absl::StatusOr<std::string> FindProgram(const std::string& name) {
+  const std::string folder = os::Environment("TENURE_KUBERNETES_BIN");
+  if (!folder.empty() && !absl::StrContains(name, '/')) {
+    if (auto path = os::FindProgram(folder + "/" + name); path.ok()) {
+      return path;
+    }
+  }
+  absl::StatusOr<std::string> path = os::FindProgram(name);
+  if (!path.ok() && absl::StrContains(name, '/') && !name.starts_with('/')) {
+    return absl::NotFoundError(absl::StrCat(
+        path.status().message(),
+        " under the current folder; $(SCENARIO_DIR) names the scenario's"));
+  }
+  if (path.ok() || !name.starts_with("kube-")) return path;
+  return absl::NotFoundError(
+      absl::StrCat(path.status().message(),
+                   "; conda-forge's kubernetes-server package has it"));
+}
+
+}  // namespace tenure::model
