@@ -78,7 +78,7 @@ void ReadProgram(const Field<schema::Program>& message, Program& program) {
   Read(TENURE_FIELD(message, acts_from), program.acts_from);
   Read(TENURE_FIELD(message, acts_until), program.acts_until);
   Read(TENURE_FIELD(message, acts_again_from), program.acts_again_from);
-  Read(TENURE_FIELD(message, acts_by_writing), program.acts_by_writing);
+  Read(TENURE_FIELD(message, judge_by_writes), program.judge_by_writes);
   ReadName(TENURE_FIELD(message, lock), program.lock);
   Read(TENURE_FIELD(message, in_cluster), program.in_cluster);
   ReadName(message.Member("namespace", message->namespace_()), program.space);

@@ -106,7 +106,7 @@ void WriteCandidate(const Scenario& scenario, const Candidate& candidate,
   TENURE_SET(*out.mutable_program(), acts_from, program.acts_from);
   TENURE_SET(*out.mutable_program(), acts_until, program.acts_until);
   TENURE_SET(*out.mutable_program(), acts_again_from, program.acts_again_from);
-  TENURE_SET(*out.mutable_program(), acts_by_writing, program.acts_by_writing);
+  TENURE_SET(*out.mutable_program(), judge_by_writes, program.judge_by_writes);
   TENURE_SET(*out.mutable_program(), lock, program.lock);
   TENURE_SET(*out.mutable_program(), in_cluster, program.in_cluster);
   TENURE_SET(*out.mutable_program(), namespace_, program.space);

@@ -53,11 +53,11 @@ struct Program {
   std::string acts_from;
   std::string acts_until;
   std::string acts_again_from;
-  // It acts from its first write to the API server in a term to its last.
-  bool acts_by_writing = false;
+  // Its writes to the API server count as its work.
+  bool judge_by_writes = false;
   // RESOURCE/NAMESPACE/NAME. Empty: the first lock that it uses.
   std::string lock;
-  // It is given what a pod is given, and no $KUBECONFIG.
+  // It is given a service account, as a pod is.
   bool in_cluster = false;
   // Its namespace. Empty: "default".
   std::string space;
