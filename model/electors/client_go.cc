@@ -1,11 +1,13 @@
-// A model of k8s.io/client-go/tools/leaderelection, v0.20 to v0.38.
+// A model of k8s.io/client-go/tools/leaderelection, v0.17 to v0.38.
 
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
+#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
@@ -18,31 +20,52 @@
 namespace tenure::model {
 namespace {
 
-constexpr int kOldest = 20;
+constexpr int kOldest = 17;
 constexpr int kNewest = 38;
+constexpr int kRecoversFrom = 38;
+
+// Whether `version` has a change of 0.20 that was also made in these earlier
+// releases.
+bool HasBackport(LibraryVersion version,
+                 std::initializer_list<LibraryVersion> backports) {
+  return version.minor >= 20 ||
+         std::ranges::any_of(backports, [&](LibraryVersion backport) {
+           return version.minor == backport.minor && version >= backport;
+         });
+}
 
 // All that differs between versions.
 struct Switches {
-  explicit Switches(int minor)
-      : failed_get_blanks_cache(minor <= 25),
-        expires_by_record(minor >= 27),
-        fast_path(minor >= 30),
-        release_has_deadline(minor >= 31),
-        grid_starts_with_round(minor >= 32),
-        retries_lost_connection(minor >= 32),
-        release_reads_first(minor >= 34),
-        release_retries_conflicts(minor >= 37),
-        release_checks_holder(minor >= 38) {}
+  explicit Switches(LibraryVersion version)
+      : can_cancel(version.minor >= 18),
+        release_is_valid(
+            HasBackport(version, {{0, 17, 14}, {0, 18, 12}, {0, 19, 4}})),
+        failed_put_blanks_cache(
+            !HasBackport(version, {{0, 18, 12}, {0, 19, 4}})),
+        failed_get_blanks_cache(version.minor <= 25),
+        expires_by_record(version.minor >= 27),
+        fast_path(version.minor >= 30),
+        release_has_deadline(version.minor >= 31),
+        grid_starts_with_round(version.minor >= 32),
+        release_reads_first(version.minor >= 34),
+        release_retries_conflicts(version.minor >= 37),
+        release_checks_holder(version.minor >= 38),
+        transport{
+            .checks_health = HasBackport(version, {{0, 18, 18}, {0, 19, 5}}),
+            .retries_lost_connection = version.minor >= 32} {}
 
+  bool can_cancel;
+  bool release_is_valid;
+  bool failed_put_blanks_cache;
   bool failed_get_blanks_cache;
   bool expires_by_record;
   bool fast_path;
   bool release_has_deadline;
   bool grid_starts_with_round;
-  bool retries_lost_connection;
   bool release_reads_first;
   bool release_retries_conflicts;
   bool release_checks_holder;
+  GoRestClient::Features transport;
 };
 
 // The library compares records with their times cut to whole seconds.
@@ -66,10 +89,11 @@ class ClientGo final : public Elector {
         retry_period_(settings.retry_period),
         written_seconds_(WrittenSeconds(settings.lease_duration)),
         release_(settings.release.value_or(false)),
+        recovers_(settings.on_loss == OnLoss::kPause),
         switches_(switches),
         jitter_(context.seed),
         rest_(context.sink, settings.request_timeout.value_or(Duration(0)),
-              switches.retries_lost_connection) {}
+              switches.transport) {}
 
   void Start(Now now) override {
     Attempt(now);
@@ -92,12 +116,13 @@ class ClientGo final : public Elector {
   }
 
   void Shutdown(Now now) override {
+    cancelled_ = true;
     if (phase_ == Phase::kAcquiring) {
-      Return();
+      if (switches_.can_cancel || !rest_.busy()) Return();
       return;
     }
     StopWork(StopReason::kShutdown);
-    if (phase_ == Phase::kLeading) {
+    if (phase_ == Phase::kLeading || phase_ == Phase::kRecovering) {
       if (rest_.busy()) NoteFailure();
       rest_.Abort();
       BeginRelease(now);
@@ -106,7 +131,13 @@ class ClientGo final : public Elector {
   }
 
  private:
-  enum class Phase : uint8_t { kAcquiring, kLeading, kReleasing, kDone };
+  enum class Phase : uint8_t {
+    kAcquiring,
+    kLeading,
+    kRecovering,
+    kReleasing,
+    kDone
+  };
   enum class Call : uint8_t {
     kFastPut,
     kGet,
@@ -143,6 +174,8 @@ class ClientGo final : public Elector {
       deadline_ = now.mono + renew_deadline_;
       next_tick_ =
           switches_.grid_starts_with_round ? now.mono + retry_period_ : kNever;
+    } else if (phase_ == Phase::kRecovering) {
+      deadline_ = now.mono + renew_deadline_;
     } else if (now.mono >= deadline_) {
       GiveUp(now);
       return;
@@ -183,7 +216,10 @@ class ClientGo final : public Elector {
   }
 
   void NoteFailure() {
-    if (call_ == Call::kGet && switches_.failed_get_blanks_cache) cached_ = {};
+    if (call_ == Call::kGet ? switches_.failed_get_blanks_cache
+                            : switches_.failed_put_blanks_cache) {
+      cached_ = {};
+    }
   }
 
   void OnResult(Now now, const Reply& reply) {
@@ -212,13 +248,20 @@ class ClientGo final : public Elector {
   }
 
   void OnRead(Now now, const Reply& reply) {
-    if (reply.status == http::kNotFound) return Write(now, Call::kCreate);
+    const bool only_renews = recovers_ && phase_ != Phase::kAcquiring;
+    if (reply.status == http::kNotFound) {
+      return only_renews ? OnLeaseLost(now, StopReason::kLeaseDeleted)
+                         : Write(now, Call::kCreate);
+    }
     if (!reply.ok()) return OnAttemptFailed(now);
     if (const LeaseSpec fingerprint = Fingerprint(reply.lease.spec);
         fingerprint != fingerprint_) {
       fingerprint_ = fingerprint;
       observed_ = reply.lease.spec;
       observed_at_ = now.mono;
+    }
+    if (only_renews && !HolderIsMe()) {
+      return OnLeaseLost(now, StopReason::kDeposed);
     }
     if (!observed_.holder.empty() && !HolderIsMe() && IsLive()) {
       return OnAttemptFailed(now);
@@ -234,17 +277,22 @@ class ClientGo final : public Elector {
     observed_ = reply.lease.spec;
     observed_at_ = now.mono;
     deadline_ = kNever;
-    if (phase_ == Phase::kLeading) {
-      attempt_at_ = now.mono + retry_period_;
-      return;
+    const Phase before = std::exchange(phase_, Phase::kLeading);
+    if (before != Phase::kLeading) {
+      working_ = true;
+      sink_->StartWork(Version::kNone, {});
     }
-    phase_ = Phase::kLeading;
-    working_ = true;
-    sink_->StartWork(Version::kNone, {});
-    Attempt(now);
+    if (cancelled_) return Shutdown(now);
+    if (before == Phase::kAcquiring) return Attempt(now);
+    attempt_at_ = now.mono + retry_period_;
   }
 
   void OnAttemptFailed(Now now) {
+    if (cancelled_) return Return();
+    if (phase_ == Phase::kRecovering) {
+      attempt_at_ = now.mono + retry_period_;
+      return;
+    }
     if (phase_ == Phase::kAcquiring) {
       attempt_at_ =
           now.mono + retry_period_ + jitter_.Below(retry_period_ * 6 / 5);
@@ -265,8 +313,18 @@ class ClientGo final : public Elector {
     }
   }
 
-  void GiveUp(Now now) {
+  void GiveUp(Now now, StopReason reason = StopReason::kDeadline) {
     sink_->Log("failed to renew lease");
+    if (!recovers_) return BeginRelease(now);
+    StopWork(reason);
+    phase_ = Phase::kRecovering;
+    Attempt(now);
+  }
+
+  // Even a leader that has seen its Lease go makes one attempt to recover it.
+  void OnLeaseLost(Now now, StopReason reason) {
+    if (phase_ == Phase::kLeading) return GiveUp(now, reason);
+    sink_->Log("giving up on recovering the lease");
     BeginRelease(now);
   }
 
@@ -293,10 +351,11 @@ class ClientGo final : public Elector {
   }
 
   void WriteRelease(Now now, int32_t transitions) {
-    cached_.spec = {.renew_time = now.wall,
-                    .acquire_time = now.wall,
-                    .duration_seconds = 1,
-                    .transitions = transitions};
+    cached_.spec = {
+        .renew_time = now.wall,
+        .acquire_time = now.wall,
+        .duration_seconds = switches_.release_is_valid ? 1 : kZeroDuration,
+        .transitions = transitions};
     Send(now, Call::kReleasePut, Verb::kUpdate);
   }
 
@@ -318,6 +377,7 @@ class ClientGo final : public Elector {
   const Duration retry_period_;
   const int32_t written_seconds_;
   const bool release_;
+  const bool recovers_;
   const Switches switches_;
   Jitter jitter_;
   GoRestClient rest_;
@@ -325,9 +385,10 @@ class ClientGo final : public Elector {
   Phase phase_ = Phase::kAcquiring;
   Call call_ = Call::kGet;
   bool working_ = false;
+  bool cancelled_ = false;
   Now attempt_began_;
   MonoTime attempt_at_ = kNever;
-  // Of the round of renewal attempts, or of the release.
+  // Of the round of renewal attempts, an attempt to recover, or the release.
   MonoTime deadline_ = kNever;
   MonoTime next_tick_ = kNever;
 
@@ -354,10 +415,15 @@ absl::StatusOr<ElectorFactory> Prepare(const std::string& version,
         "client-go refuses ", TimingsText(settings),
         ": it needs lease_duration > renew_deadline > 1.2 x retry_period"));
   }
-  return ElectorFactory([settings, switches = Switches(parsed->minor)](
-                            const ElectorContext& context) {
-    return std::make_unique<ClientGo>(context, settings, switches);
-  });
+  if (settings.on_loss == OnLoss::kPause && parsed->minor < kRecoversFrom) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "on_loss: PAUSE is the recovery mode, which client-go has from 0.",
+        kRecoversFrom));
+  }
+  return ElectorFactory(
+      [settings, switches = Switches(*parsed)](const ElectorContext& context) {
+        return std::make_unique<ClientGo>(context, settings, switches);
+      });
 }
 
 void Resolve(const std::string& /*version*/, ElectorSettings& settings) {
@@ -374,7 +440,8 @@ ElectorKind ClientGoKind() {
           .prepare = Prepare,
           .resolve = Resolve,
           .ignored_fields = TenuresFieldsAnd({"shutdown_grace"}),
-          .expiry = Expiry::kFromFirstSightOfSecond};
+          .expiry = Expiry::kFromFirstSightOfSecond,
+          .can_pause = true};
 }
 
 }  // namespace tenure::model

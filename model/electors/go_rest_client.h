@@ -13,11 +13,14 @@ namespace tenure::model {
 
 class GoRestClient {
  public:
+  struct Features {
+    bool checks_health = true;
+    bool retries_lost_connection = true;
+  };
+
   // A zero `timeout` means none.
-  GoRestClient(Sink* sink, Duration timeout, bool retries_lost_connection)
-      : sink_(sink),
-        timeout_(timeout),
-        retries_lost_connection_(retries_lost_connection) {}
+  GoRestClient(Sink* sink, Duration timeout, Features features)
+      : sink_(sink), timeout_(timeout), features_(features) {}
 
   // Starts a call that fails at `deadline`, or at the client's own timeout.
   void Call(MonoTime now, Verb verb, const Lease& lease, MonoTime deadline) {
@@ -34,7 +37,9 @@ class GoRestClient {
     if (reply.status == http::kTransportError) {
       Disconnect();
     } else {
-      health_due_ = now + kIdleBeforePing;
+      health_due_ =
+          now + (features_.checks_health ? kIdleBeforePing
+                                         : kKernelTimeout - kPingTimeout);
       pinging_ = false;
     }
     if (reply.id != awaited_) return false;
@@ -71,6 +76,8 @@ class GoRestClient {
  private:
   static constexpr Duration kIdleBeforePing = std::chrono::seconds(30);
   static constexpr Duration kPingTimeout = std::chrono::seconds(15);
+  // With no health check it is left to TCP, which takes 13 to 30 minutes.
+  static constexpr Duration kKernelTimeout = std::chrono::minutes(15);
   static constexpr Duration kConnectTimeout = std::chrono::seconds(30);
   // A minute less 10 s of leeway. A 401 does not hurry it.
   static constexpr Duration kTokenReloadPeriod = std::chrono::seconds(50);
@@ -111,7 +118,7 @@ class GoRestClient {
     Disconnect();
     if (awaited_ == RequestId::kNone) return false;
     awaited_ = RequestId::kNone;
-    if (retries_lost_connection_ && request_.verb == Verb::kGet &&
+    if (features_.retries_lost_connection && request_.verb == Verb::kGet &&
         retries_++ < kMaxRetries) {
       resend_at_ = now + std::chrono::seconds(1);
       return false;
@@ -128,7 +135,7 @@ class GoRestClient {
 
   Sink* sink_;
   Duration timeout_;
-  bool retries_lost_connection_;
+  Features features_;
   bool pinging_ = false;
   int retries_ = 0;
   RequestId awaited_ = RequestId::kNone;

@@ -76,6 +76,10 @@ absl::StatusOr<const ElectorKind*> FindElector(const std::string& elector) {
 absl::StatusOr<ElectorFactory> PrepareElector(const std::string& elector,
                                               const ElectorSettings& settings) {
   TENURE_ASSIGN_OR_RETURN(const ElectorKind* kind, FindElector(elector));
+  if (settings.on_loss == OnLoss::kPause && !kind->can_pause) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        kind->name, " cannot pause: on_loss: PAUSE is for client-go@0.38"));
+  }
   return kind->prepare(VersionOf(elector), settings);
 }
 
@@ -90,6 +94,8 @@ absl::Status PrepareCandidate(Candidate& candidate) {
   TENURE_ASSIGN_OR_RETURN(
       candidate.factory, PrepareElector(candidate.elector, candidate.settings));
   candidate.on_loss = candidate.settings.on_loss.value_or(kind->on_loss);
+  // An elector that pauses finishes only when it has lost for good.
+  if (candidate.on_loss == OnLoss::kPause) candidate.on_loss = OnLoss::kExit;
   candidate.makes_promises = kind->makes_promises;
   // Tenure's elector releases after a loss whatever the setting.
   candidate.may_release = kind->makes_promises ||

@@ -46,6 +46,8 @@ struct ElectorKind {
   Expiry expiry = Expiry::kFromFirstSight;
   // A library with the settings of one program, which users cannot change.
   bool is_preset = false;
+  // It takes `on_loss: PAUSE`, and finishes only when it cannot resume.
+  bool can_pause = false;
 };
 
 const std::vector<ElectorKind>& ElectorKinds();

@@ -11,11 +11,11 @@
 
 namespace tenure::model {
 
-enum class OnLoss : uint8_t { kExit, kRejoin, kIdle };
+enum class OnLoss : uint8_t { kExit, kRejoin, kIdle, kPause };
 
 // As a scenario writes it.
 constexpr const char* Name(OnLoss on_loss) {
-  constexpr const char* kNames[] = {"EXIT", "REJOIN", "IDLE"};
+  constexpr const char* kNames[] = {"EXIT", "REJOIN", "IDLE", "PAUSE"};
   return kNames[static_cast<int>(on_loss)];
 }
 
