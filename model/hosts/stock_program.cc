@@ -1,11 +1,15 @@
 #include "model/hosts/stock_program.h"
 
+#include <algorithm>
+#include <chrono>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "lib/os/posix.h"
+#include "model/hosts/stock_name.h"
 
 namespace tenure::model {
 namespace {
@@ -60,10 +64,56 @@ absl::StatusOr<Program> TenureExec(const Candidate& candidate) {
                  "^work stopped$|^tenure: .* killed$"};
 }
 
+std::string SecondsFlag(const char* name, Duration value) {
+  return absl::StrFormat("--%s=%.6f", name, sim::Seconds(value));
+}
+
+// The programs in tests/libraries all take these flags.
+absl::StatusOr<Program> LibraryProgram(const Candidate& candidate,
+                                       const std::string& name) {
+  const ElectorSettings& settings = candidate.settings;
+  const bool is_manager = name.starts_with("controller-runtime-");
+  const OnLoss on_loss = settings.on_loss.value_or(candidate.on_loss);
+  for (const auto& [setting, given] :
+       {std::pair("step_time", candidate.work.step_time > Duration(0)),
+        {"rate_limit", candidate.rate_limit.has_value()},
+        {"reloads_token: false", !candidate.reloads_token},
+        {"any on_loss but EXIT", is_manager && on_loss != OnLoss::kExit}}) {
+    if (given) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          name, " cannot honour ", setting, "; give it a program"));
+    }
+  }
+  // Left to itself, a manager makes its own lock, name and timeout.
+  const bool own_lock = is_manager && candidate.identity == Identity::kNone &&
+                        !settings.request_timeout;
+  Duration timeout = settings.request_timeout.value_or(Duration(0));
+  if (is_manager && !own_lock && !settings.request_timeout) {
+    timeout = std::max<Duration>(std::chrono::seconds(1),
+                                 settings.renew_deadline / 2);
+  }
+  std::vector<std::string> command = {
+      name,
+      own_lock ? "--identity=" : "--identity=$(IDENTITY)",
+      SecondsFlag("lease_duration", settings.lease_duration),
+      SecondsFlag("renew_deadline", settings.renew_deadline),
+      SecondsFlag("retry_period", settings.retry_period),
+      SecondsFlag("request_timeout", timeout),
+      candidate.may_release ? "--release=true" : "--release=false",
+      absl::StrCat("--on_loss=", Name(on_loss)),
+      "--work_start_time=$(WORK_START_TIME)",
+      "--work_stop_time=$(WORK_STOP_TIME)"};
+  if (is_manager && settings.shutdown_grace) {
+    command.push_back(SecondsFlag("shutdown_grace", *settings.shutdown_grace));
+  }
+  return Program{command, "^work started$", "^work stopped$"};
+}
+
 }  // namespace
 
 absl::StatusOr<Program> StockProgram(const Candidate& candidate) {
-  return TenureExec(candidate);
+  const std::string name = StockProgramName(candidate);
+  return name.empty() ? TenureExec(candidate) : LibraryProgram(candidate, name);
 }
 
 // The tests' copy of Kubernetes comes before PATH.

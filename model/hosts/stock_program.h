@@ -10,6 +10,7 @@
 
 namespace tenure::model {
 
+// The one that StockProgramName names, or else `tenure exec`.
 absl::StatusOr<Program> StockProgram(const Candidate& candidate);
 
 // The path of a command's first word.

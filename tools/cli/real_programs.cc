@@ -7,6 +7,8 @@
 #include "model/checks/check.h"
 #include "model/faults/fault_kind.h"
 #include "model/hosts/launch.h"
+#include "model/hosts/stock_name.h"
+#include "model/hosts/stock_program.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/test_cases.h"
 
@@ -59,12 +61,28 @@ absl::Status CheckScenario(const std::string& path,
                    " has at most ", kMaxPrograms, " candidates"));
 }
 
+bool HasProgram(const model::Candidate& candidate) {
+  if (candidate.elector == kOwnElector || !candidate.program.command.empty()) {
+    return true;
+  }
+  const std::string stock = model::StockProgramName(candidate);
+  return !stock.empty() && model::FindProgram(stock).ok();
+}
+
+std::string NoProgramFor(const model::Candidate& candidate) {
+  std::string text = "there is no program to run for " + candidate.elector;
+  const std::string stock = model::StockProgramName(candidate);
+  if (stock.empty()) return text;
+  return absl::StrCat(text,
+                      " (for a version that is pinned in Tenure's source, "
+                      "`tools/bazel run --config=real //tests/libraries:",
+                      stock, " -- ...` is tenure with one)");
+}
+
 // Null if there is none.
 const model::Candidate* FirstWithNoProgram(const model::Scenario& scenario) {
   for (const model::Candidate& candidate : scenario.candidates) {
-    if (candidate.elector != kOwnElector && candidate.program.command.empty()) {
-      return &candidate;
-    }
+    if (!HasProgram(candidate)) return &candidate;
   }
   return nullptr;
 }
@@ -83,9 +101,9 @@ absl::StatusOr<std::vector<model::TestCase>> ForRealPrograms(
       SettleProgram(fleet[i], file.written.candidates[i]);
     }
     if (const auto* idle = FirstWithNoProgram(test_case.scenario)) {
-      skipped.push_back(absl::StrCat(
-          file.path, ": ", ExpectationName(test_case),
-          " is skipped: there is no program to run for ", idle->elector));
+      skipped.push_back(absl::StrCat(file.path, ": ",
+                                     ExpectationName(test_case),
+                                     " is skipped: ", NoProgramFor(*idle)));
       continue;
     }
     TENURE_RETURN_IF_ERROR(
@@ -100,7 +118,7 @@ absl::StatusOr<std::vector<model::TestCase>> ForRealPrograms(
       *FirstWithNoProgram(test_cases.front().scenario);
   return AboutCandidate(
       file.path, idle,
-      absl::StrCat("there is no program to run for ", idle.elector,
+      absl::StrCat(NoProgramFor(idle),
                    "; add program { command: [...] acts_from: \"...\" }, or "
                    "try --elector=tenure"));
 }

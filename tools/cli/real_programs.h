@@ -13,7 +13,7 @@ namespace tenure::cli {
 
 inline constexpr size_t kMaxPrograms = 32;
 
-// Those whose candidates all have a program, or can run as `tenure exec`. An
+// Those whose candidates all have a program, their own or a stock one. An
 // error if there is none, or if one asks for what cannot be done to a real
 // process. `live` is for real time.
 absl::StatusOr<std::vector<model::TestCase>> ForRealPrograms(
