@@ -9,3 +9,7 @@ local_repository(
 load("//tools/build:dependencies.bzl", "tenure_dependencies")
 
 tenure_dependencies()
+
+load("//tests/libraries:environment.bzl", "build_environment")
+
+build_environment(name = "build_environment")

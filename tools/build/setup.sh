@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Installs what the build needs. Sourced by tools/bazel and .ci/run.
 
-TENURE_CACHE="${TENURE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tenure}"
+export TENURE_CACHE="${TENURE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tenure}"
 
 say() { echo "tenure: $*" >&2; }
 
@@ -47,4 +47,15 @@ need_conda() {
   mkdir -p "$TENURE_CACHE"
   "$conda" create -y -q -p "$prefix" --override-channels -c conda-forge "$@" >/dev/null || return 1
   touch "$prefix/.complete"
+}
+
+# Sets TENURE_GO to a Go that can fetch another as a module: 1.21 or later.
+need_go() {
+  if [[ "$(go env GOVERSION 2>/dev/null)" =~ ^go1\.([0-9]+) ]] && ((BASH_REMATCH[1] >= 21)); then
+    TENURE_GO=$(command -v go)
+  else
+    need_conda go-1.26.3 go-nocgo=1.26.3 || die "could not install Go"
+    TENURE_GO="$TENURE_CACHE/go-1.26.3/bin/go"
+  fi
+  export TENURE_GO
 }

@@ -1,0 +1,151 @@
+// Plays generated schedules on a real library and on its model, and says how
+// far they agree. docs/fidelity.md has the method.
+
+#include <cstdint>
+#include <fstream>
+#include <iostream>
+#include <map>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "gflags/gflags.h"
+#include "lib/os/status_macros.h"
+#include "model/runner/program_runner.h"
+#include "sim/chooser.h"
+#include "tests/libraries/compare_agreement.h"
+#include "tests/libraries/compare_schedule.h"
+
+DEFINE_string(elector, "", "the library, as a scenario names it");
+DEFINE_string(model, "", "another elector to stand as its model");
+DEFINE_string(fixed, "", "candidate fields not to draw: 'on_loss: PAUSE'");
+DEFINE_uint64(first, 1, "the number of the first schedule");
+DEFINE_uint64(schedules, 100, "how many to play");
+DEFINE_uint64(seeds, 20'000, "the most seeds of the model for one schedule");
+DEFINE_double(agreement, 99, "the percentage of schedules that must agree");
+DEFINE_string(outcomes, "",
+              "a file that keeps what the library did, so that no schedule is "
+              "played on it twice; delete it when the program changes");
+DEFINE_string(out, "", "a folder for the schedules that differ; else stdout");
+
+namespace tenure::model {
+namespace {
+
+// The real library, behind its recorded outcomes.
+class Library {
+ public:
+  explicit Library(const std::string& path) : path_(path) {
+    std::ifstream file(path);
+    uint64_t key = 0;
+    for (Observation seen; file >> key >> seen;) recorded_[key] = seen;
+  }
+
+  absl::StatusOr<Observation> Play(const Schedule& schedule) {
+    const uint64_t key = sim::HashName(schedule.text);
+    if (const auto it = recorded_.find(key); it != recorded_.end()) {
+      return it->second;
+    }
+    TENURE_ASSIGN_OR_RETURN(
+        const Observation seen,
+        Observe(runner_, schedule.scenario, schedule.scenario.seed));
+    if (!path_.empty() &&
+        !(std::ofstream(path_, std::ios::app) << key << ' ' << seen << '\n'
+                                              << std::flush)) {
+      return absl::UnavailableError("cannot write " + path_);
+    }
+    return seen;
+  }
+
+ private:
+  const std::string path_;
+  const ProgramRunner runner_{"schedule"};
+  std::map<uint64_t, Observation> recorded_;
+};
+
+absl::Status ShowDifference(const Schedule& schedule,
+                            const Observation& library, const Match& match) {
+  const uint64_t number = schedule.scenario.seed;
+  const std::string heading = absl::StrFormat(
+      "# Schedule %d differs.\n# The library: %s\n# The model:   %s (nearest, "
+      "seed %d)\n",
+      number, Describe(library), Describe(match.nearest), match.seed);
+  std::cout << heading << (FLAGS_out.empty() ? schedule.text : "") << '\n'
+            << std::flush;
+  const std::string path = absl::StrCat(FLAGS_out, "/", number, ".txtpb");
+  if (FLAGS_out.empty() || std::ofstream(path)
+                               << heading << schedule.text << std::flush) {
+    return absl::OkStatus();
+  }
+  return absl::UnavailableError("cannot write " + path);
+}
+
+// How many of the library's runs had something to compare.
+struct Tally {
+  int led = 0;
+  int lost = 0;
+  int violated = 0;
+};
+
+bool Report(const Agreement& agreement, const Tally& tally) {
+  const double percent = 100.0 * agreement.agreed() / agreement.schedules();
+  std::cout << absl::StrFormat(
+      "%s agrees with the model on %d of %d schedules (%.1f%%).\n"
+      "It led in %d, lost a term in %d, and had a violation in %d.\n",
+      FLAGS_elector, agreement.agreed(), agreement.schedules(), percent,
+      tally.led, tally.lost, tally.violated);
+  bool passes =
+      percent >= FLAGS_agreement && 2 * tally.led > agreement.schedules();
+  for (const RankTest& test : agreement.RankTests()) {
+    std::cout << absl::StrFormat(
+        "Ranks of %-10s in %4d schedules: %.3f from uniform, limit %.3f%s\n",
+        test.measure, test.schedules, test.distance, test.limit,
+        test.passes() ? "" : "  TOO FAR");
+    passes = passes && test.passes();
+  }
+  std::cout << (passes ? "PASS\n" : "FAIL\n");
+  return passes;
+}
+
+absl::StatusOr<bool> Compare() {
+  if (FLAGS_elector.empty() || FLAGS_schedules == 0) {
+    return absl::InvalidArgumentError("it needs --elector, and a schedule");
+  }
+  TENURE_RETURN_IF_ERROR(CheckTracing());
+  Library library(FLAGS_outcomes);
+  Agreement agreement(FLAGS_seeds);
+  Tally tally;
+  for (uint64_t i = 0; i < FLAGS_schedules; ++i) {
+    TENURE_ASSIGN_OR_RETURN(
+        const Schedule schedule,
+        DrawSchedule(FLAGS_elector, FLAGS_fixed, FLAGS_first + i));
+    TENURE_ASSIGN_OR_RETURN(
+        const Scenario model,
+        WithElector(schedule.scenario,
+                    FLAGS_model.empty() ? FLAGS_elector : FLAGS_model));
+    const absl::StatusOr<Observation> seen = library.Play(schedule);
+    if (!seen.ok()) {
+      std::cout << schedule.text;
+      return AtSeed(seen.status(), schedule.scenario.seed);
+    }
+    tally.led += seen->terms > 0;
+    tally.lost += seen->losses > 0;
+    tally.violated += seen->violations != 0;
+    TENURE_ASSIGN_OR_RETURN(const Match match, agreement.Add(model, *seen));
+    if (!match.agrees) {
+      TENURE_RETURN_IF_ERROR(ShowDifference(schedule, *seen, match));
+    }
+  }
+  return Report(agreement, tally);
+}
+
+}  // namespace
+}  // namespace tenure::model
+
+int main(int argc, char** argv) {
+  gflags::SetUsageMessage("--elector=LIBRARY@VERSION [--schedules=N]");
+  gflags::ParseCommandLineFlags(&argc, &argv, /*remove_flags=*/true);
+  const absl::StatusOr<bool> passes = tenure::model::Compare();
+  if (passes.ok()) return *passes ? 0 : 1;
+  std::cerr << "compare: " << passes.status().message() << '\n';
+  return 2;
+}
