@@ -2,13 +2,13 @@
 // of its own stands for the library here.
 
 #include <algorithm>
-#include <chrono>
 #include <functional>
 #include <set>
 #include <sstream>
 #include <string>
 
 #include "gtest/gtest.h"
+#include "model/electors/registry.h"
 #include "model/faults/fault_kind.h"
 #include "model/runner/simulation.h"
 #include "tests/libraries/compare_agreement.h"
