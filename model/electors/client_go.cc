@@ -52,7 +52,9 @@ struct Switches {
         release_checks_holder(version.minor >= 38),
         transport{
             .checks_health = HasBackport(version, {{0, 18, 18}, {0, 19, 5}}),
-            .retries_lost_connection = version.minor >= 32} {}
+            .retries_lost_connection = version.minor >= 32,
+            // 0.17 does not wait for its attempt.
+            .interrupts_wait = version.minor >= 33 || version.minor == 17} {}
 
   bool can_cancel;
   bool release_is_valid;
@@ -89,7 +91,7 @@ class ClientGo final : public Elector {
         retry_period_(settings.retry_period),
         written_seconds_(WrittenSeconds(settings.lease_duration)),
         release_(settings.release.value_or(false)),
-        recovers_(settings.on_loss == OnLoss::kPause),
+        on_loss_(settings.on_loss.value_or(OnLoss::kExit)),
         switches_(switches),
         jitter_(context.seed),
         rest_(context.sink, settings.request_timeout.value_or(Duration(0)),
@@ -115,18 +117,15 @@ class ClientGo final : public Elector {
     Sleep();
   }
 
+  void OnWorkStopped(Now /*now*/) override {
+    work_exists_ = false;
+    Sleep();
+  }
+
   void Shutdown(Now now) override {
     cancelled_ = true;
-    if (phase_ == Phase::kAcquiring) {
-      if (switches_.can_cancel || !rest_.busy()) Return();
-      return;
-    }
     StopWork(StopReason::kShutdown);
-    if (phase_ == Phase::kLeading || phase_ == Phase::kRecovering) {
-      if (rest_.busy()) NoteFailure();
-      rest_.Abort();
-      BeginRelease(now);
-    }
+    if (phase_ < Phase::kReleasing) CancelAttempt(now);
     Sleep();
   }
 
@@ -136,6 +135,7 @@ class ClientGo final : public Elector {
     kLeading,
     kRecovering,
     kReleasing,
+    kReturned,
     kDone
   };
   enum class Call : uint8_t {
@@ -163,10 +163,44 @@ class ClientGo final : public Elector {
     return observed_at_ + duration > attempt_began_.mono;
   }
 
+  // The connection outlives the run. That matters only while it holds a write.
+  bool Lingers() const {
+    return rest_.abandoned_write() &&
+           (work_exists_ || (on_loss_ == OnLoss::kIdle && !cancelled_));
+  }
+
   void Sleep() {
+    if (phase_ == Phase::kReturned && !Lingers()) {
+      phase_ = Phase::kDone;
+      sink_->Finish();
+    }
     if (phase_ != Phase::kDone) {
       sink_->WakeAt(std::min(attempt_at_, rest_.next_timer()));
     }
+  }
+
+  void CancelAttempt(Now now) {
+    if (!rest_.can_abort()) {
+      deadline_ = now.mono;
+      return rest_.Expire(now.mono);
+    }
+    if (rest_.busy()) {
+      if (phase_ == Phase::kAcquiring && !switches_.can_cancel) return;
+      NoteFailure();
+    }
+    rest_.Abort();
+    EndRun(now);
+  }
+
+  void EndRun(Now now) {
+    return phase_ == Phase::kAcquiring ? Return(now) : BeginRelease(now);
+  }
+
+  // When both fall due at once, one last request usually gets out.
+  bool TickRacesDeadline(Now now) const {
+    return switches_.grid_starts_with_round && now.mono >= deadline_ &&
+           now.mono - deadline_ < std::chrono::milliseconds(1) &&
+           renew_deadline_ % retry_period_ == Duration(0);
   }
 
   void Attempt(Now now) {
@@ -176,6 +210,8 @@ class ClientGo final : public Elector {
           switches_.grid_starts_with_round ? now.mono + retry_period_ : kNever;
     } else if (phase_ == Phase::kRecovering) {
       deadline_ = now.mono + renew_deadline_;
+    } else if (TickRacesDeadline(now)) {
+      deadline_ = now.mono + Duration(1);
     } else if (now.mono >= deadline_) {
       GiveUp(now);
       return;
@@ -243,12 +279,13 @@ class ClientGo final : public Elector {
           return Send(now, Call::kReleaseGet, Verb::kGet);
         }
         if (!reply.ok()) sink_->Log("failed to release lock");
-        return Return();
+        return Return(now);
     }
   }
 
   void OnRead(Now now, const Reply& reply) {
-    const bool only_renews = recovers_ && phase_ != Phase::kAcquiring;
+    const bool only_renews =
+        on_loss_ == OnLoss::kPause && phase_ != Phase::kAcquiring;
     if (reply.status == http::kNotFound) {
       return only_renews ? OnLeaseLost(now, StopReason::kLeaseDeleted)
                          : Write(now, Call::kCreate);
@@ -279,16 +316,19 @@ class ClientGo final : public Elector {
     deadline_ = kNever;
     const Phase before = std::exchange(phase_, Phase::kLeading);
     if (before != Phase::kLeading) {
-      working_ = true;
+      working_ = work_exists_ = true;
       sink_->StartWork(Version::kNone, {});
     }
-    if (cancelled_) return Shutdown(now);
+    if (cancelled_) {
+      StopWork(StopReason::kShutdown);
+      return BeginRelease(now);
+    }
     if (before == Phase::kAcquiring) return Attempt(now);
     attempt_at_ = now.mono + retry_period_;
   }
 
   void OnAttemptFailed(Now now) {
-    if (cancelled_) return Return();
+    if (cancelled_) return EndRun(now);
     if (phase_ == Phase::kRecovering) {
       attempt_at_ = now.mono + retry_period_;
       return;
@@ -315,7 +355,7 @@ class ClientGo final : public Elector {
 
   void GiveUp(Now now, StopReason reason = StopReason::kDeadline) {
     sink_->Log("failed to renew lease");
-    if (!recovers_) return BeginRelease(now);
+    if (on_loss_ != OnLoss::kPause) return BeginRelease(now);
     StopWork(reason);
     phase_ = Phase::kRecovering;
     Attempt(now);
@@ -331,13 +371,13 @@ class ClientGo final : public Elector {
   void BeginRelease(Now now) {
     phase_ = Phase::kReleasing;
     attempt_at_ = kNever;
-    if (!release_) return Return();
+    if (!release_) return Return(now);
     deadline_ =
         switches_.release_has_deadline ? now.mono + renew_deadline_ : kNever;
     if (switches_.release_reads_first) {
       return Send(now, Call::kReleaseGet, Verb::kGet);
     }
-    if (!HolderIsMe()) return Return();
+    if (!HolderIsMe()) return Return(now);
     WriteRelease(now, observed_.transitions);
   }
 
@@ -345,7 +385,7 @@ class ClientGo final : public Elector {
   void OnReleaseRead(Now now, const Reply& reply) {
     if (!reply.ok() || !HolderIsMe() ||
         (switches_.release_checks_holder && reply.lease.spec.holder != me_)) {
-      return Return();
+      return Return(now);
     }
     WriteRelease(now, reply.lease.spec.transitions);
   }
@@ -364,10 +404,19 @@ class ClientGo final : public Elector {
     working_ = false;
   }
 
-  void Return() {
-    phase_ = Phase::kDone;
+  // A program that rejoins keeps its client, and so its connection and token.
+  void Return(Now now) {
     StopWork(StopReason::kDeadline);
-    sink_->Finish();
+    attempt_at_ = deadline_ = kNever;
+    if (on_loss_ != OnLoss::kRejoin || cancelled_) {
+      phase_ = Phase::kReturned;
+      return;
+    }
+    sink_->Log("attempting to acquire leader lease");
+    phase_ = Phase::kAcquiring;
+    observed_ = {};
+    fingerprint_.reset();
+    Attempt(now);
   }
 
   Sink* const sink_;
@@ -377,7 +426,7 @@ class ClientGo final : public Elector {
   const Duration retry_period_;
   const int32_t written_seconds_;
   const bool release_;
-  const bool recovers_;
+  const OnLoss on_loss_;
   const Switches switches_;
   Jitter jitter_;
   GoRestClient rest_;
@@ -385,6 +434,8 @@ class ClientGo final : public Elector {
   Phase phase_ = Phase::kAcquiring;
   Call call_ = Call::kGet;
   bool working_ = false;
+  // It may have been told to stop.
+  bool work_exists_ = false;
   bool cancelled_ = false;
   Now attempt_began_;
   MonoTime attempt_at_ = kNever;

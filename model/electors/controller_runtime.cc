@@ -43,7 +43,7 @@ class Manager final : public Elector, private Sink {
   // The elector keeps renewing while the controllers drain, but not past the
   // grace period.
   void Shutdown(Now now) override {
-    if (standby_starts_to_stop_) StartWork(Version::kNone, {});
+    if (standby_starts_to_stop_ && !lost_) StartWork(Version::kNone, {});
     if (!controllers_run_) return CancelElector(now);
     StopControllers(StopReason::kShutdown);
     grace_ends_ = now.mono + grace_;
@@ -53,7 +53,8 @@ class Manager final : public Elector, private Sink {
   // A controller that fails takes the manager down with it.
   void OnWorkStopped(Now now) override {
     controllers_run_ = false;
-    CancelElector(now);
+    elector_->OnWorkStopped(now);
+    if (!std::exchange(lost_, false)) CancelElector(now);
   }
 
  private:
@@ -72,8 +73,15 @@ class Manager final : public Elector, private Sink {
   void Close(ConnectionId connection) override { sink_->Close(connection); }
   void Log(const char* text) override { sink_->Log(text); }
   void ExtendTerm(TermLimits /*limits*/) override {}
+
   // The manager ignores the work context, and acts only on the stop callback.
-  void StopWork(StopReason /*reason*/) override {}
+  void StopWork(StopReason reason) override {
+    if (!IsLoss(reason) || !controllers_run_) return;
+    sink_->Log("leader election lost");
+    StopControllers(reason);
+    lost_ = true;
+    controllers_started_ = false;
+  }
 
   void WakeAt(MonoTime time) override {
     elector_wakes_ = time;
@@ -84,14 +92,11 @@ class Manager final : public Elector, private Sink {
     // The manager starts its controllers only once.
     if (std::exchange(controllers_started_, true)) return;
     controllers_run_ = true;
+    lost_ = false;
     sink_->StartWork(token, limits);
   }
 
-  void Finish() override {
-    if (controllers_run_) sink_->Log("leader election lost");
-    StopControllers(StopReason::kDeadline);
-    sink_->Finish();
-  }
+  void Finish() override { sink_->Finish(); }
 
   Sink* const sink_;
   const Duration grace_;
@@ -99,6 +104,8 @@ class Manager final : public Elector, private Sink {
   const bool standby_starts_to_stop_;
   bool controllers_started_ = false;
   bool controllers_run_ = false;
+  // The controllers are stopping because the term was lost.
+  bool lost_ = false;
   MonoTime grace_ends_ = kNever;
   MonoTime elector_wakes_ = kNever;
   const std::unique_ptr<Elector> elector_;

@@ -16,6 +16,8 @@ class GoRestClient {
   struct Features {
     bool checks_health = true;
     bool retries_lost_connection = true;
+    // Without it, the wait for a Retry-After outlasts every deadline.
+    bool interrupts_wait = true;
   };
 
   // A zero `timeout` means none.
@@ -40,7 +42,7 @@ class GoRestClient {
       health_due_ =
           now + (features_.checks_health ? kIdleBeforePing
                                          : kKernelTimeout - kPingTimeout);
-      pinging_ = false;
+      pinging_ = abandoned_write_ = false;
     }
     if (reply.id != awaited_) return false;
     awaited_ = RequestId::kNone;
@@ -51,7 +53,7 @@ class GoRestClient {
 
   // Returns whether the call has just failed with no reply.
   bool OnTimer(MonoTime now) {
-    if (now >= deadline_) {
+    if (now >= FailsAt()) {
       Abort();
       return true;
     }
@@ -61,16 +63,27 @@ class GoRestClient {
 
   // The connection stays in use, dead or not.
   void Abort() {
-    if (awaited_ != RequestId::kNone) sink_->Cancel(awaited_);
+    if (awaited_ != RequestId::kNone) {
+      sink_->Cancel(awaited_);
+      abandoned_write_ = abandoned_write_ || IsWrite(request_.verb);
+    }
     awaited_ = RequestId::kNone;
     deadline_ = resend_at_ = kNever;
   }
 
+  // Makes a call that cannot be aborted fail as soon as it can.
+  void Expire(MonoTime now) { deadline_ = now; }
+
+  bool can_abort() const {
+    return features_.interrupts_wait || resend_at_ == kNever;
+  }
+  // A write that was given up may still be waiting in the open connection.
+  bool abandoned_write() const { return abandoned_write_; }
   bool busy() const {
     return awaited_ != RequestId::kNone || resend_at_ != kNever;
   }
   MonoTime next_timer() const {
-    return std::min({deadline_, resend_at_, health_due_});
+    return std::min({FailsAt(), resend_at_, health_due_});
   }
 
  private:
@@ -82,6 +95,10 @@ class GoRestClient {
   // A minute less 10 s of leeway. A 401 does not hurry it.
   static constexpr Duration kTokenReloadPeriod = std::chrono::seconds(50);
   static constexpr int kMaxRetries = 10;
+
+  MonoTime FailsAt() const {
+    return can_abort() ? deadline_ : std::max(deadline_, resend_at_);
+  }
 
   void Send(MonoTime now) {
     if (health_due_ == kNever) {
@@ -130,13 +147,14 @@ class GoRestClient {
   void Disconnect() {
     sink_->Close(request_.connection);
     health_due_ = kNever;
-    pinging_ = false;
+    pinging_ = abandoned_write_ = false;
   }
 
   Sink* sink_;
   Duration timeout_;
   Features features_;
   bool pinging_ = false;
+  bool abandoned_write_ = false;
   int retries_ = 0;
   RequestId awaited_ = RequestId::kNone;
   MonoTime deadline_ = kNever;

@@ -1,5 +1,6 @@
 #include "tests/libraries/compare_observation.h"
 
+#include <chrono>
 #include <istream>
 #include <ostream>
 #include <utility>
@@ -77,7 +78,11 @@ absl::StatusOr<Observation> Observe(const Runner& runner,
   EventStream events;
   Judge judge(scenario, events);
   OutsideView view(scenario, events);
-  for (const Event& event : log.events) view.On(event);
+  for (Event& event : log.events) {
+    // What takes a model no time takes a program some microseconds.
+    event.at = std::chrono::floor<std::chrono::milliseconds>(event.at);
+    view.On(event);
+  }
   const auto [history, verdict] = std::move(judge).Finish(outcome.history.end);
   Observation observation{
       .terms = static_cast<int>(history.terms.size()),
