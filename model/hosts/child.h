@@ -15,6 +15,7 @@
 
 #include "absl/status/statusor.h"
 #include "lib/os/posix.h"
+#include "model/hosts/pod.h"
 
 namespace tenure::model {
 
@@ -70,7 +71,8 @@ class Launcher {
   virtual absl::StatusOr<Listener> Listen() = 0;
   // `command[0]` is a path. Call it only while the process has one thread.
   virtual absl::StatusOr<std::unique_ptr<Child>> Start(
-      const std::vector<std::string>& command, const Variables& variables) = 0;
+      const std::vector<std::string>& command, const Variables& variables,
+      const std::optional<Pod>& pod) = 0;
   virtual void SetClock(int64_t rate_ppm, std::chrono::microseconds step) = 0;
   // How much one start of the program may print.
   virtual uint64_t max_output_bytes() const = 0;

@@ -15,6 +15,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// What client-go, and with it controller-runtime, and the Python and Java
+// clients log when they win. fabric8 logs it at the debug level.
+constexpr char kUsualStart[] = "(?i)successfully acquired (leader )?lease";
+// Not "failed to renew lease": the work goes on after that, through the release
+// at least. The first is client-go standing for election again, and the second
+// is the Python client's stop callback.
+constexpr char kUsualEnd[] =
+    R"((?i)attempting to acquire leader lease|^INFO:\S+ stopped leading$)";
+
 absl::StatusOr<Pattern> CompileField(const char* field,
                                      const std::string& text) {
   absl::StatusOr<Pattern> pattern = Pattern::Compile(text);
@@ -29,14 +38,17 @@ absl::StatusOr<Launch> MakeLaunch(const std::string& path,
     return absl::InvalidArgumentError(
         "write_every needs the simulated resource, which no real process has");
   }
-  TENURE_ASSIGN_OR_RETURN(const Program program,
-                          candidate.program.command.empty()
-                              ? StockProgram(candidate)
-                              : candidate.program);
-  if (program.acts_from.empty()) {
+  TENURE_ASSIGN_OR_RETURN(Program program, candidate.program.command.empty()
+                                               ? StockProgram(candidate)
+                                               : candidate.program);
+  if (program.acts_from.empty() && !program.judge_by_writes) {
+    program.acts_from = kUsualStart;
+    if (program.acts_until.empty()) program.acts_until = kUsualEnd;
+  }
+  if (program.acts_from.empty() &&
+      !(program.acts_until + program.acts_again_from).empty()) {
     return absl::InvalidArgumentError(
-        "its program needs acts_from: a pattern for the line that it prints "
-        "when it starts to lead");
+        "with judge_by_writes, acts_until and acts_again_from need acts_from");
   }
   const ElectorSettings& settings = candidate.settings;
   std::error_code error;

@@ -35,6 +35,7 @@ struct Launch {
   std::vector<std::string> command;
   // Those that are the same at every start.
   Variables variables;
+  // Empty: it is judged by the lock and its writes alone.
   Pattern acts_from;
   Pattern acts_until;
   Pattern acts_again_from;

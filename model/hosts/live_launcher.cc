@@ -49,7 +49,8 @@ int ForwardSignals(os::ProcessTree& tree) {
 }
 
 [[noreturn]] void BecomeKeeper(const std::vector<std::string>& command,
-                               const Variables& variables, int orders,
+                               const Variables& variables,
+                               const std::optional<Pod>& pod, int orders,
                                int output) {
   os::BecomeSubreaper("live-keeper");
   // The keeper holds the output open, so that it ends when all are dead. It
@@ -61,6 +62,10 @@ int ForwardSignals(os::ProcessTree& tree) {
   dup3(orders, kOrders, O_CLOEXEC);
   closefrom(kOrders + 1);
 
+  if (const char* refused = pod ? EnterPod(*pod) : nullptr) {
+    std::perror(refused);
+    _exit(EXIT_FAILURE);
+  }
   // In a pod, these would lead a client to the real cluster.
   unsetenv("KUBERNETES_SERVICE_HOST");
   unsetenv("KUBERNETES_SERVICE_PORT");
@@ -126,8 +131,8 @@ class LiveLauncher final : public Launcher {
   }
 
   absl::StatusOr<std::unique_ptr<Child>> Start(
-      const std::vector<std::string>& command,
-      const Variables& variables) override {
+      const std::vector<std::string>& command, const Variables& variables,
+      const std::optional<Pod>& pod) override {
     std::array<int, 2> orders = {-1, -1};
     std::array<int, 2> output = {-1, -1};
     // An inherited SIG_IGN would discard exit statuses.
@@ -136,7 +141,7 @@ class LiveLauncher final : public Launcher {
         socketpair(AF_UNIX, SOCK_STREAM, 0, orders.data()) == 0 &&
         pipe(output.data()) == 0 && fcntl(output[0], F_SETFL, O_NONBLOCK) == 0;
     const pid_t pid = ready ? fork() : -1;
-    if (pid == 0) BecomeKeeper(command, variables, orders[1], output[1]);
+    if (pid == 0) BecomeKeeper(command, variables, pod, orders[1], output[1]);
     os::Fd our_orders(orders[0]);
     os::Fd our_output(output[0]);
     const os::Fd their_orders(orders[1]);

@@ -2,15 +2,16 @@
 
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "lib/os/printable.h"
 #include "lib/os/status_macros.h"
-#include "nlohmann/json.hpp"
 
 namespace tenure::model {
 namespace {
@@ -19,27 +20,6 @@ namespace {
 constexpr size_t kLinesKept = 5;
 constexpr size_t kMaxConnections = 128;
 constexpr int kSocketFlags = SOCK_NONBLOCK | SOCK_CLOEXEC;
-
-// JSON, which is also YAML.
-std::string Kubeconfig(const Variables& variables) {
-  using nlohmann::json;
-  constexpr char kName[] = "tenure-live";
-  const auto named = [&](const char* kind, const json& value) {
-    return json::array({{{"name", kName}, {kind, value}}});
-  };
-  const json config = {
-      {"apiVersion", "v1"},
-      {"kind", "Config"},
-      {"clusters",
-       named("cluster", {{"server", variables.at("SERVER")},
-                         {"certificate-authority", variables.at("CA_FILE")}})},
-      {"users", named("user", {{"tokenFile", variables.at("TOKEN_FILE")}})},
-      {"contexts",
-       named("context",
-             {{"cluster", kName}, {"user", kName}, {"namespace", "default"}})},
-      {"current-context", kName}};
-  return config.dump(-1, ' ', false, json::error_handler_t::replace);
-}
 
 // A logger puts the message last, so the end is kept.
 std::string Excerpt(const std::string& line) {
@@ -50,6 +30,12 @@ std::string Excerpt(const std::string& line) {
   return "..." + line.substr(from);
 }
 
+bool SeeksPod(const std::string& line) {
+  return absl::StrContains(line, "in-cluster") ||
+         absl::StrContains(line, "serviceaccount") ||
+         absl::StrContains(line, "KUBERNETES_SERVICE_HOST");
+}
+
 std::string InSeconds(sim::Range range) {
   return absl::StrFormat("%.3f", sim::Seconds(range.high));
 }
@@ -57,7 +43,11 @@ std::string InSeconds(sim::Range range) {
 }  // namespace
 
 void ProgramHost::Start() {
-  life_.emplace(Life{HttpFrontend(gateway_, process_)});
+  HttpFrontend::WriteListener on_write;
+  if (process_.candidate().program.judge_by_writes) {
+    on_write = [this](const std::string& write) { OnWrite(write); };
+  }
+  life_.emplace(Life{HttpFrontend(gateway_, process_, on_write)});
   failure_.Update(Spawn());
   if (life_->child == nullptr) life_.reset();
 }
@@ -66,46 +56,48 @@ absl::Status ProgramHost::Spawn() {
   TENURE_ASSIGN_OR_RETURN(Launcher::Listener listener, launcher_->Listen());
   life_->listener = std::move(listener.fd);
   const Candidate& candidate = process_.candidate();
+  const Program& program = candidate.program;
   const bool recovers =
       process_.life() > 1 && candidate.restart && candidate.restart->start_time;
-  Variables variables = launch_.variables;
+  const std::string space = program.space.empty() ? "default" : program.space;
+  const std::string identity =
+      IdentityText(process_.context().scenario, process_.identity());
+  TENURE_ASSIGN_OR_RETURN(
+      Variables variables,
+      credentials_.Write(listener.port, gateway_.tls.certificate_pem, space));
+  TENURE_RETURN_IF_ERROR(IssueToken());
+  variables.insert(launch_.variables.begin(), launch_.variables.end());
   variables.insert(
-      {{"KUBECONFIG", folder_ + "/kubeconfig"},
-       {"CA_FILE", folder_ + "/ca.crt"},
-       {"TOKEN_FILE", folder_ + "/token"},
-       {"SERVER", absl::StrCat("https://127.0.0.1:", listener.port)},
-       {"IDENTITY",
-        IdentityText(process_.context().scenario, process_.identity())},
+      {{"IDENTITY", identity},
        {"WORK_START_TIME", InSeconds(recovers ? *candidate.restart->start_time
                                               : candidate.work.start_time)},
        {"WORK_STOP_TIME", InSeconds(candidate.work.stop_time)}});
-  TENURE_RETURN_IF_ERROR(IssueToken());
-  TENURE_RETURN_IF_ERROR(WriteFile("ca.crt", gateway_.tls.certificate_pem));
-  TENURE_RETURN_IF_ERROR(WriteFile("kubeconfig", Kubeconfig(variables)));
+  std::optional<Pod> pod;
+  if (program.in_cluster) {
+    // A pod keeps its name when its container restarts.
+    pod = {candidate.identity == Identity::kNone ? candidate.name : identity,
+           credentials_.service_account()};
+    variables.insert({{"KUBERNETES_SERVICE_HOST", "127.0.0.1"},
+                      {"KUBERNETES_SERVICE_PORT", absl::StrCat(listener.port)},
+                      {"HOSTNAME", pod->hostname},
+                      {"POD_NAME", pod->hostname},
+                      {"POD_NAMESPACE", space}});
+  }
   // Until it writes a holder of its own.
   process_.network().SetSender(process_.index(), {});
   std::vector<std::string> command = launch_.command;
   for (size_t i = 1; i < command.size(); ++i) {
     command[i] = Expand(command[i], variables);
   }
-  TENURE_ASSIGN_OR_RETURN(life_->child, launcher_->Start(command, variables));
+  TENURE_ASSIGN_OR_RETURN(life_->child,
+                          launcher_->Start(command, variables, pod));
   return absl::OkStatus();
 }
 
-// Not durable: the loop cannot wait for the disk.
-absl::Status ProgramHost::WriteFile(const char* name,
-                                    const std::string& text) const {
-  const std::string path = absl::StrCat(folder_, "/", name);
-  if (os::ReplaceFile(path, text, /*durable=*/false)) return absl::OkStatus();
-  return absl::UnavailableError(
-      absl::StrCat("cannot write ", path, ": ", os::ErrnoText(errno)));
-}
-
-// No secret: it shows only whether the process has read the file again.
 absl::Status ProgramHost::IssueToken() {
-  const std::string token = absl::StrCat("token-", ++tokens_issued_);
+  TENURE_ASSIGN_OR_RETURN(const std::string token, credentials_.IssueToken());
   life_->frontend.SetToken(token);
-  return WriteFile("token", token);
+  return absl::OkStatus();
 }
 
 void ProgramHost::AskToStop() {
@@ -127,6 +119,7 @@ void ProgramHost::Freeze() {
 
 void ProgramHost::Thaw() {
   if (life_) life_->child->SetFrozen(false);
+  FollowLock();
   if (launch_.acts_again_from.empty()) ResumeWork();
 }
 
@@ -177,8 +170,10 @@ void ProgramHost::Read() {
       socket.fd.Close();
     }
   }
+  asked_for_lock_ |= life_->frontend.asked_for_lock();
   // The world takes no news from a frozen process, so last words wait.
   if (process_.frozen()) return;
+  FollowLock();
   for (const std::string& line : life_->child->ReadLines()) OnLine(line);
   if (life_->child->bytes_read() > launcher_->max_output_bytes()) {
     failure_.Update(absl::FailedPreconditionError(
@@ -227,7 +222,41 @@ void ProgramHost::OnLine(const std::string& line) {
   }
   gateway_.Note(process_, absl::StrCat("prints \"", Excerpt(line), "\""));
   if (leading_) return StopLeading();
+  StartLeading();
+}
+
+void ProgramHost::FollowLock() {
+  if (!life_ || !launch_.acts_from.empty()) return;
+  const std::optional<sim::Time> until = life_->frontend.HoldsLockUntil();
+  if (!until || *until <= process_.context().now()) return StopLeading();
+  if (!leading_) StartLeading();
+}
+
+void ProgramHost::OnWrite(const std::string& write) {
+  if (!process_.frozen()) FollowLock();
+  // What a process does before it has led needs no lock.
+  if (!life_->term_began) return;
+  ++judged_writes_;
+  if (!leading_) gateway_.Note(process_, "writes after its term: " + write);
+  process_.context().Emit({.kind = EventKind::kWriteAccepted,
+                           .candidate = process_.index(),
+                           .verb = Verb::kUpdate,
+                           .detail = *life_->term_began});
+}
+
+sim::Time ProgramHost::NextTime() const {
+  if (!life_) return sim::kEndOfTime;
+  const sim::Time timeout = life_->frontend.NextTimeout();
+  if (!leading_ || !launch_.acts_from.empty() || process_.frozen()) {
+    return timeout;
+  }
+  return std::min(timeout, life_->frontend.HoldsLockUntil().value_or(
+                               process_.context().now()));
+}
+
+void ProgramHost::StartLeading() {
   leading_ = true;
+  life_->term_began = process_.context().now();
   process_.Emit(EventKind::kTermGranted);
   process_.Emit(EventKind::kWorkStarted);
 }
@@ -242,18 +271,35 @@ void ProgramHost::StopLeading() {
   process_.Emit(EventKind::kWorkEnded);
 }
 
+// Ends the run if the failure is no result of it.
+void ProgramHost::CheckFailure(int status) {
+  const std::string lacking = gateway_.shortfalls.Explanation(process_.index());
+  const char* when = nullptr;
+  if (process_.life() == 1 && !life_->frontend.was_reached()) {
+    // A wrong flag should not cost the length of the run, or pass as a quiet
+    // one.
+    when = " before it connected to the API server";
+  } else if (!lacking.empty() && !gateway_.faulted) {
+    when = " before any fault";
+  } else {
+    return;
+  }
+  std::string text =
+      absl::StrCat("its program ended with status ", status, when);
+  bool seeks_pod = false;
+  for (const std::string& line : life_->last_lines) {
+    absl::StrAppend(&text, "\n  | ", os::Printable(line));
+    seeks_pod |= SeeksPod(line);
+  }
+  if (seeks_pod && !process_.candidate().program.in_cluster) {
+    text += "\nIt seems to expect a pod: give its program in_cluster: true.";
+  }
+  failure_.Update(absl::FailedPreconditionError(text + lacking));
+}
+
 void ProgramHost::OnExit(int status) {
   const std::deque<std::string>& lines = life_->last_lines;
-  // A wrong flag should not cost the length of the run, or pass as a quiet one.
-  if (status != 0 && process_.life() == 1 && !process_.stopping() &&
-      !life_->frontend.was_reached()) {
-    std::string text = absl::StrCat("its program ended with status ", status,
-                                    " before it connected to the API server");
-    for (const std::string& line : lines) {
-      absl::StrAppend(&text, "\n  | ", os::Printable(line));
-    }
-    failure_.Update(absl::FailedPreconditionError(text));
-  }
+  if (status != 0 && !process_.stopping()) CheckFailure(status);
   if (status != 0) {
     gateway_.Note(
         process_,

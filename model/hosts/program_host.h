@@ -3,6 +3,7 @@
 
 #include <poll.h>
 
+#include <cstdint>
 #include <deque>
 #include <map>
 #include <memory>
@@ -13,6 +14,7 @@
 
 #include "absl/status/status.h"
 #include "model/hosts/child.h"
+#include "model/hosts/credential_files.h"
 #include "model/hosts/launch.h"
 #include "model/kubernetes/http_frontend.h"
 #include "model/world/host.h"
@@ -32,7 +34,7 @@ class ProgramHost final : public Host {
         gateway_(gateway),
         launch_(std::move(launch)),
         launcher_(std::move(launcher)),
-        folder_(std::move(folder)),
+        credentials_(std::move(folder)),
         echo_(echo) {}
 
   void Start() override;
@@ -51,6 +53,11 @@ class ProgramHost final : public Host {
   // Sends the program what the faults let through.
   void Write();
   void AddToPoll(std::vector<pollfd>& fds) const;
+  // When it needs Read and Write, even if nothing else happens.
+  sim::Time NextTime() const;
+  // In any of its lives.
+  bool asked_for_lock() const { return asked_for_lock_; }
+  uint64_t judged_writes() const { return judged_writes_; }
   // Why the run cannot go on.
   const absl::Status& failure() const { return failure_; }
 
@@ -67,27 +74,34 @@ class ProgramHost final : public Host {
     std::map<ConnectionId, Socket> sockets;
     std::deque<std::string> last_lines;
     bool token_expired = false;
+    // Its latest term, which may be over.
+    std::optional<sim::Time> term_began;
     // Last, so that it dies before its connections close, and cannot react.
     std::unique_ptr<Child> child;
   };
 
   absl::Status Spawn();
-  absl::Status WriteFile(const char* name, const std::string& text) const;
   absl::Status IssueToken();
   void Accept();
   void ResumeWork();
   void OnLine(const std::string& line);
   void OnExit(int status);
+  void CheckFailure(int status);
+  // With no lines to go by, it leads while the lock holds its unexpired record.
+  void FollowLock();
+  void OnWrite(const std::string& write);
+  void StartLeading();
   void StopLeading();
 
   Process& process_;
   Gateway& gateway_;
   const Launch launch_;
   const std::unique_ptr<Launcher> launcher_;
-  const std::string folder_;
+  CredentialFiles credentials_;
   std::ostream* const echo_;
   std::optional<Life> life_;
-  int tokens_issued_ = 0;
+  bool asked_for_lock_ = false;
+  uint64_t judged_writes_ = 0;
   bool leading_ = false;
   // It leads, but has not acted since it was frozen.
   bool paused_ = false;

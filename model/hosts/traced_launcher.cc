@@ -47,8 +47,8 @@ class TracedLauncher final : public Launcher {
   }
 
   absl::StatusOr<std::unique_ptr<Child>> Start(
-      const std::vector<std::string>& command,
-      const Variables& variables) override {
+      const std::vector<std::string>& command, const Variables& variables,
+      const std::optional<Pod>& pod) override {
     // Of the user's own variables it gets only PATH, so that a seed gives the
     // same run in a shell and in CI.
     Variables environment = {
@@ -61,8 +61,10 @@ class TracedLauncher final : public Launcher {
         {"JAVA_TOOL_OPTIONS",
          "-XX:-UsePerfData -Djava.io.tmpdir='" + home_ + "'"}};
     environment.insert(variables.begin(), variables.end());
+    const auto prepare = [pod] { return pod ? EnterPod(*pod) : nullptr; };
     TENURE_ASSIGN_OR_RETURN(
-        os::Fd output, supervisor_.Start(machine_, {command, environment}));
+        os::Fd output,
+        supervisor_.Start(machine_, {command, environment, prepare}));
     return std::make_unique<TracedChild>(supervisor_, machine_,
                                          std::move(output));
   }

@@ -119,14 +119,17 @@ bool ApiServer::ServeWatch(Message& message) {
         process, delivery, lease,
         {.reply_delay = treatment.reply_delay, .lag = lag});
   };
-  if (message.watch_after) push(Delivery::kWatchOpened, {}, {});
 
   // A lagging cache starts from the past, and catches up later.
   const sim::Time cache_time = context_.now() - treatment.lag;
   const Revision& cached = store_.AsOf(key(process), cache_time);
-  if (after == Version::kNone && !cached.deleted) {
-    push(Delivery::kAdded, cached.lease, {});
+  const bool starts_with_lease = after == Version::kNone && !cached.deleted;
+  if (message.watch_after) {
+    push(Delivery::kWatchOpened,
+         {.version = starts_with_lease ? cached.lease.version : Version::kNone},
+         {});
   }
+  if (starts_with_lease) push(Delivery::kAdded, cached.lease, {});
   const Version known = after == Version::kNone ? cached.lease.version : after;
   for (size_t i = 1; i < revisions.size(); ++i) {
     if (revisions[i].lease.version <= known) continue;

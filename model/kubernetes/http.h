@@ -11,7 +11,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/kubernetes/lease_api.h"
+#include "model/kubernetes/http_message.h"
 
 namespace tenure::model {
 

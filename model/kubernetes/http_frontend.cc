@@ -1,78 +1,24 @@
 #include "model/kubernetes/http_frontend.h"
 
-#include <utility>
+#include <algorithm>
+#include <chrono>
+#include <memory>
 #include <vector>
 
-#include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
-#include "lib/os/printable.h"
+#include "lib/kube/json.h"
+#include "model/kubernetes/body.h"
 
 namespace tenure::model {
 namespace {
 
 using Call = LeaseApi::Call;
 
-constexpr int kTooLarge = 413;
-// A namespace and a name, each at its longest.
-constexpr size_t kMaxLeaseNameBytes = 63 + 1 + 253;
-
-Response Plain(HttpResponse response) {
-  return {.status = response.status, .body = std::move(response.body)};
-}
-
-Response Refusal(int status, const std::string& message) {
-  return Plain(Failure(status, message));
-}
-
-// Such as /api/v1/pods or /apis/GROUP/VERSION/namespaces/NAME/KIND.
-bool IsCollection(const std::string& path) {
-  const std::vector<std::string> parts =
-      absl::StrSplit(path, '/', absl::SkipEmpty());
-  if (parts.empty() || (parts[0] != "api" && parts[0] != "apis")) return false;
-  const size_t prefix = parts[0] == "api" ? 2 : 3;
-  return parts.size() == prefix + 1 ||
-         (parts.size() == prefix + 3 && parts[prefix] == "namespaces");
-}
-
-// All but the Lease is a healthy, empty cluster in which nothing happens, which
-// is enough for a controller to get as far as its election.
-Response ServeEmptyCluster(const HttpRequest& request) {
-  const auto [path, query] = std::pair<std::string, std::string>(
-      absl::StrSplit(request.target, absl::MaxSplits('?', 1)));
-  const auto asks = [pairs = "&" + query + "&"](const char* pair) {
-    return absl::StrContains(pairs, absl::StrCat("&", pair, "&"));
-  };
-  if (path == "/healthz" || path == "/livez" || path == "/readyz") {
-    return {.body = "ok", .content_type = "text/plain"};
-  }
-  if (path == "/version") {
-    return {.body = R"({"major":"1","minor":"34","gitVersion":"v1.34.0"})"};
-  }
-  if (request.method != "GET" || !IsCollection(path)) {
-    return Refusal(http::kNotFound, "tenure live serves only a Lease");
-  }
-  if (absl::EndsWith(path, "/leases")) {
-    return Refusal(http::kForbidden,
-                   "name the Lease, with fieldSelector=metadata.name=NAME");
-  }
-  // A client that is refused this lists instead.
-  if (asks("sendInitialEvents=true")) {
-    return Refusal(http::kInvalid, "sendInitialEvents is not supported");
-  }
-  if (asks("watch=true") || asks("watch=1")) return {.streams = true};
-  return {.body = R"({"metadata":{"resourceVersion":"1"},"items":[]})"};
+// A former leader may still record what happened, and keep a Lease of its own.
+bool IsWork(const Resource& resource) {
+  return resource.plural != "events" && !resource.Is(kLeaseResource);
 }
 
 }  // namespace
-
-void Gateway::Note(const Process& process, const std::string& text) const {
-  constexpr size_t kMaxNotes = 100'000;
-  if (notes->size() == kMaxNotes) return;
-  process.context().Emit(
-      {.candidate = process.index(),
-       .text = notes->emplace_back(os::Printable(text)).c_str()});
-}
 
 ConnectionId HttpFrontend::Open() {
   newest_ = Successor(newest_);
@@ -90,6 +36,8 @@ void HttpFrontend::Receive(ConnectionId id, std::string_view bytes) {
 
 bool HttpFrontend::Transmit(
     ConnectionId id, const std::function<size_t(std::string_view)>& send) {
+  FeedWatches(id);
+  TakeRequests(id);
   Connection& connection = connections_.at(id);
   std::string& output = connection.Output();
   if (connection.overflowed()) return false;
@@ -100,8 +48,11 @@ bool HttpFrontend::Transmit(
 
 void HttpFrontend::Close(ConnectionId id) {
   connections_.erase(id);
+  waiting_.erase(id);
+  std::erase_if(watches_,
+                [id](const auto& open) { return open.first.connection == id; });
   const size_t abandoned = std::erase_if(exchanges_, [id](const auto& open) {
-    return open.second.connection == id;
+    return open.second.address.connection == id;
   });
   // The end of a healthy, idle connection is no news.
   if (abandoned > 0 || !network_.Carries(process_.index(), id)) {
@@ -109,68 +60,109 @@ void HttpFrontend::Close(ConnectionId id) {
   }
 }
 
+// In HTTP/1.1, answering one request lets the next be read.
 void HttpFrontend::TakeRequests(ConnectionId id) {
+  ServeWaiting(id);
   while (const std::optional<Incoming> incoming = connections_.at(id).Next()) {
-    OnRequest(id, *incoming);
+    OnRequest({id, incoming->stream}, *incoming);
+    ServeWaiting(id);
   }
 }
 
-void HttpFrontend::OnRequest(ConnectionId connection,
-                             const Incoming& incoming) {
-  if (incoming.kind == Incoming::Kind::kCancellation) {
-    std::erase_if(exchanges_, [&](const auto& entry) {
-      const bool cancelled = entry.second.connection == connection &&
-                             entry.second.stream == incoming.stream;
-      if (cancelled) network_.Cancel(process_.index(), entry.first);
-      return cancelled;
-    });
+void HttpFrontend::OnRequest(Address address, const Incoming& incoming) {
+  if (incoming.kind == Incoming::Kind::kCancellation) return Cancel(address);
+  const HttpRequest& request = incoming.request;
+  Target target;
+  Refusal refusal =
+      incoming.kind == Incoming::Kind::kTooLarge
+          ? NotServed(kTooLarge, "the body is larger than its limit of 1 MiB")
+          : ParseTarget(gateway_.catalog, request, target);
+  if (!refusal && !target.watch && !gateway_.store.HasReached(target.after)) {
+    refusal = Failure(kGatewayTimeout, "Too large resource version");
+  }
+  if (!refusal && gateway_.Involves(process_, target, request)) {
+    refusal = AskForLock(address, target, incoming);
+  } else if (!refusal) {
+    waiting_[address.connection].push_back({address, target, request});
+  }
+  if (!refusal) return;
+  Codec(address).Respond(address.stream,
+                         gateway_.Record(process_, request, *refusal));
+}
+
+// A write that has been sent may still be applied.
+void HttpFrontend::Cancel(Address address) {
+  watches_.erase(address);
+  std::erase_if(waiting_[address.connection], [&](const Waiting& waiting) {
+    return waiting.address == address && waiting.request.method == "GET";
+  });
+  std::erase_if(exchanges_, [&](const auto& entry) {
+    const bool cancelled = entry.second.address == address;
+    if (cancelled) network_.Cancel(process_.index(), entry.first);
+    return cancelled;
+  });
+}
+
+void HttpFrontend::ServeWaiting(ConnectionId id) {
+  if (!network_.Carries(process_.index(), id)) return;
+  for (const Waiting& waiting : std::exchange(waiting_[id], {})) Serve(waiting);
+}
+
+void HttpFrontend::Serve(const Waiting& waiting) {
+  const auto& [address, target, request] = waiting;
+  if (target.watch && target.id.resource != nullptr) {
+    OpenWatch& watch = AddWatch(address, target);
+    StartStreaming(address, watch);
+    if (!Feed(address, watch)) Cancel(address);
     return;
   }
-  std::variant<Call, Response> admitted = Admit(incoming);
-  if (const auto* response = std::get_if<Response>(&admitted)) {
-    return connections_.at(connection)
-        .http()
-        .Respond(incoming.stream, *response);
+  const uint64_t changes = gateway_.store.changes();
+  Codec(address).Respond(address.stream,
+                         gateway_.Serve(process_, target, request));
+  if (on_write_ && gateway_.store.changes() > changes &&
+      IsWork(*target.id.resource)) {
+    on_write_(request.method + " " + target.path);
   }
-  Call& call = std::get<Call>(admitted);
-  call.request.id = last_request_ = Successor(last_request_);
-  call.request.connection = connection;
-  call.request.reload_credentials =
-      incoming.authorization == "Bearer " + token_;
-  exchanges_[last_request_] = {connection, incoming.stream, call};
-  NoteIdentity(call);
-  network_.Send(process_.index(), call.request, &call.after);
 }
 
-std::variant<Call, Response> HttpFrontend::Admit(const Incoming& incoming) {
-  if (incoming.kind == Incoming::Kind::kTooLarge) {
-    return Refusal(kTooLarge, "the body is larger than the limit of 1 MiB");
+Refusal HttpFrontend::AskForLock(Address address, const Target& target,
+                                 const Incoming& incoming) {
+  Exchange exchange{address,
+                    {.key = gateway_.server.key(process_.index()),
+                     .lock = *gateway_.LockOf(process_.candidate()),
+                     .target = target}};
+  Call& call = exchange.call;
+  if (Refusal refusal = gateway_.api.Decode(incoming.request, call)) {
+    return refusal;
   }
-  if (!LeaseApi::Handles(incoming.request)) {
-    return ServeEmptyCluster(incoming.request);
-  }
-  auto decoded = gateway_.api.Decode(incoming.request,
-                                     gateway_.server.key(process_.index()));
-  if (auto* refusal = std::get_if<HttpResponse>(&decoded)) {
-    return Plain(std::move(*refusal));
-  }
-  Call& call = std::get<Call>(decoded);
-  const std::string asked = absl::StrCat(call.space, "/", call.name);
-  const std::string& elected =
-      gateway_.lease_names.try_emplace(process_.candidate().lease, asked)
-          .first->second;
-  if (asked != elected) {
-    const std::string why = "the election is on the Lease " + elected;
-    gateway_.Note(process_,
-                  absl::StrCat("is refused the Lease ",
-                               asked.substr(0, kMaxLeaseNameBytes), ": ", why));
-    return Refusal(http::kForbidden, why);
+  if (call.lost_fields) {
+    gateway_.Record(process_, incoming.request,
+                    {.shortfall = kOnlyMetadataKept});
   }
   // It takes no part in the election, so no fault counts it or waits for it.
-  if (call.dry_run && IsWrite(call.request.verb)) {
-    return Plain(gateway_.api.DryRun(call, process_.context().now()));
+  if (call.target.dry_run && IsWrite(call.request.verb)) {
+    return gateway_.api.DryRun(call, process_.context().now());
   }
-  return std::move(call);
+  if (target.watch) {
+    AddWatch(address, target).follows_lock = true;
+  } else if (target.is_collection && call.request.verb == Verb::kGet) {
+    exchange.others =
+        std::make_shared<const kube::Json>(gateway_.store.List(target));
+    exchange.version = gateway_.store.Checkpoint();
+  }
+  call.request.reload_credentials =
+      incoming.authorization == "Bearer " + token_;
+  NoteIdentity(call);
+  Send(std::move(exchange));
+  return std::nullopt;
+}
+
+void HttpFrontend::Send(Exchange exchange) {
+  Call& call = exchange.call;
+  call.request.id = last_request_ = Successor(last_request_);
+  call.request.connection = exchange.address.connection;
+  exchanges_[last_request_] = exchange;
+  network_.Send(process_.index(), call.request, &call.target.after);
 }
 
 // A process goes by the holder that it last put in the Lease or renewed there.
@@ -183,48 +175,133 @@ void HttpFrontend::NoteIdentity(const Call& call) {
        sent.renew_time == latest.lease.spec.renew_time)) {
     return;
   }
+  if (std::exchange(claimed_, sent.holder) != sent.holder) {
+    claimed_at_ = process_.context().now();
+  }
   network_.SetSender(process_.index(), sent.holder);
   gateway_.claims.try_emplace(sent.holder.identity, process_.index());
 }
 
+std::optional<sim::Time> HttpFrontend::HoldsLockUntil() const {
+  const Revision& latest =
+      gateway_.server.store().Latest(gateway_.server.key(process_.index()));
+  const LeaseSpec& spec = latest.lease.spec;
+  if (claimed_.empty() || latest.deleted || spec.holder != claimed_ ||
+      latest.at < claimed_at_) {
+    return std::nullopt;
+  }
+  return latest.at + (spec.duration_seconds > 0
+                          ? std::chrono::seconds(spec.duration_seconds)
+                          : process_.candidate().settings.lease_duration);
+}
+
 void HttpFrontend::Deliver(const Message& message) {
   if (message.delivery == Delivery::kReply) return OnReply(message.reply);
-  Exchange& exchange = exchanges_.at(message.reply.id);
-  HttpCodec& codec = connections_.at(exchange.connection).http();
-  if (!std::exchange(exchange.streaming, true)) {
-    codec.Respond(exchange.stream, {.streams = true});
+  const Exchange& exchange = exchanges_.at(message.reply.id);
+  const Address address = exchange.address;
+  const Lease& lease = message.reply.lease;
+  OpenWatch& watch = watches_.at(address);
+  if (message.delivery == Delivery::kWatchOpened) {
+    if (lease.version != Version::kNone) watch.events.AwaitLock();
+    StartStreaming(address, watch);
+  } else if (lease.version > exchange.call.target.after) {
+    // A restored store may have nothing new for it.
+    Codec(address).Append(
+        address.stream,
+        watch.events.OnLock(message.delivery,
+                            gateway_.api.ToObject(exchange.call, lease)),
+        false);
   }
-  // Neither the opening nor a restored store has anything new for it.
-  if (message.reply.lease.version <= exchange.call.after) return;
-  const char* type = "MODIFIED";
-  if (message.delivery == Delivery::kAdded) type = "ADDED";
-  if (message.delivery == Delivery::kDeleted) type = "DELETED";
-  codec.Append(
-      exchange.stream,
-      gateway_.api.EncodeEvent(exchange.call, type, message.reply.lease),
-      false);
+  if (!Feed(address, watch)) Cancel(address);
 }
 
 void HttpFrontend::OnReply(const Reply& reply) {
   const Exchange exchange = std::move(exchanges_.extract(reply.id).mapped());
-  HttpCodec& codec = connections_.at(exchange.connection).http();
+  const auto [connection, stream] = exchange.address;
+  const auto watch = watches_.extract(exchange.address);
+  HttpCodec& codec = Codec(exchange.address);
   if (reply.status == http::kTransportError) {
-    codec.Abort(exchange.stream);
-  } else if (exchange.streaming) {
-    codec.Append(exchange.stream, LeaseApi::EncodeErrorEvent(reply.status),
-                 true);
-  } else if (exchange.call.request.verb == Verb::kWatch &&
-             reply.status == http::kGone) {
-    codec.Respond(exchange.stream,
-                  {.body = LeaseApi::EncodeErrorEvent(reply.status)});
+    codec.Abort(stream);
+  } else if (watch && watch.mapped().streaming) {
+    codec.Append(stream, ErrorEvent(reply.status), true);
+  } else if (watch && reply.status == http::kGone) {
+    codec.Respond(stream, {.body = ErrorEvent(reply.status)});
   } else {
-    Response response = Plain(gateway_.api.Encode(exchange.call, reply));
-    response.retry_after =
-        std::chrono::ceil<std::chrono::seconds>(reply.retry_after);
-    codec.Respond(exchange.stream, response);
+    const bool lists =
+        exchange.others && (reply.ok() || reply.status == http::kNotFound);
+    HttpResponse answer = lists ? ListWithLock(exchange, reply)
+                                : gateway_.api.Encode(exchange.call, reply);
+    codec.Respond(stream,
+                  {.status = answer.status,
+                   .body = std::move(answer.body),
+                   .retry_after = std::chrono::ceil<std::chrono::seconds>(
+                       reply.retry_after)});
   }
-  // In HTTP/1.1, a request may have been waiting behind this one.
-  TakeRequests(exchange.connection);
+  TakeRequests(connection);
+}
+
+HttpResponse HttpFrontend::ListWithLock(const Exchange& exchange,
+                                        const Reply& reply) {
+  const Target& target = exchange.call.target;
+  kube::Json items = *exchange.others;
+  if (reply.ok()) {
+    kube::Json lock = gateway_.api.ToObject(exchange.call, reply.lease);
+    if (target.Holds(lock)) items.push_back(std::move(lock));
+  }
+  return {.body = ShowList(target, std::move(items),
+                           std::max(exchange.version, reply.lease.version))};
+}
+
+HttpFrontend::OpenWatch& HttpFrontend::AddWatch(Address address,
+                                                const Target& target) {
+  const sim::Time ends = target.watch_timeout
+                             ? process_.context().now() + *target.watch_timeout
+                             : sim::kEndOfTime;
+  return watches_.try_emplace(address, Watch(gateway_.store, target), ends)
+      .first->second;
+}
+
+void HttpFrontend::StartStreaming(Address address, OpenWatch& watch) {
+  if (std::exchange(watch.streaming, true)) return;
+  Codec(address).Respond(address.stream, {.streams = true});
+}
+
+void HttpFrontend::FeedWatches(ConnectionId id) {
+  std::vector<Address> ended;
+  for (auto& [address, watch] : watches_) {
+    if (address.connection == id && watch.streaming && !Feed(address, watch)) {
+      ended.push_back(address);
+    }
+  }
+  for (const Address address : ended) Cancel(address);
+}
+
+bool HttpFrontend::Feed(Address address, OpenWatch& watch) {
+  const std::string lines = watch.events.TakeEvents();
+  const bool last =
+      watch.events.failed() || process_.context().now() >= watch.ends;
+  if (last || !lines.empty())
+    Codec(address).Append(address.stream, lines, last);
+  if (last) return false;
+  // The watch may be older than the choice of the lock.
+  const ObjectId* lock = gateway_.LockOf(process_.candidate());
+  if (!watch.follows_lock && lock != nullptr &&
+      watch.events.target().MayHold(*lock)) {
+    watch.follows_lock = true;
+    Send({address,
+          {.key = gateway_.server.key(process_.index()),
+           .lock = *lock,
+           .request = {.verb = Verb::kWatch}}});
+  }
+  return true;
+}
+
+sim::Time HttpFrontend::NextTimeout() const {
+  sim::Time next = sim::kEndOfTime;
+  for (const auto& [address, watch] : watches_) {
+    if (watch.streaming) next = std::min(next, watch.ends);
+  }
+  return next;
 }
 
 }  // namespace tenure::model

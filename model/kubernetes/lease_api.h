@@ -1,95 +1,71 @@
-// The fake API server as HTTP sees it: paths, media types and Status objects.
-// The rules themselves are LeaseStore's. docs/models.md lists what is left out.
+// The lock as HTTP sees it. The rules themselves are LeaseStore's. Every kind
+// of lock is stored as a Lease.
 
 #ifndef TENURE_MODEL_KUBERNETES_LEASE_API_H_
 #define TENURE_MODEL_KUBERNETES_LEASE_API_H_
 
 #include <map>
-#include <optional>
 #include <set>
 #include <string>
 #include <utility>
-#include <variant>
 
 #include "lib/protocol.h"
+#include "model/kubernetes/http_message.h"
+#include "model/kubernetes/leader_record.h"
 #include "model/kubernetes/lease_codec.h"
 #include "model/kubernetes/lease_store.h"
+#include "model/kubernetes/target.h"
 #include "sim/time.h"
 
 namespace tenure::model {
-
-struct HttpRequest {
-  std::string method;
-  // The path and the query.
-  std::string target;
-  std::string content_type;
-  std::string accept;
-  std::string body;
-};
-
-struct HttpResponse {
-  int status = http::kOk;
-  // JSON; for a watch, one event a line.
-  std::string body;
-};
-
-// A Status object. The reason defaults to the usual one for `status`.
-HttpResponse Failure(int status, const std::string& message,
-                     const char* reason = nullptr);
 
 class LeaseApi {
  public:
   // A request that is fit for the store.
   struct Call {
     LeaseKey key{};
+    ObjectId lock;
+    Target target;
     Request request;
-    std::string space;
-    std::string name;
-    bool list = false;
-    bool dry_run = false;
     bool unreadable_version = false;
+    bool lost_fields = false;
     // The store deletes the Lease, but the client sent an update.
     bool removes_last_finalizer = false;
-    // Where a watch resumes.
-    Version after = Version::kNone;
   };
 
-  // With no `namespaces`, every namespace exists.
-  explicit LeaseApi(const LeaseStore& store,
-                    std::set<std::string> namespaces = {})
-      : store_(store), namespaces_(std::move(namespaces)) {}
+  // `date` is when the run starts. With no `namespaces`, every one exists.
+  LeaseApi(const LeaseStore& store, WallTime date,
+           std::set<std::string> namespaces)
+      : store_(store), date_(date), namespaces_(std::move(namespaces)) {}
 
-  // Whether the request is about one named Lease.
-  static bool Handles(const HttpRequest& request);
+  // Completes a call that has its key, its lock and its target.
+  Refusal Decode(const HttpRequest& request, Call& call);
+  HttpResponse DryRun(const Call& call, sim::Time now);
+  // For all but a list that succeeds.
+  HttpResponse Encode(const Call& call, const Reply& reply);
 
-  // The call, or its refusal. `key` stands for whichever Lease it names.
-  std::variant<Call, HttpResponse> Decode(const HttpRequest& request,
-                                          LeaseKey key);
-  HttpResponse DryRun(const Call& call, sim::Time now) const;
-  HttpResponse Encode(const Call& call, const Reply& reply) const;
-  // `type` is ADDED, MODIFIED or DELETED.
-  std::string EncodeEvent(const Call& call, const char* type,
-                          const Lease& lease) const;
-  static std::string EncodeErrorEvent(int status);
+  // Between the typed form and the lock's own kind of object.
+  absl::StatusOr<Lease> FromObject(const ObjectId& lock,
+                                   const nlohmann::json& object);
+  nlohmann::json ToObject(const Call& call, const Lease& lease);
 
   LeaseCodec& codec() { return codec_; }
 
  private:
-  using Query = std::map<std::string, std::string>;
-
-  std::optional<HttpResponse> DecodeRead(const Query& query, Call& call) const;
-  std::optional<HttpResponse> DecodeObject(const HttpRequest& request,
-                                           Call& call);
-  std::optional<HttpResponse> DecodePatch(const HttpRequest& request,
-                                          Call& call);
-  std::optional<HttpResponse> DecodeDelete(const HttpRequest& request,
-                                           Call& call);
-  HttpResponse RefuseUnreadableVersion(const Call& call) const;
+  Refusal DecodeObject(const HttpRequest& request, Call& call);
+  Refusal DecodePatch(const HttpRequest& request, Call& call);
+  Refusal DecodeDelete(const HttpRequest& request, Call& call);
+  HttpResponse RefuseUnreadableVersion(const Call& call);
   void ApplyFinalizers(Call& call);
+  WallTime CreationTime(LeaseKey key, Uid uid);
 
   const LeaseStore& store_;
+  const WallTime date_;
   const std::set<std::string> namespaces_;
   LeaseCodec codec_;
+  LeaderRecords records_;
+  // The store forgets old revisions.
+  std::map<Uid, WallTime> created_;
 };
 
 }  // namespace tenure::model

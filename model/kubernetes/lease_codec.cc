@@ -10,13 +10,14 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/time.h"
+#include "lib/kube/json.h"
 #include "lib/os/status_macros.h"
-#include "model/kubernetes/kubernetes.pb.h"
-#include "nlohmann/json.hpp"
+#include "model/kubernetes/body.h"
 
 namespace tenure::model {
 namespace {
 
+using kube::Member;
 using nlohmann::json;
 
 constexpr char kApiVersion[] = "coordination.k8s.io/v1";
@@ -29,12 +30,6 @@ constexpr WallTime kYearOne{std::chrono::seconds(-62'135'596'800)};
 absl::Status Malformed(const std::string& field, const char* expected) {
   return absl::InvalidArgumentError(
       absl::StrCat("cannot read ", field, ": it must be ", expected));
-}
-
-// Null if absent.
-const json& Member(const json& object, const char* key) {
-  static const auto* const kNull = new json();
-  return object.is_object() && object.contains(key) ? object[key] : *kNull;
 }
 
 absl::StatusOr<std::string> String(const json& object, const char* key) {
@@ -66,10 +61,6 @@ absl::StatusOr<WallTime> MicroTime(const json& object, const char* key) {
     return Malformed(key, "a time with six fractional digits and a zone");
   }
   return WallTime{std::chrono::microseconds(absl::ToUnixMicros(time))};
-}
-
-std::string TimeText(absl::Time time) {
-  return absl::FormatTime("%E4Y-%m-%dT%H:%M:%E6SZ", time, absl::UTCTimeZone());
 }
 
 absl::StatusOr<json> ForeignPart(const json& metadata, const json& spec) {
@@ -162,8 +153,8 @@ absl::StatusOr<Lease> LeaseCodec::Decode(const json& object) {
   if (const std::optional<uint32_t> handle = BystanderHandle(foreign)) {
     lease.foreign = static_cast<ForeignFields>(*handle);
   } else if (!foreign.empty()) {
-    lease.foreign = static_cast<ForeignFields>(foreign_.Add(
-        foreign.dump(-1, ' ', false, json::error_handler_t::replace)));
+    lease.foreign =
+        static_cast<ForeignFields>(foreign_.Add(kube::Print(foreign)));
   }
 
   TENURE_ASSIGN_OR_RETURN(const std::string uid, String(metadata, "uid"));
@@ -218,63 +209,13 @@ json LeaseCodec::Encode(const Lease& lease, const std::string& space,
     if (time == kYearOne) {
       spec[key] = nullptr;
     } else if (time != kNoWallTime) {
-      spec[key] =
-          TimeText(absl::FromUnixMicros(time.time_since_epoch().count()));
+      spec[key] = MicroTimeText(AbslTime(time));
     }
   }
   return {{"kind", "Lease"},
           {"apiVersion", kApiVersion},
           {"metadata", metadata},
           {"spec", spec}};
-}
-
-absl::StatusOr<json> LeaseCodec::FromProtobuf(const std::string& body) {
-  const std::string magic("k8s\0", 4);
-  kubernetes::Unknown envelope;
-  kubernetes::Lease lease;
-  if (!absl::StartsWith(body, magic) ||
-      !envelope.ParseFromString(body.substr(magic.size())) ||
-      !lease.ParseFromString(envelope.raw())) {
-    return Malformed("the body", "a Kubernetes protobuf object");
-  }
-  const kubernetes::ObjectMeta& meta = lease.metadata();
-  json metadata = {{"name", meta.name()},
-                   {"namespace", meta.namespace_()},
-                   {"uid", meta.uid()},
-                   {"resourceVersion", meta.resource_version()}};
-  for (const kubernetes::Pair& pair : meta.labels()) {
-    metadata["labels"][pair.key()] = pair.value();
-  }
-  for (const kubernetes::Pair& pair : meta.annotations()) {
-    metadata["annotations"][pair.key()] = pair.value();
-  }
-  for (const std::string& finalizer : meta.finalizers()) {
-    metadata["finalizers"].push_back(finalizer);
-  }
-
-  const kubernetes::LeaseSpec& from = lease.spec();
-  json spec = json::object();
-  if (from.has_holder_identity()) {
-    spec["holderIdentity"] = from.holder_identity();
-  }
-  if (from.has_lease_duration_seconds()) {
-    spec["leaseDurationSeconds"] = from.lease_duration_seconds();
-  }
-  if (from.has_lease_transitions()) {
-    spec["leaseTransitions"] = from.lease_transitions();
-  }
-  for (const auto& [key, time] :
-       {std::pair("acquireTime", &from.acquire_time()),
-        {"renewTime", &from.renew_time()}}) {
-    if (time->has_seconds()) {
-      spec[key] = TimeText(absl::FromUnixSeconds(time->seconds()) +
-                           absl::Nanoseconds(time->nanos()));
-    }
-  }
-  return json{{"kind", envelope.type_meta().kind()},
-              {"apiVersion", envelope.type_meta().api_version()},
-              {"metadata", metadata},
-              {"spec", spec}};
 }
 
 }  // namespace tenure::model

@@ -1,4 +1,4 @@
-// Between a Lease's wire forms and its typed form.
+// Between a Lease's JSON and its typed form.
 
 #ifndef TENURE_MODEL_KUBERNETES_LEASE_CODEC_H_
 #define TENURE_MODEL_KUBERNETES_LEASE_CODEC_H_
@@ -34,9 +34,6 @@ class LeaseCodec {
   absl::StatusOr<Lease> Decode(const nlohmann::json& object);
   nlohmann::json Encode(const Lease& lease, const std::string& space,
                         const std::string& name) const;
-
-  // Kubernetes' protobuf form of a Lease, as its JSON form.
-  static absl::StatusOr<nlohmann::json> FromProtobuf(const std::string& body);
 
   Interner& identities() { return identities_; }
 

@@ -8,10 +8,6 @@ namespace {
 
 constexpr size_t kMinKept = 64;
 
-bool IsValid(const LeaseSpec& spec) {
-  return spec.duration_seconds >= 0 && spec.transitions >= 0;
-}
-
 bool UidDiffers(const Lease& sent, const Revision& current) {
   return sent.uid != Uid::kNone &&
          (current.deleted || sent.uid != current.lease.uid);
@@ -158,7 +154,7 @@ void LeaseStore::Commit(LeaseKey key, sim::Time now, bool deleted,
       slot.erase(slot.begin(), slot.begin() + unneeded);
     }
   }
-  lease.version = version_ = Successor(version_);
+  lease.version = TakeVersion();
   slot.push_back({now, deleted, lease});
 }
 

@@ -23,6 +23,10 @@ struct Revision {
   Lease lease;
 };
 
+inline bool IsValid(const LeaseSpec& spec) {
+  return spec.duration_seconds >= 0 && spec.transitions >= 0;
+}
+
 class LeaseStore {
  public:
   struct Result {
@@ -49,6 +53,8 @@ class LeaseStore {
   const Revision& Latest(LeaseKey key) const { return revisions(key).back(); }
   const Revision& AsOf(LeaseKey key, sim::Time time) const;
   Version version() const { return version_; }
+  // For a write to some other object of the cluster.
+  Version TakeVersion() { return version_ = Successor(version_); }
   // How many revisions it has room for.
   size_t Footprint() const;
 

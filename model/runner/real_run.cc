@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "lib/os/status_macros.h"
+#include "model/kubernetes/manifests.h"
 
 namespace tenure::model {
 namespace {
@@ -39,6 +40,8 @@ absl::Status RealRun::AddHosts(std::vector<Launch> launches,
     gateway_.api.codec().identities().Add(identity);
   }
   if (log_ != nullptr) log_->texts = gateway_.notes;
+  simulation_.world().context.events.Subscribe(*this,
+                                               {EventKind::kFaultStarted});
   simulation_.AddHosts([&](Process& process) {
     const std::string own = absl::StrCat(folder, "/", process.index());
     // A failure shows when a file is written there.
@@ -49,6 +52,12 @@ absl::Status RealRun::AddHosts(std::vector<Launch> launches,
     hosts_.push_back(host.get());
     return host;
   });
+  TENURE_RETURN_IF_ERROR(SeedCluster(path_, scenario_, gateway_.objects));
+  for (const Candidate& candidate : scenario_.candidates) {
+    if (const absl::Status named = gateway_.NameLock(candidate); !named.ok()) {
+      return AboutCandidate(path_, candidate, named.message());
+    }
+  }
   return absl::OkStatus();
 }
 
@@ -70,8 +79,11 @@ absl::Status RealRun::CatchUp(sim::Time now) {
 }
 
 sim::Time RealRun::NextTime() {
-  return std::min(simulation_.world().context.queue.NextTime(),
-                  sim::Time(scenario_.duration));
+  sim::Time next = std::min(simulation_.world().context.queue.NextTime(),
+                            sim::Time(scenario_.duration));
+  for (const ProgramHost* host : hosts_)
+    next = std::min(next, host->NextTime());
+  return next;
 }
 
 bool RealRun::IsOver() {
@@ -87,9 +99,35 @@ void RealRun::Note(int candidate, const std::string& text) {
   gateway_.Note(*simulation_.world().processes[candidate], text);
 }
 
+// A program that the server may have kept from its election is not judged.
+absl::Status RealRun::CheckShortfalls(const History& history) const {
+  const bool nobody_led = history.terms.empty() && !gateway_.faulted;
+  for (int i = 0; std::cmp_less(i, hosts_.size()); ++i) {
+    const std::string lacking = gateway_.shortfalls.Explanation(i);
+    const bool asked = hosts_[i]->asked_for_lock();
+    if (lacking.empty() || (asked && !nobody_led)) continue;
+    return AboutCandidate(
+        path_, scenario_.candidates[i],
+        absl::StrCat(asked ? "nobody ever led, with no fault to explain it"
+                           : "its program never asked for the lock",
+                     lacking));
+  }
+  return absl::OkStatus();
+}
+
 Outcome RealRun::Finish() && {
+  const bool ran_to_end = IsOver();
   Outcome outcome = std::move(simulation_).Finish();
   outcome.identities = NameHolders(scenario_, gateway_);
+  outcome.not_served = gateway_.shortfalls.Lines();
+  for (const ProgramHost* host : hosts_) {
+    outcome.judged_writes += host->judged_writes();
+  }
+  for (const Candidate& candidate : scenario_.candidates) {
+    const ObjectId* lock = gateway_.LockOf(candidate);
+    outcome.locks.push_back(lock == nullptr ? "" : lock->Text());
+  }
+  if (ran_to_end) outcome.status.Update(CheckShortfalls(outcome.history));
   return outcome;
 }
 

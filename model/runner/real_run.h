@@ -18,7 +18,7 @@ namespace tenure::model {
 
 // One run of real programs, but for its clock. Its owner waits until one of its
 // files is ready or the next event is due, and then lets it catch up.
-class RealRun {
+class RealRun final : private Listener {
  public:
   // Makes the launcher of a candidate, which has this empty folder.
   using LauncherFactory = std::function<std::unique_ptr<Launcher>(
@@ -50,14 +50,16 @@ class RealRun {
   Outcome Finish() &&;
 
  private:
+  void On(const Event& /*fault_started*/) override { gateway_.faulted = true; }
   void RunWorld(sim::Time now);
+  absl::Status CheckShortfalls(const History& history) const;
 
   const std::string& path_;
   const Scenario& scenario_;
   EventLog* const log_;
   TlsIdentity tls_;
   Simulation simulation_;
-  Gateway gateway_{simulation_.server(), tls_};
+  Gateway gateway_{simulation_.server(), tls_, scenario_.date};
   std::vector<ProgramHost*> hosts_;
 };
 

@@ -17,6 +17,14 @@ bool NothingHappened(const Expectation& expectation, const History& history) {
   return history.terms.empty() && expectation.violations.empty();
 }
 
+bool NoWriteWasJudged(const Scenario& scenario, const Outcome& outcome) {
+  const bool programs_ran = !outcome.locks.empty();
+  return programs_ran && outcome.judged_writes == 0 &&
+         std::ranges::any_of(scenario.candidates, [](const Candidate& each) {
+           return each.program.judge_by_writes;
+         });
+}
+
 std::vector<std::string> Mismatches(const Expectation& expectation,
                                     const Scenario& scenario,
                                     const Outcome& outcome) {
@@ -25,6 +33,8 @@ std::vector<std::string> Mismatches(const Expectation& expectation,
   std::vector<std::string> found;
   if (NothingHappened(expectation, history)) {
     found.emplace_back("nobody ever led, so the run shows nothing");
+  } else if (NoWriteWasJudged(scenario, outcome)) {
+    found.emplace_back(kNoWriteWasJudged);
   }
   for (const ViolationKind kind : kViolationKinds) {
     const bool expected = std::count(expectation.violations.begin(),

@@ -34,6 +34,12 @@ struct Outcome {
   // longest that the server was late for something due.
   std::vector<std::string> identities;
   Duration worst_lag{0};
+  // Each distinct request that the fake server could not serve, and why.
+  std::vector<std::string> not_served;
+  // By candidate: RESOURCE/NAMESPACE/NAME, or "" if it is not known.
+  std::vector<std::string> locks;
+  // By leaders and former leaders whose program has judge_by_writes.
+  uint64_t judged_writes = 0;
 
   // Of real programs in virtual time: each call that they made, whether the
   // real clock had a say in their order, and what the user should be told of
@@ -54,6 +60,12 @@ absl::Status AtSeed(const absl::Status& status, uint64_t seed);
 
 // Nobody led, and no violation was expected that would show something instead.
 bool NothingHappened(const Expectation& expectation, const History& history);
+
+// Its programs are to be judged by their writes, but made none.
+bool NoWriteWasJudged(const Scenario& scenario, const Outcome& outcome);
+inline constexpr char kNoWriteWasJudged[] =
+    "no leader changed any object but its lock and Events, so judge_by_writes "
+    "shows nothing";
 
 // One sentence for each way in which the run differs from what was expected.
 std::vector<std::string> Mismatches(const Expectation& expectation,

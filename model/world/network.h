@@ -20,7 +20,7 @@ namespace tenure::model {
 // What a message to a client is. All but a reply are events of a watch.
 enum class Delivery : uint8_t {
   kReply,
-  kWatchOpened,
+  kWatchOpened,  // With the version of the Lease that it starts with, if any.
   kAdded,
   kModified,
   kDeleted

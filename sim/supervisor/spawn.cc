@@ -37,6 +37,8 @@ constexpr rlim_t kOpenFiles = 1024;
 struct Failure {
   const char* what = nullptr;
   int error = 0;
+  // It is from Command::prepare.
+  bool callers = false;
 };
 constexpr char kExec[] = "exec";
 
@@ -142,7 +144,9 @@ absl::StatusOr<pid_t> Spawn(Waiter& waiter, const Command& command,
   if (pid == 0) {
     traced.write_end.Close();
     if (char byte = 0; read(traced.read_end.get(), &byte, 1) == 1) {
-      const Failure report = {Become(command, output), errno};
+      Failure report = {command.prepare ? command.prepare() : nullptr, errno,
+                        true};
+      if (report.what == nullptr) report = {Become(command, output), errno};
       [[maybe_unused]] const ssize_t sent =
           write(failure.write_end.get(), &report, sizeof report);
     }
@@ -159,6 +163,9 @@ absl::StatusOr<pid_t> Spawn(Waiter& waiter, const Command& command,
   } else if (Failure report;
              read(failure.read_end.get(), &report, sizeof report) <= 0) {
     status = absl::UnavailableError("the program died as it started");
+  } else if (report.callers) {
+    status = absl::FailedPreconditionError(
+        absl::StrCat(report.what, ": ", os::ErrnoText(report.error)));
   } else if (report.what == kExec) {
     status = absl::InvalidArgumentError(absl::StrCat(
         "cannot run ", command.words[0], ": ", os::ErrnoText(report.error)));

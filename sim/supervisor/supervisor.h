@@ -8,6 +8,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -62,6 +63,9 @@ struct Command {
   std::vector<std::string> words;
   // All that it gets: it inherits nothing.
   std::map<std::string, std::string> environment;
+  // If set, the new process calls it before its exec. It returns null, or else
+  // static text that says what failed, with errno.
+  std::function<const char*()> prepare;
 };
 
 // Something that a machine's user should know of, though the run goes on.

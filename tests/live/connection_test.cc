@@ -197,7 +197,7 @@ TEST(HttpFrontend, APartitionKeepsBackEveryByteAndTheClose) {
   const TlsIdentity tls = *NewTlsIdentity();
   Simulation simulation(scenario, 1, nullptr);
   simulation.AddModels();
-  Gateway gateway{simulation.server(), tls};
+  Gateway gateway(simulation.server(), tls, scenario.date);
   HttpFrontend frontend(gateway, *simulation.world().processes[0]);
   std::string received;
   const auto take = [&](std::string_view bytes) {

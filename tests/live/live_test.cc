@@ -141,7 +141,7 @@ TEST(LiveTest, TenureExecMeetsEachKindOfFault) {
   }
 }
 
-TEST(LiveTest, ServesOneLeaseInAnEmptyCluster) {
+TEST(LiveTest, ServesTheLockAndTheCluster) {
   LiveRun run(R"(duration: "1m")" + Script("a", R"-(
     get; create one; create one; update two 1
     watch 2; exec 6<&5
@@ -166,8 +166,8 @@ TEST(LiveTest, ServesOneLeaseInAnEmptyCluster) {
       R"("three".*"type":"MODIFIED")",
       R"("type":"DELETED")",
       R"("three".*"type":"MODIFIED")",
-      "403.*the election is on the Lease shop/lock",
-      "403.*fieldSelector",
+      "GET -> HTTP/1.1 404",
+      R"(200.*"items":\[\],"kind":"LeaseList")",
       R"(201.*"holderIdentity":"x")",
       "GET -> HTTP/1.1 404",
       "400.*cannot read",
@@ -317,7 +317,8 @@ TEST(LiveTest, RefusesWhatCannotBeRealBeforeAnythingStarts) {
       {R"(candidate { progress_timeout: "9s" })",
        "no flag for progress_timeout"},
       {R"(candidate { elector: "client-go@0.34" })", "no program to run"},
-      {R"(candidate { program { command: "true" } })", "needs acts_from"},
+      {R"(candidate { program { command: "true" acts_until: "x" judge_by_writes: true } })",
+       "need acts_from"},
       {R"(candidate { program { command: "true" acts_from: "(" } })",
        ":3: candidate \"candidate-2\": acts_from: missing )"},
       {R"(candidate { program { command: "no-such" acts_from: "x" } })",

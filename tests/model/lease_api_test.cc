@@ -7,6 +7,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_split.h"
 #include "gtest/gtest.h"
+#include "model/kubernetes/body.h"
 #include "nlohmann/json.hpp"
 #include "tests/support/http_client.h"
 
@@ -74,9 +75,11 @@ HttpRequest RequestOf(const json& row, const Pairing& pairing) {
   }
   if (row.contains("request_hex")) {
     // The protobuf body names a real version, so it goes by way of JSON.
-    json object = pairing.Translate(*LeaseCodec::FromProtobuf(
-        absl::HexStringToBytes(row["request_hex"].get<std::string>())));
-    request.body = object.dump();
+    request.body =
+        absl::HexStringToBytes(row["request_hex"].get<std::string>());
+    json object;
+    EXPECT_FALSE(ReadObject(request, object));
+    request.body = pairing.Translate(object).dump();
     request.content_type = "application/json";
   }
   return request;

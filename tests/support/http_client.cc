@@ -51,8 +51,8 @@ HttpClient::HttpClient(std::set<std::string> namespaces)
     : scenario_(OneCandidateForEachLease()),
       tls_(*NewTlsIdentity()),
       simulation_(scenario_, 1, nullptr),
-      gateway_{simulation_.server(), tls_,
-               LeaseApi(simulation_.server().store(), std::move(namespaces))} {
+      gateway_(simulation_.server(), tls_, scenario_.date,
+               std::move(namespaces)) {
   simulation_.AddHosts([this](Process& process) {
     auto program = std::make_unique<Program>(gateway_, process);
     frontends_.push_back(&program->frontend);

@@ -16,7 +16,7 @@ _USES = {
     "model/faults": ["model/kubernetes"],
     "model/format": ["model/checks", "model/electors", "model/faults"],
     "model/hosts": ["model/kubernetes", "sim/supervisor"],
-    "model/kubernetes": ["model/world"],
+    "model/kubernetes": ["lib/kube", "model/world"],
     "model/runner": ["model/checks", "model/faults", "model/hosts"],
     "model/scenario": ["sim"],
     "model/world": ["model/events"],

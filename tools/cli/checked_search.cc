@@ -119,6 +119,9 @@ model::SearchResult RunSearch(const std::string& path,
                   "even with no faults, no line matched acts_from; `tenure run "
                   "--programs --show_output` shows the lines")};
     }
+    if (NoWriteWasJudged(fleet, run.outcome)) {
+      return {.error = model::ErrorAt(path, 1, model::kNoWriteWasJudged)};
+    }
   }
   if (!options.real_programs || !FLAGS_guide || !HasModel(fleet)) {
     return Search(runner, fleet, options, keep_going);

@@ -7,6 +7,7 @@
 #include <iostream>
 #include <mutex>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "model/runner/program_runner.h"
 #include "model/runner/simulation.h"
@@ -21,7 +22,8 @@ constexpr char kClearLine[] = "\r\033[K";
 
 class ProgramsWithProgress final : public model::Runner {
  public:
-  explicit ProgramsWithProgress(const std::string& path) : programs_(path) {}
+  ProgramsWithProgress(const std::string& path, bool story_follows)
+      : path_(path), story_follows_(story_follows), programs_(path) {}
 
   model::Hosting hosting() const override { return programs_.hosting(); }
   std::string WhereTheyPart(const model::Scenario& scenario,
@@ -45,9 +47,16 @@ class ProgramsWithProgress final : public model::Runner {
     ++done_;
     if (terminal_) std::cerr << kClearLine;
     for (const std::string& remark : outcome.remarks) Warn(remark);
+    // An error lists them too.
+    if (story_follows_ || outcome.Failed()) return outcome;
+    for (const std::string& request : outcome.not_served) {
+      Warn(absl::StrCat(path_, ": not served: ", request));
+    }
     return outcome;
   }
 
+  const std::string path_;
+  const bool story_follows_;
   const model::ProgramRunner programs_;
   const bool terminal_ = isatty(STDERR_FILENO) != 0;
   const report::Stopwatch stopwatch_;
@@ -61,8 +70,10 @@ absl::Status CheckRunner() {
   return FLAGS_programs ? model::CheckTracing() : absl::OkStatus();
 }
 
-std::shared_ptr<const model::Runner> ChooseRunner(const std::string& path) {
-  if (FLAGS_programs) return std::make_shared<ProgramsWithProgress>(path);
+std::shared_ptr<const model::Runner> ChooseRunner(const std::string& path,
+                                                  bool story_follows) {
+  if (FLAGS_programs)
+    return std::make_shared<ProgramsWithProgress>(path, story_follows);
   return {&model::ModelRunner(), [](const model::Runner* /*static*/) {}};
 }
 

@@ -14,7 +14,9 @@ absl::Status CheckRunner();
 
 // The models or, with --programs, the programs of the scenario file `path`.
 // Those show their progress on a terminal, and their remarks on standard error.
-std::shared_ptr<const model::Runner> ChooseRunner(const std::string& path);
+// So they do the requests that were not served, unless a story will list them.
+std::shared_ptr<const model::Runner> ChooseRunner(const std::string& path,
+                                                  bool story_follows = false);
 
 }  // namespace tenure::cli
 

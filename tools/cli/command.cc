@@ -89,7 +89,8 @@ absl::StatusOr<std::vector<std::string>> SetFlags(
   bool follows_switch = false;
   for (auto word = words.begin(); word != words.end(); ++word) {
     if (*word == "--") {
-      arguments.insert(arguments.end(), word + 1, words.end());
+      if (!command.keeps_separator) ++word;
+      arguments.insert(arguments.end(), word, words.end());
       break;
     }
     if (word->size() < 2 || word->front() != '-') {

@@ -28,6 +28,8 @@ struct Command {
   absl::StatusOr<int> (*run)(const std::vector<std::string>& arguments);
   // The arguments are a program's command line, so flags end where it begins.
   bool runs_program = false;
+  // `run` is given the `--` too, to tell what came before it.
+  bool keeps_separator = false;
 };
 
 int Dispatch(const std::vector<Command>& commands, int argc, char** argv);

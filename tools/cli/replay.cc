@@ -53,6 +53,22 @@ class JsonLines {
   bool first_repeats_ = true;
 };
 
+// A fault can hide that a program fails for want of something in the server. A
+// run with no faults shows it, as an error.
+absl::Status RuleOutTheServer(const model::Runner& runner,
+                              const report::RunResult& run) {
+  if (run.outcome.not_served.empty() || run.scenario().faults.empty()) {
+    return absl::OkStatus();
+  }
+  model::Scenario calm = run.scenario();
+  calm.faults.clear();
+  const model::Outcome outcome = runner.Run(calm, run.seed);
+  if (!outcome.Failed()) return absl::OkStatus();
+  return {outcome.status.code(),
+          absl::StrCat(outcome.status.message(),
+                       "\n(in a run with the scenario's faults left out)")};
+}
+
 }  // namespace
 
 absl::Status InFile(const std::string& path, const absl::Status& status) {
@@ -73,7 +89,9 @@ absl::StatusOr<Replayed> Replay(const std::string& path,
                                 const model::TestCase& test_case,
                                 const Seeds& seeds, bool with_log,
                                 std::ostream* json) {
-  const auto runner = ChooseRunner(path);
+  const auto runner =
+      ChooseRunner(path, /*story_follows=*/with_log && FLAGS_html.empty() &&
+                             seeds.count == 1);
   const bool real = runner->hosting() != model::Hosting::kModels;
   const report::Stopwatch stopwatch;
   std::optional<Replayed> replayed;
@@ -104,6 +122,7 @@ absl::StatusOr<Replayed> Replay(const std::string& path,
   }
   TENURE_RETURN_IF_ERROR(InFile(path, shown.outcome.status));
   if (real) {
+    TENURE_RETURN_IF_ERROR(RuleOutTheServer(*runner, shown));
     WarnOfSilentPrograms(path, shown);
   } else {
     // A model's log costs more than a second run does.

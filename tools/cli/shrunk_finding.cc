@@ -69,6 +69,8 @@ absl::StatusOr<ShrunkFinding> Shrink(const std::string& path,
   }
   if (absl::StrContains(shrunk.scenario, "SCENARIO_DIR")) {
     Warn("the shrunk scenario uses SCENARIO_DIR, so keep it beside " + path);
+  } else if (!scenario.manifests.empty()) {
+    Warn("the shrunk scenario names manifests, so keep it beside " + path);
   }
   if (keep_going && !keep_going(0)) return shrunk;
   shrunk.on_programs = ShareOfSeeds(runner, scenario, finding.kind,

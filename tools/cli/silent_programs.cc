@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "tools/cli/test_cases.h"
+#include "tools/report/programs.h"
 
 namespace tenure::cli {
 namespace {
@@ -64,7 +65,8 @@ void WarnOfSilentPrograms(const std::string& path,
           path, fleet[i],
           "kept renewing the Lease with no line that matches acts_from. If "
           "the pattern is wrong or its output is buffered, the verdict "
-          "cannot be trusted; --show_output shows its lines");
+          "cannot be trusted; " +
+              std::string(report::kIfNoLineMatches));
     }
   }
 }

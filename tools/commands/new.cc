@@ -1,12 +1,21 @@
+#include <algorithm>
 #include <filesystem>
 #include <iostream>
 #include <string>
 #include <system_error>
 #include <vector>
 
+#include "absl/strings/str_split.h"
+#include "gflags/gflags.h"
 #include "lib/os/status_macros.h"
 #include "tools/cli/files.h"
+#include "tools/cli/first_scenario.h"
 #include "tools/commands/commands.h"
+
+DEFINE_string(manifests, "",
+              "files or folders of CRDs and other objects, joined by commas");
+DEFINE_bool(in_cluster, true,
+            "give the program a service account, as in a pod");
 
 namespace tenure::cli {
 namespace {
@@ -44,21 +53,60 @@ expect { elector: "client-go@0.34" violation: TWO_LEADERS }
 expect { elector: "tenure" keep_settings: true max_leaderless: "0s..5s" }
 )";
 
+constexpr char kDetails[] = R"(
+It goes to FILE, which must not exist yet, or else to standard output.
+
+With a COMMAND, the scenario is for that program. It is run alone in virtual
+time, to learn its lock and its timings:
+
+  tenure new manager.txtpb --manifests=config/crd/bases -- bin/manager --leader-elect
+)";
+
+// The scenario names them from its own folder.
+std::vector<std::string> ManifestsFor(const std::string& file) {
+  namespace fs = std::filesystem;
+  std::vector<std::string> paths =
+      absl::StrSplit(FLAGS_manifests, ',', absl::SkipEmpty());
+  std::error_code error;
+  for (std::string& path : paths) {
+    if (path.starts_with('/')) continue;
+    path = fs::proximate(fs::absolute(path, error),
+                         fs::absolute(file, error).parent_path(), error);
+  }
+  return paths;
+}
+
 absl::StatusOr<int> New(const std::vector<std::string>& arguments) {
-  if (arguments.size() > 1) {
-    return absl::InvalidArgumentError("new takes one file name, or none");
+  const auto separator = std::ranges::find(arguments, "--");
+  const bool has_command = separator != arguments.end();
+  if (separator - arguments.begin() > 1) {
+    return absl::InvalidArgumentError(
+        "new takes one file name, or none; a program goes after `--`");
   }
-  if (arguments.empty()) {
-    std::cout << kStarter;
-    return kExitOk;
+  if (has_command ? separator + 1 == arguments.end()
+                  : !FLAGS_manifests.empty()) {
+    return absl::InvalidArgumentError("put the program's command after `--`");
   }
-  if (std::error_code error; std::filesystem::exists(arguments[0], error)) {
-    return absl::AlreadyExistsError(arguments[0] +
+  const bool has_file = separator != arguments.begin();
+  const std::string file = has_file ? arguments[0] : "new";
+  if (std::error_code error; has_file && std::filesystem::exists(file, error)) {
+    return absl::AlreadyExistsError(file +
                                     " already exists; choose another name");
   }
-  TENURE_RETURN_IF_ERROR(WriteWhole(arguments[0], kStarter));
-  std::cout << "Play it with: " << ProgramName() << " run "
-            << ShellWord(arguments[0]) << "\n";
+  std::string text = kStarter;
+  if (has_command) {
+    TENURE_ASSIGN_OR_RETURN(
+        text, WriteFirstScenario(file, {{separator + 1, arguments.end()},
+                                        ManifestsFor(file),
+                                        FLAGS_in_cluster}));
+  }
+  if (!has_file) {
+    std::cout << text;
+    return kExitOk;
+  }
+  TENURE_RETURN_IF_ERROR(WriteWhole(file, text));
+  std::cout << "Play it with: " << ProgramName() << " run " << ShellWord(file)
+            << (has_command ? " --programs\n" : "\n");
   return kExitOk;
 }
 
@@ -66,12 +114,12 @@ absl::StatusOr<int> New(const std::vector<std::string>& arguments) {
 
 Command NewCommand() {
   return {.name = "new",
-          .arguments = "[FILE]",
+          .arguments = "[FILE] [FLAG...] [-- COMMAND...]",
           .summary = "Write a commented scenario to start from.",
-          .details =
-              "It goes to FILE, which must not exist yet, or else to "
-              "standard output.",
-          .run = New};
+          .details = kDetails,
+          .flags = {"manifests", "in_cluster", "show_output"},
+          .run = New,
+          .keeps_separator = true};
 }
 
 }  // namespace tenure::cli

@@ -10,27 +10,9 @@
 #include "tools/report/words.h"
 
 namespace tenure::report {
+namespace {
 
-std::string ProgramNames(const model::Scenario& scenario) {
-  std::vector<std::string> names;
-  for (const model::Candidate& candidate : scenario.candidates) {
-    const std::vector<std::string>& command = candidate.program.command;
-    const std::string name =
-        command.empty() ? "tenure exec"
-                        : std::filesystem::path(command[0]).filename().string();
-    if (std::ranges::count(names, name) == 0) names.push_back(name);
-  }
-  return Printable(absl::StrJoin(names, "+"));
-}
-
-std::string FleetTitle(const model::Scenario& scenario, bool programs) {
-  return programs ? "real " + ProgramNames(scenario) : FleetName(scenario);
-}
-
-std::string DescriptionHints(const RunResult& run) {
-  if (run.outcome.history.terms.empty()) {
-    return "No line matched acts_from; --show_output shows the lines.\n";
-  }
+std::string ThawHint(const RunResult& run) {
   for (const model::Event& event : run.log.events) {
     if (event.kind != model::EventKind::kThawed) continue;
     const model::Candidate& thawed = run.scenario().candidates[event.candidate];
@@ -54,6 +36,69 @@ std::string DescriptionHints(const RunResult& run) {
         "");
   }
   return "";
+}
+
+// The libraries log when they win, but not when the work has stopped.
+std::string UnseenStopHint(const RunResult& run) {
+  for (const model::Violation& violation : run.outcome.verdict.violations) {
+    if (violation.kind != model::ViolationKind::kTwoLeaders) continue;
+    const model::Candidate& older =
+        run.scenario().candidates[violation.candidate];
+    const model::Program& program = older.program;
+    if (program.command.empty() || program.judge_by_writes ||
+        !(program.acts_from + program.acts_until).empty()) {
+      continue;
+    }
+    return Wrap(
+        absl::StrCat(older.name,
+                     " counts as acting until it exits or stands for election "
+                     "again. If its work stops sooner, give its program "
+                     "acts_until. To count only what it writes to the API "
+                     "server, give it judge_by_writes: true."),
+        "");
+  }
+  return "";
+}
+
+}  // namespace
+
+std::string ProgramNames(const model::Scenario& scenario) {
+  std::vector<std::string> names;
+  for (const model::Candidate& candidate : scenario.candidates) {
+    const std::vector<std::string>& command = candidate.program.command;
+    const std::string name =
+        command.empty() ? "tenure exec"
+                        : std::filesystem::path(command[0]).filename().string();
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  return Printable(absl::StrJoin(names, "+"));
+}
+
+std::string FleetTitle(const model::Scenario& scenario, bool programs) {
+  return programs ? "real " + ProgramNames(scenario) : FleetName(scenario);
+}
+
+std::string DescriptionHints(const RunResult& run) {
+  if (run.outcome.history.terms.empty()) {
+    return Wrap(
+        absl::StrCat("No line matched acts_from; ", kIfNoLineMatches, "."), "");
+  }
+  return ThawHint(run) + UnseenStopHint(run);
+}
+
+std::string NotServedText(const RunResult& run) {
+  const std::vector<std::string>& lines = run.outcome.not_served;
+  if (lines.empty()) return "";
+  std::string text =
+      Wrap(run.outcome.verdict.violations.empty() && run.ok()
+               ? "NOT SERVED: a real cluster may have answered these otherwise."
+               : "NOT SERVED: a real cluster may have answered these "
+                 "otherwise. Rule "
+                 "them out before you blame the program.",
+           "");
+  for (const std::string& line : lines)
+    absl::StrAppend(&text, "  ", line, "\n");
+  return text;
 }
 
 std::string DeterminismText(const RunResult& run) {

@@ -21,6 +21,11 @@ std::string DeterminismText(const RunResult& run);
 // Where the verdict may come from how the file describes the programs: a
 // paragraph that says what to change, or "". The run must have its log.
 std::string DescriptionHints(const RunResult& run);
+inline constexpr char kIfNoLineMatches[] =
+    "--show_output shows the lines, and judge_by_writes: true needs none";
+
+// The requests that the fake server could not serve. Empty if there were none.
+std::string NotServedText(const RunResult& run);
 
 // What to do about two runs of one seed that differ.
 inline constexpr char kCausesOfDivergence[] =

@@ -56,6 +56,7 @@ Json RunJson(const RunResult& run) {
                {"work_cut_short", history.work_cut_short}});
   const bool programs = run.hosting == model::Hosting::kPrograms;
   AddPolicy(*run.test_case, json, programs);
+  if (run.real()) json["not_served"] = run.outcome.not_served;
   if (programs) {
     json.update(
         {{"programs", ProgramNames(scenario)},

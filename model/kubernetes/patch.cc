@@ -1,0 +1,131 @@
+#include "model/kubernetes/patch.h"
+
+#include <algorithm>
+#include <map>
+#include <string>
+#include <utility>
+
+#include "absl/strings/strip.h"
+#include "lib/kube/json.h"
+
+namespace tenure::model {
+namespace {
+
+using kube::Json;
+using kube::Member;
+
+// The real server takes this from each type's schema. Null if a patch replaces
+// the list, and "" if the list is a set of plain values.
+const char* MergeKey(const std::string& list) {
+  static const auto* const kKeys =
+      new std::map<std::string, const char*>{{"conditions", "type"},
+                                             {"containers", "name"},
+                                             {"env", "name"},
+                                             {"finalizers", ""},
+                                             {"imagePullSecrets", "name"},
+                                             {"initContainers", "name"},
+                                             {"ownerReferences", "uid"},
+                                             {"secrets", "name"},
+                                             {"volumeMounts", "mountPath"},
+                                             {"volumes", "name"}};
+  const auto found = kKeys->find(list);
+  return found == kKeys->end() ? nullptr : found->second;
+}
+
+void MergeStrategically(const Json& patch, Json& value);
+
+void MergeList(const Json& patch, const char* key, Json& list) {
+  if (!list.is_array()) list = Json::array();
+  // New entries go first, as on the real server.
+  Json::difference_type added = 0;
+  for (const Json& entry : patch) {
+    auto same = std::find_if(list.begin(), list.end(), [&](const Json& old) {
+      return *key == '\0' ? old == entry
+                          : Member(old, key) == Member(entry, key);
+    });
+    if (Member(entry, "$patch") == "delete") {
+      if (same == list.end()) continue;
+      if (same - list.begin() < added) --added;
+      list.erase(same);
+      continue;
+    }
+    if (same == list.end()) same = list.insert(list.begin() + added++, nullptr);
+    MergeStrategically(entry, *same);
+  }
+}
+
+void MergeStrategically(const Json& patch, Json& value) {
+  if (!patch.is_object()) {
+    value = patch;
+    return;
+  }
+  if (!value.is_object() || Member(patch, "$patch") == "replace") {
+    value = Json::object();
+  }
+  for (const auto& [name, change] : patch.items()) {
+    if (absl::string_view rest = name;
+        absl::ConsumePrefix(&rest, "$deleteFromPrimitiveList/")) {
+      const auto list = value.find(std::string(rest));
+      if (list == value.end() || !list->is_array()) continue;
+      for (const Json& gone : change) {
+        std::erase(list->get_ref<Json::array_t&>(), gone);
+      }
+    } else if (name.starts_with('$')) {
+      continue;
+    } else if (change.is_null() || Member(change, "$patch") == "delete") {
+      value.erase(name);
+    } else if (change.is_array() && MergeKey(name) != nullptr) {
+      MergeList(change, MergeKey(name), value[name]);
+    } else {
+      MergeStrategically(change, value[name]);
+    }
+  }
+}
+
+// Kubernetes lets "replace" set a field that is absent.
+Refusal ApplyJsonPatch(const Json& patch, Json& object) {
+  try {
+    for (Json step : patch) {
+      if (step.at("op") == "replace" &&
+          !object.contains(Json::json_pointer(step.at("path")))) {
+        step["op"] = "add";
+      }
+      // Each copy can double the object.
+      if (step.at("op") == "copy") {
+        return NotServed(http::kInvalid, "it has no \"copy\" in a JSON patch");
+      }
+      object.patch_inplace(Json::array({step}));
+    }
+    return std::nullopt;
+  } catch (const Json::exception&) {
+    return Failure(http::kInvalid, "the patch does not apply");
+  }
+}
+
+}  // namespace
+
+std::optional<PatchKind> KindOfPatch(const HttpRequest& request) {
+  const std::string type = request.media_type();
+  if (type == "application/json-patch+json") return PatchKind::kJson;
+  if (type == "application/merge-patch+json") return PatchKind::kMerge;
+  if (type == "application/strategic-merge-patch+json") {
+    return PatchKind::kStrategic;
+  }
+  if (type == "application/apply-patch+yaml") return PatchKind::kApply;
+  return std::nullopt;
+}
+
+Refusal ApplyPatch(PatchKind kind, const Json& patch, Json& object) {
+  if (kind == PatchKind::kJson ? !patch.is_array() : !patch.is_object()) {
+    return Failure(http::kBadRequest, "cannot read the patch");
+  }
+  if (kind == PatchKind::kJson) return ApplyJsonPatch(patch, object);
+  if (kind == PatchKind::kMerge) {
+    object.merge_patch(patch);
+  } else {
+    MergeStrategically(patch, object);
+  }
+  return std::nullopt;
+}
+
+}  // namespace tenure::model
