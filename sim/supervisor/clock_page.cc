@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -12,8 +14,6 @@
 #include <cstring>
 #include <string>
 #include <utility>
-
-#include "absl/strings/str_cat.h"
 
 namespace tenure::sim::supervisor {
 
@@ -100,17 +100,15 @@ void PatchVdso(Tracee& tracee, Address vdso) {
 
 }  // namespace
 
+// System V memory, because a program in a user namespace of its own could not
+// open a descriptor of ours.
 ClockPage::ClockPage(Waiter& waiter)
-    : waiter_(waiter), memory_(memfd_create("clock", MFD_CLOEXEC)) {
-  void* mapping = MAP_FAILED;
-  if (memory_.valid() && ftruncate(memory_.get(), 2 * kPageSize) == 0) {
-    mapping = mmap(nullptr, 2 * kPageSize, PROT_READ | PROT_WRITE, MAP_SHARED,
-                   memory_.get(), 0);
-  }
-  if (mapping == MAP_FAILED) {
-    waiter.FailedTo("make the clock's memory");
-    return;
-  }
+    : waiter_(waiter), memory_(shmget(IPC_PRIVATE, 2 * kPageSize, S_IRWXU)) {
+  void* const mapping = shmat(memory_, nullptr, 0);
+  if (mapping == MAP_FAILED) waiter.FailedTo("make the clock's memory");
+  // It can still be attached, and goes with its last user.
+  shmctl(memory_, IPC_RMID, nullptr);
+  if (mapping == MAP_FAILED) return;
   mapping_ = static_cast<char*>(mapping);
   std::memcpy(mapping_, tenure_clock_code,
               reinterpret_cast<Address>(tenure_clock_code_end) -
@@ -119,35 +117,21 @@ ClockPage::ClockPage(Waiter& waiter)
 }
 
 ClockPage::~ClockPage() {
-  if (mapping_ != nullptr) munmap(mapping_, 2 * kPageSize);
+  if (mapping_ != nullptr) shmdt(mapping_);
 }
 
 void ClockPage::Install(Tracee& tracee, Address vdso) const {
-  const auto inject = [&](const Syscall& call) -> uint64_t {
+  const auto inject = [&](const Syscall& call) {
     const long result = tracee.Inject(call);
     if (result < 0) {
       errno = static_cast<int>(-result);
       waiter_.FailedTo("give a program the virtual clock");
     }
-    return result;
   };
-  // The stack below the first frame is free. It is left as zeros, because the
-  // path differs between runs.
-  std::string path = absl::StrCat("/proc/", getpid(), "/fd/", memory_.get());
-  const Address scratch = tracee.Registers().rsp - path.size() - 1;
-  if (!tracee.Write(scratch, path.c_str(), path.size() + 1)) {
-    return waiter_.FailedTo("write to a program's stack");
-  }
-  const uint64_t fd = inject({SYS_open, {scratch, O_RDWR}});
-  path.assign(path.size(), '\0');
-  tracee.Write(scratch, path.c_str(), path.size());
-
-  constexpr uint64_t kFlags = MAP_SHARED | MAP_FIXED_NOREPLACE;
-  inject({SYS_mmap, {kCode, kPageSize, PROT_READ | PROT_EXEC, kFlags, fd, 0}});
-  inject({SYS_mmap,
-          {kCode + kPageSize, kPageSize, PROT_READ | PROT_WRITE, kFlags, fd,
-           kPageSize}});
-  inject({SYS_close, {fd}});
+  inject({SYS_shmat, {static_cast<uint64_t>(memory_), kCode, SHM_EXEC}});
+  inject({SYS_mprotect, {kCode, kPageSize, PROT_READ | PROT_EXEC}});
+  inject(
+      {SYS_mprotect, {kCode + kPageSize, kPageSize, PROT_READ | PROT_WRITE}});
   if (vdso != 0) PatchVdso(tracee, vdso);
 }
 

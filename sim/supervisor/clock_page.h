@@ -42,7 +42,8 @@ class ClockPage {
   struct Data;
 
   Waiter& waiter_;
-  os::Fd memory_;
+  // Its shmid.
+  const int memory_;
   char* mapping_ = nullptr;
   Data* data_ = nullptr;
 };

@@ -27,9 +27,8 @@ using std::chrono::seconds;
 // which the program gives up is its deadline and nothing else. Once it leads
 // again it is stopped, which shows whether it releases.
 constexpr char kTrial[] = R"(duration: "30m" network { latency: "1ms" } $0
-candidate { name: "a" restart {} program { $1 } }
-fault { after { event: RENEWED nth: 4 plus: "50ms" } until { event: EXITED }
-        for: "5m" reject { status: 403 } }
+candidate { name: "a" restart { after: "5m" } program { $1 } }
+fault { after { event: RENEWED nth: 4 plus: "50ms" } for: "5m" reject { status: 403 } }
 fault { after { event: RENEWED nth: 8 plus: "50ms" } for: "1h" stop {} })";
 
 constexpr char kScenario[] =
