@@ -103,10 +103,19 @@ class ClientGo final : public Elector {
   }
 
   void OnTimer(Now now) override {
-    if (rest_.OnTimer(now.mono)) {
+    if (orphan_ && now.mono >= orphan_->times_out_at) {
+      sink_->Cancel(orphan_->id);
+      OnOrphanResult({});
+    }
+    if (now.mono >= deadline_ && MustAbandonAttempt()) {
+      AbandonAttempt();
+      GiveUp(now);
+    } else if (rest_.OnTimer(now.mono)) {
+      RaceDeadline(now, rest_.times_out_at());
       OnResult(now, {});
     } else if (now.mono >= attempt_at_) {
       attempt_at_ = kNever;
+      RaceDeadline(now, next_tick_ - retry_period_);
       Attempt(now);
     }
     Sleep();
@@ -114,6 +123,7 @@ class ClientGo final : public Elector {
 
   void OnReply(Now now, const Reply& reply) override {
     if (rest_.OnReply(now.mono, reply)) OnResult(now, reply);
+    if (orphan_ && reply.id == orphan_->id) OnOrphanResult(reply);
     Sleep();
   }
 
@@ -147,6 +157,14 @@ class ClientGo final : public Elector {
     kReleasePut
   };
 
+  // An attempt of 0.17 that runs on after its round has ended.
+  struct Orphan {
+    RequestId id;
+    bool reads;
+    WallTime began;
+    MonoTime times_out_at;
+  };
+
   static int32_t WrittenSeconds(Duration duration) {
     const auto seconds =
         std::chrono::floor<std::chrono::seconds>(duration).count();
@@ -165,7 +183,7 @@ class ClientGo final : public Elector {
 
   // The connection outlives the run. That matters only while it holds a write.
   bool Lingers() const {
-    return rest_.abandoned_write() &&
+    return (rest_.abandoned_write() || orphan_) &&
            (work_exists_ || (on_loss_ == OnLoss::kIdle && !cancelled_));
   }
 
@@ -175,7 +193,8 @@ class ClientGo final : public Elector {
       sink_->Finish();
     }
     if (phase_ != Phase::kDone) {
-      sink_->WakeAt(std::min(attempt_at_, rest_.next_timer()));
+      sink_->WakeAt(std::min({attempt_at_, rest_.next_timer(),
+                              orphan_ ? orphan_->times_out_at : kNever}));
     }
   }
 
@@ -184,23 +203,51 @@ class ClientGo final : public Elector {
       deadline_ = now.mono;
       return rest_.Expire(now.mono);
     }
+    if (MustAbandonAttempt()) AbandonAttempt();
     if (rest_.busy()) {
-      if (phase_ == Phase::kAcquiring && !switches_.can_cancel) return;
+      if (!switches_.can_cancel) return;
       NoteFailure();
     }
     rest_.Abort();
     EndRun(now);
   }
 
+  bool MustAbandonAttempt() const {
+    return !switches_.can_cancel && phase_ == Phase::kLeading && rest_.busy();
+  }
+
+  void AbandonAttempt() {
+    const RequestId id = rest_.Detach();
+    if (id == RequestId::kNone) return;
+    orphan_ = {id, call_ == Call::kGet, attempt_began_.wall,
+               rest_.times_out_at()};
+  }
+
+  // It can still renew the Lease, and it shares the cached object.
+  void OnOrphanResult(const Reply& reply) {
+    const Orphan orphan = *orphan_;
+    orphan_.reset();
+    cached_ = reply.ok() ? reply.lease : Lease{};
+    if (!orphan.reads || cached_.spec.holder != me_) return;
+    cached_.spec.renew_time = orphan.began;
+    orphan_ = {rest_.SendDetached(Verb::kUpdate, cached_), false, orphan.began,
+               kNever};
+  }
+
   void EndRun(Now now) {
     return phase_ == Phase::kAcquiring ? Return(now) : BeginRelease(now);
   }
 
-  // When both fall due at once, one last request usually gets out.
-  bool TickRacesDeadline(Now now) const {
-    return switches_.grid_starts_with_round && now.mono >= deadline_ &&
-           now.mono - deadline_ < std::chrono::milliseconds(1) &&
-           renew_deadline_ % retry_period_ == Duration(0);
+  // When a retry or a request's timeout falls due with the round's deadline,
+  // one last request usually gets out. This leaves an instant for it.
+  void RaceDeadline(Now now, MonoTime due) {
+    constexpr Duration kAtOnce = std::chrono::milliseconds(1);
+    if (!switches_.grid_starts_with_round || phase_ != Phase::kLeading ||
+        now.mono < deadline_ || now.mono - deadline_ >= kAtOnce ||
+        due < deadline_ || due >= deadline_ + kAtOnce) {
+      return;
+    }
+    deadline_ = now.mono + Duration(1);
   }
 
   void Attempt(Now now) {
@@ -210,8 +257,6 @@ class ClientGo final : public Elector {
           switches_.grid_starts_with_round ? now.mono + retry_period_ : kNever;
     } else if (phase_ == Phase::kRecovering) {
       deadline_ = now.mono + renew_deadline_;
-    } else if (TickRacesDeadline(now)) {
-      deadline_ = now.mono + Duration(1);
     } else if (now.mono >= deadline_) {
       GiveUp(now);
       return;
@@ -446,6 +491,7 @@ class ClientGo final : public Elector {
   LeaseSpec observed_;
   MonoTime observed_at_;
   std::optional<LeaseSpec> fingerprint_;
+  std::optional<Orphan> orphan_;
   // Blank when it has no version.
   Lease cached_;
 };

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include "lib/protocol.h"
 
@@ -29,8 +30,8 @@ class GoRestClient {
     request_.verb = verb;
     request_.lease = lease;
     retries_ = 0;
-    deadline_ =
-        timeout_ > Duration(0) ? std::min(deadline, now + timeout_) : deadline;
+    times_out_at_ = timeout_ > Duration(0) ? now + timeout_ : kNever;
+    deadline_ = std::min(deadline, times_out_at_);
     Send(now);
   }
 
@@ -71,12 +72,30 @@ class GoRestClient {
     deadline_ = resend_at_ = kNever;
   }
 
+  // Lets the request in flight run on beside later calls, with no retry and no
+  // timeout. Returns the id that its reply will have.
+  RequestId Detach() {
+    deadline_ = resend_at_ = kNever;
+    return std::exchange(awaited_, RequestId::kNone);
+  }
+
+  // The same for a new request. The present call is not disturbed.
+  RequestId SendDetached(Verb verb, const Lease& lease) {
+    request_.id = Successor(request_.id);
+    sink_->Send({.id = request_.id,
+                 .connection = request_.connection,
+                 .verb = verb,
+                 .lease = lease});
+    return request_.id;
+  }
+
   // Makes a call that cannot be aborted fail as soon as it can.
   void Expire(MonoTime now) { deadline_ = now; }
 
   bool can_abort() const {
     return features_.interrupts_wait || resend_at_ == kNever;
   }
+  MonoTime times_out_at() const { return times_out_at_; }
   // A write that was given up may still be waiting in the open connection.
   bool abandoned_write() const { return abandoned_write_; }
   bool busy() const {
@@ -157,6 +176,7 @@ class GoRestClient {
   bool abandoned_write_ = false;
   int retries_ = 0;
   RequestId awaited_ = RequestId::kNone;
+  MonoTime times_out_at_ = kNever;
   MonoTime deadline_ = kNever;
   MonoTime resend_at_ = kNever;
   // kNever while there is no connection.

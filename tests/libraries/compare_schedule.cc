@@ -1,6 +1,7 @@
 #include "tests/libraries/compare_schedule.h"
 
 #include <array>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -95,6 +96,19 @@ absl::StatusOr<Scenario> DrawFleet(const std::string& elector,
   return ReadFleet(defaults, candidates);
 }
 
+// A program shows a loss only when its work has stopped. If that takes time, a
+// fault that waits for LOST would strike the model sooner.
+void WaitForWhatProgramsShow(Scenario& scenario) {
+  if (scenario.candidates[0].work.stop_time.high == Duration(0)) return;
+  for (Fault& fault : scenario.faults) {
+    for (std::optional<Trigger>* trigger : {&fault.after, &fault.until}) {
+      if (*trigger && (*trigger)->event == TriggerEvent::kLost) {
+        (*trigger)->event = TriggerEvent::kWorkStopped;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<Schedule> DrawSchedule(const std::string& elector,
@@ -107,6 +121,7 @@ absl::StatusOr<Schedule> DrawSchedule(const std::string& elector,
   Scenario drawn = ScheduleDrawer(fleet, options).Draw(number);
   // A file cannot name a candidate that sits the run out.
   drawn.candidates = fleet.candidates;
+  WaitForWhatProgramsShow(drawn);
   // No library makes Tenure's promises.
   drawn.checks.promises = false;
   // It is read back, so that what is played is what is printed.
