@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# build.sh ENVIRONMENT OUTPUT GO_MOD GO_SUM SOURCE...: builds one Go program.
+# build.sh ENVIRONMENT OUTPUT GO_MOD GO_SUM SOURCE...: builds one Go program, or
+# lints it if OUTPUT ends in ".lint".
 set -euo pipefail
 
 # shellcheck source=/dev/null
@@ -19,5 +20,11 @@ mkdir -p "$TENURE_CACHE"
 exec 9>"$TENURE_CACHE/go.lock"
 flock 9
 # Computing takes no virtual time, so it is the compiler's time that is saved.
-"$TENURE_GO" build -trimpath -buildvcs=false -gcflags='all=-N -l -dwarf=false' -ldflags='-s -w' \
-  -o "$output" .
+flags=(-trimpath -buildvcs=false -gcflags='all=-N -l -dwarf=false')
+if [[ "$output" == *.lint ]]; then
+  "$TENURE_GO" vet "${flags[@]}" .
+  "$("$TENURE_GO" env GOROOT)/bin/gofmt" -d . | tee "$output"
+  [[ ! -s "$output" ]]
+else
+  "$TENURE_GO" build "${flags[@]}" -ldflags='-s -w' -o "$output" .
+fi
