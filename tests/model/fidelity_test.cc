@@ -1,6 +1,5 @@
 // The client-go model against measurements of the real library and of real
-// kube-scheduler processes. It prints the rows of the table in
-// docs/fidelity.md.
+// kube-scheduler processes. It prints each comparison, as a row of a table.
 
 #include <cmath>
 #include <fstream>
