@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "model/hosts/stock_name.h"
 #include "tools/report/words.h"
 
 namespace tenure::report {
@@ -66,9 +67,10 @@ std::string ProgramNames(const model::Scenario& scenario) {
   std::vector<std::string> names;
   for (const model::Candidate& candidate : scenario.candidates) {
     const std::vector<std::string>& command = candidate.program.command;
-    const std::string name =
-        command.empty() ? "tenure exec"
+    std::string name =
+        command.empty() ? model::StockProgramName(candidate)
                         : std::filesystem::path(command[0]).filename().string();
+    if (name.empty()) name = "tenure exec";
     if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
   return Printable(absl::StrJoin(names, "+"));
