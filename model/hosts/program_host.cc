@@ -30,6 +30,17 @@ std::string Excerpt(const std::string& line) {
   return "..." + line.substr(from);
 }
 
+// Leaves out the frames of a stack trace, which would push out its cause.
+void KeepLastLines(const std::string& line, std::deque<std::string>& lines) {
+  if (!line.starts_with('\t')) {
+    lines.push_back(line);
+    if (lines.size() > kLinesKept) lines.pop_front();
+  } else if (absl::StrContains(line, ".go:") && !lines.empty()) {
+    // Go names the function on the line before.
+    lines.pop_back();
+  }
+}
+
 bool SeeksPod(const std::string& line) {
   return absl::StrContains(line, "in-cluster") ||
          absl::StrContains(line, "serviceaccount") ||
@@ -121,6 +132,7 @@ void ProgramHost::Thaw() {
   if (life_) life_->child->SetFrozen(false);
   FollowLock();
   if (launch_.acts_again_from.empty()) ResumeWork();
+  seen_.awaited_step |= paused_;
 }
 
 void ProgramHost::ResumeWork() {
@@ -170,7 +182,7 @@ void ProgramHost::Read() {
       socket.fd.Close();
     }
   }
-  asked_for_lock_ |= life_->frontend.asked_for_lock();
+  seen_.asked_for_lock |= life_->frontend.asked_for_lock();
   // The world takes no news from a frozen process, so last words wait.
   if (process_.frozen()) return;
   FollowLock();
@@ -214,9 +226,11 @@ void ProgramHost::OnLine(const std::string& line) {
         "%9.3fs  %s | %s\n", sim::Seconds(process_.context().now()),
         os::Printable(process_.candidate().name), os::Printable(line));
   }
-  life_->last_lines.push_back(line);
-  if (life_->last_lines.size() > kLinesKept) life_->last_lines.pop_front();
-  if (launch_.acts_again_from.Matches(line)) ResumeWork();
+  KeepLastLines(line, life_->last_lines);
+  if (launch_.acts_again_from.Matches(line)) {
+    seen_.printed_step = true;
+    ResumeWork();
+  }
   if (!(leading_ ? launch_.acts_until : launch_.acts_from).Matches(line)) {
     return;
   }
@@ -234,9 +248,12 @@ void ProgramHost::FollowLock() {
 
 void ProgramHost::OnWrite(const std::string& write) {
   if (!process_.frozen()) FollowLock();
-  // What a process does before it has led needs no lock.
-  if (!life_->term_began) return;
-  ++judged_writes_;
+  // It may be set-up that needs no lock, or a controller that ignores it.
+  if (!life_->term_began) {
+    return gateway_.Note(
+        process_, "writes without having led, which is not judged: " + write);
+  }
+  ++seen_.judged_writes;
   if (!leading_) gateway_.Note(process_, "writes after its term: " + write);
   process_.context().Emit({.kind = EventKind::kWriteAccepted,
                            .candidate = process_.index(),
@@ -275,7 +292,7 @@ void ProgramHost::StopLeading() {
 void ProgramHost::CheckFailure(int status) {
   const std::string lacking = gateway_.shortfalls.Explanation(process_.index());
   const char* when = nullptr;
-  if (process_.life() == 1 && !life_->frontend.was_reached()) {
+  if (status != 0 && process_.life() == 1 && !life_->frontend.was_reached()) {
     // A wrong flag should not cost the length of the run, or pass as a quiet
     // one.
     when = " before it connected to the API server";
@@ -299,7 +316,7 @@ void ProgramHost::CheckFailure(int status) {
 
 void ProgramHost::OnExit(int status) {
   const std::deque<std::string>& lines = life_->last_lines;
-  if (status != 0 && !process_.stopping()) CheckFailure(status);
+  if (!process_.stopping()) CheckFailure(status);
   if (status != 0) {
     gateway_.Note(
         process_,

@@ -25,6 +25,15 @@ namespace tenure::model {
 // from when it says that it does, until it says otherwise or ends.
 class ProgramHost final : public Host {
  public:
+  // In all of its lives.
+  struct Seen {
+    bool asked_for_lock = false;
+    // It thawed as a leader that acts only from a line of acts_again_from.
+    bool awaited_step = false;
+    bool printed_step = false;
+    uint64_t judged_writes = 0;
+  };
+
   // `folder` is for its kubeconfig, certificate and token. `echo`, if not null,
   // gets a copy of its output.
   ProgramHost(Process& process, Gateway& gateway, Launch launch,
@@ -55,9 +64,7 @@ class ProgramHost final : public Host {
   void AddToPoll(std::vector<pollfd>& fds) const;
   // When it needs Read and Write, even if nothing else happens.
   sim::Time NextTime() const;
-  // In any of its lives.
-  bool asked_for_lock() const { return asked_for_lock_; }
-  uint64_t judged_writes() const { return judged_writes_; }
+  const Seen& seen() const { return seen_; }
   // Why the run cannot go on.
   const absl::Status& failure() const { return failure_; }
 
@@ -100,8 +107,7 @@ class ProgramHost final : public Host {
   CredentialFiles credentials_;
   std::ostream* const echo_;
   std::optional<Life> life_;
-  bool asked_for_lock_ = false;
-  uint64_t judged_writes_ = 0;
+  Seen seen_;
   bool leading_ = false;
   // It leads, but has not acted since it was frozen.
   bool paused_ = false;

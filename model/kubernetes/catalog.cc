@@ -38,7 +38,7 @@ constexpr BuiltInGroup kBuiltIn[] = {
     {"authentication.k8s.io", "v1", "*?SelfSubjectReview *?TokenReview"},
     {"authorization.k8s.io", "v1",
      "?LocalSubjectAccessReview *?SelfSubjectAccessReview "
-     "*?SubjectAccessReview"},
+     "*?SelfSubjectRulesReview *?SubjectAccessReview"},
     {"autoscaling", "v2 v1", "+HorizontalPodAutoscaler:hpa"},
     {"batch", "v1", "+CronJob:cj +Job"},
     {"certificates.k8s.io", "v1", "*+CertificateSigningRequest:csr"},

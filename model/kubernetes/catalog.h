@@ -3,6 +3,7 @@
 #ifndef TENURE_MODEL_KUBERNETES_CATALOG_H_
 #define TENURE_MODEL_KUBERNETES_CATALOG_H_
 
+#include <cstddef>
 #include <deque>
 #include <optional>
 #include <string>
@@ -58,6 +59,7 @@ class Catalog {
   // With the resources of Kubernetes 1.34.
   Catalog();
 
+  size_t size() const { return resources_.size(); }
   // Null if there is none.
   const Resource* Find(const std::string& group,
                        const std::string& plural) const;

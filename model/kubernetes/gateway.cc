@@ -109,31 +109,38 @@ Response Gateway::Serve(const Process& process, const Target& target,
     return ServeUnknown(process, target, request);
   }
   const RunContext& context = process.context();
+  const uint64_t changes = store.changes();
   HttpResponse response =
       objects.Serve(target, request, context.scenario.WallAt(context.now()));
+  const bool ok = response.status <= http::kCreated;
+  // What the store could not read may be just what the request changes.
+  if (store.changes() > changes ||
+      (ok && !target.dry_run && response.shortfall == kOnlyMetadataKept)) {
+    ++writes;
+  }
+  const ObjectId id = Addressee(target, request);
+  const ObjectId* lock = LockOf(process.candidate());
+  const bool is_list = target.is_collection && request.method != "POST";
+  if (ok && !target.dry_run && !is_list) {
+    served_.insert(id);
+    shortfalls.Withdraw(missing_[id]);
+  }
   if (request.method == "GET" && response.status == http::kNotFound &&
-      response.shortfall.empty()) {
+      response.shortfall.empty() && !served_.contains(id)) {
     response.shortfall =
         "it has no such object; cluster { manifests } adds one";
-    missing_[target.id] = MethodAndPath(request);
-  }
-  if (response.status == http::kCreated && !target.dry_run) {
-    const ObjectId created = Addressee(target, request);
-    if (const auto found = missing_.extract(created)) {
-      shortfalls.Withdraw(found.mapped());
-    }
-    if (LooksLikeLock(created, request)) NoteOtherLock(process, created);
-  }
-  return Record(process, request, std::move(response));
-}
-
-void Gateway::NoteOtherLock(const Process& process, const ObjectId& written) {
-  if (const ObjectId* lock = LockOf(process.candidate())) {
-    Note(process, absl::StrCat("creates ", written.Text(),
+    missing_[id] = MethodAndPath(request);
+  } else if (request.method == "DELETE" && target.is_collection &&
+             lock != nullptr && target.MayHold(*lock)) {
+    response.shortfall = "it deletes the lock only by name";
+  } else if (response.status == http::kCreated && !target.dry_run &&
+             lock != nullptr && LooksLikeLock(id, request)) {
+    Note(process, absl::StrCat("creates ", id.Text(),
                                ", which faults on requests do not reach: the "
                                "lock is ",
                                lock->Text()));
   }
+  return Record(process, request, std::move(response));
 }
 
 Response Gateway::ServeUnknown(const Process& process, const Target& target,

@@ -4,6 +4,7 @@
 #ifndef TENURE_MODEL_KUBERNETES_GATEWAY_H_
 #define TENURE_MODEL_KUBERNETES_GATEWAY_H_
 
+#include <cstdint>
 #include <deque>
 #include <map>
 #include <memory>
@@ -58,6 +59,8 @@ class Gateway {
   ObjectApi objects{catalog, store};
   LeaseApi api;
   Shortfalls shortfalls;
+  // How many requests have changed an object, or may have.
+  uint64_t writes = 0;
   // Once a fault has started, a program's failure may be its doing.
   bool faulted = false;
   // The first candidate that wrote each identity as its own.
@@ -70,12 +73,13 @@ class Gateway {
   void SetLock(int lease, const ObjectId& lock);
   Response ServeUnknown(const Process& process, const Target& target,
                         const HttpRequest& request);
-  void NoteOtherLock(const Process& process, const ObjectId& written);
 
   // By the scenario's Lease.
   std::map<int, ObjectId> locks_;
   // The request that found each object missing.
   std::map<ObjectId, std::string> missing_;
+  // Those that a program has had, and so does not lack if they are deleted.
+  std::set<ObjectId> served_;
 };
 
 }  // namespace tenure::model

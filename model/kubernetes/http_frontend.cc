@@ -15,7 +15,8 @@ using Call = LeaseApi::Call;
 
 // A former leader may still record what happened, and keep a Lease of its own.
 bool IsWork(const Resource& resource) {
-  return resource.plural != "events" && !resource.Is(kLeaseResource);
+  return resource.custom ||
+         (resource.kind != "Event" && resource.kind != "Lease");
 }
 
 }  // namespace
@@ -110,17 +111,18 @@ void HttpFrontend::ServeWaiting(ConnectionId id) {
 
 void HttpFrontend::Serve(const Waiting& waiting) {
   const auto& [address, target, request] = waiting;
-  if (target.watch && target.id.resource != nullptr) {
+  const uint64_t writes = gateway_.writes;
+  const Response response = target.watch && target.id.resource != nullptr
+                                ? Response{.streams = true}
+                                : gateway_.Serve(process_, target, request);
+  if (response.streams) {
     OpenWatch& watch = AddWatch(address, target);
     StartStreaming(address, watch);
     if (!Feed(address, watch)) Cancel(address);
     return;
   }
-  const uint64_t changes = gateway_.store.changes();
-  Codec(address).Respond(address.stream,
-                         gateway_.Serve(process_, target, request));
-  if (on_write_ && gateway_.store.changes() > changes &&
-      IsWork(*target.id.resource)) {
+  Codec(address).Respond(address.stream, response);
+  if (on_write_ && gateway_.writes > writes && IsWork(*target.id.resource)) {
     on_write_(request.method + " " + target.path);
   }
 }
@@ -148,7 +150,9 @@ Refusal HttpFrontend::AskForLock(Address address, const Target& target,
   } else if (target.is_collection && call.request.verb == Verb::kGet) {
     exchange.others =
         std::make_shared<const kube::Json>(gateway_.store.List(target));
-    exchange.version = gateway_.store.Checkpoint();
+    // After a roll_back fault, the lock's versions are behind the others'.
+    const Version checkpoint = gateway_.store.Checkpoint();
+    exchange.version = std::min(checkpoint, gateway_.server.store().version());
   }
   call.request.reload_credentials =
       incoming.authorization == "Bearer " + token_;
@@ -248,8 +252,17 @@ HttpResponse HttpFrontend::ListWithLock(const Exchange& exchange,
     kube::Json lock = gateway_.api.ToObject(exchange.call, reply.lease);
     if (target.Holds(lock)) items.push_back(std::move(lock));
   }
-  return {.body = ShowList(target, std::move(items),
-                           std::max(exchange.version, reply.lease.version))};
+  // A watch from the list may repeat a change, but must miss none, even after a
+  // stale read of the lock.
+  Version version = exchange.version;
+  for (const Revision& revision :
+       gateway_.server.store().revisions(exchange.call.key)) {
+    if (reply.ok() && revision.lease.version > reply.lease.version &&
+        revision.lease.version <= version) {
+      version = reply.lease.version;
+    }
+  }
+  return {.body = ShowList(target, std::move(items), version)};
 }
 
 HttpFrontend::OpenWatch& HttpFrontend::AddWatch(Address address,
@@ -257,7 +270,9 @@ HttpFrontend::OpenWatch& HttpFrontend::AddWatch(Address address,
   const sim::Time ends = target.watch_timeout
                              ? process_.context().now() + *target.watch_timeout
                              : sim::kEndOfTime;
-  return watches_.try_emplace(address, Watch(gateway_.store, target), ends)
+  return watches_
+      .try_emplace(address, Watch(gateway_.store, target), ends,
+                   gateway_.catalog.size())
       .first->second;
 }
 
@@ -278,8 +293,12 @@ void HttpFrontend::FeedWatches(ConnectionId id) {
 
 bool HttpFrontend::Feed(Address address, OpenWatch& watch) {
   const std::string lines = watch.events.TakeEvents();
-  const bool last =
-      watch.events.failed() || process_.context().now() >= watch.ends;
+  // The watch of an unknown kind ends when a new one is defined, which it may
+  // be.
+  const bool outdated = watch.events.target().id.resource == nullptr &&
+                        gateway_.catalog.size() > watch.kinds;
+  const bool last = watch.events.failed() || outdated ||
+                    process_.context().now() >= watch.ends;
   if (last || !lines.empty())
     Codec(address).Append(address.stream, lines, last);
   if (last) return false;

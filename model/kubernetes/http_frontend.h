@@ -83,6 +83,8 @@ class HttpFrontend {
   struct OpenWatch {
     Watch events;
     sim::Time ends;
+    // The size of the catalog when it began.
+    size_t kinds = 0;
     // Its response has begun.
     bool streaming = false;
     // The lock's events come to it through the network.

@@ -101,7 +101,8 @@ absl::StatusOr<std::vector<Manifest>> ReadManifests(const std::string& path,
     }
     if (manifests.size() == before) {
       return ErrorAt(path, line,
-                     "manifests: there is no object in " + place.string());
+                     "manifests: there is no object in " + place.string() +
+                         " (subfolders are not read)");
     }
   }
   return manifests;

@@ -70,8 +70,10 @@ Refusal Check(const ObjectId& id, const Json& object) {
     if (!IsValid(lease->spec)) return About(id, http::kInvalid, "is invalid");
   }
   if (Refusal refusal = CheckAddress(object, id.space, id.name)) return refusal;
-  // Roles and their bindings may have any name.
-  if (id.resource->group == "rbac.authorization.k8s.io" && !id.name.empty()) {
+  // Roles and their bindings may have any name, and so may Events about them.
+  if ((id.resource->group == "rbac.authorization.k8s.io" ||
+       id.resource->Is("events")) &&
+      !id.name.empty()) {
     return std::nullopt;
   }
   return CheckDnsName(id.name);
@@ -108,7 +110,12 @@ void Normalise(const ObjectId& id, Json& object) {
 // The server checks no credentials, so everyone may do everything.
 HttpResponse Review(const Target& target, Json review) {
   const Json user = {{"username", "tenure"}};
+  const Json all = Json::array({"*"});
+  const Json rule = {{"verbs", all}, {"apiGroups", all}, {"resources", all}};
   review["status"] = {{"allowed", true},
+                      {"resourceRules", Json::array({rule})},
+                      {"nonResourceRules", Json::array()},
+                      {"incomplete", false},
                       {"authenticated", true},
                       {"user", user},
                       {"userInfo", user}};

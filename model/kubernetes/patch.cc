@@ -82,19 +82,30 @@ void MergeStrategically(const Json& patch, Json& value) {
   }
 }
 
-// Kubernetes lets "replace" set a field that is absent.
+Refusal ApplyStep(Json step, Json& object) {
+  constexpr int kMaxPathDepth = 100;
+  const std::string operation = step.at("op");
+  const std::string path = step.at("path");
+  // These could make an object of any size or depth.
+  if (operation == "copy" || operation == "move" ||
+      std::ranges::count(path, '/') > kMaxPathDepth) {
+    return NotServed(http::kInvalid,
+                     "it has no copy, move or very deep path in a JSON patch");
+  }
+  const Json::json_pointer place(path);
+  if (!place.empty() && !object.at(place.parent_pointer()).is_structured()) {
+    return Failure(http::kInvalid, "the patch does not apply");
+  }
+  // Kubernetes lets "replace" set a field that is absent.
+  if (operation == "replace" && !object.contains(place)) step["op"] = "add";
+  object.patch_inplace(Json::array({step}));
+  return std::nullopt;
+}
+
 Refusal ApplyJsonPatch(const Json& patch, Json& object) {
   try {
-    for (Json step : patch) {
-      if (step.at("op") == "replace" &&
-          !object.contains(Json::json_pointer(step.at("path")))) {
-        step["op"] = "add";
-      }
-      // Each copy can double the object.
-      if (step.at("op") == "copy") {
-        return NotServed(http::kInvalid, "it has no \"copy\" in a JSON patch");
-      }
-      object.patch_inplace(Json::array({step}));
+    for (const Json& step : patch) {
+      if (Refusal refusal = ApplyStep(step, object)) return refusal;
     }
     return std::nullopt;
   } catch (const Json::exception&) {

@@ -164,6 +164,15 @@ Refusal ParseTarget(const Catalog& catalog, const HttpRequest& request,
     return Failure(http::kBadRequest, "the timeout is not a duration");
   }
   target.dry_run = query.contains("dryRun");
+  // The old form of a watch may name one object.
+  if (target.watch && !target.id.name.empty()) {
+    query["fieldSelector"] =
+        "metadata.name=" + std::exchange(target.id.name, "");
+    target.is_collection = true;
+  }
+  if (query["labelSelector"].find_first_of("<>") != std::string::npos) {
+    return NotServed(http::kBadRequest, "it has no < or > in a label selector");
+  }
   if (target.is_collection) {
     absl::StatusOr<Selector> selector =
         Selector::Parse(query["labelSelector"], query["fieldSelector"]);

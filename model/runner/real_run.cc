@@ -99,13 +99,39 @@ void RealRun::Note(int candidate, const std::string& text) {
   gateway_.Note(*simulation_.world().processes[candidate], text);
 }
 
+// Each of these mistakes would otherwise give a pass.
+absl::Status RealRun::CheckDescriptions() const {
+  bool anyone_asked = false;
+  bool anyone_stepped = false;
+  for (const ProgramHost* host : hosts_) {
+    anyone_asked |= host->seen().asked_for_lock;
+    anyone_stepped |= host->seen().printed_step;
+  }
+  for (size_t i = 0; i < hosts_.size(); ++i) {
+    const Candidate& candidate = scenario_.candidates[i];
+    if (!candidate.program.lock.empty() && !anyone_asked) {
+      return AboutCandidate(
+          path_, candidate,
+          absl::StrCat("lock: no program asked for ", candidate.program.lock,
+                       ". Leave the field out to see which they use, and check "
+                       "that their election is turned on"));
+    }
+    if (hosts_[i]->seen().awaited_step && !anyone_stepped) {
+      return AboutCandidate(path_, candidate,
+                            "acts_again_from: no line ever matched it, so a "
+                            "leader that thawed would never count as acting");
+    }
+  }
+  return absl::OkStatus();
+}
+
 // A program that the server may have kept from its election is not judged.
 absl::Status RealRun::CheckShortfalls(const History& history) const {
-  const bool nobody_led = history.terms.empty() && !gateway_.faulted;
+  if (gateway_.faulted) return absl::OkStatus();
   for (int i = 0; std::cmp_less(i, hosts_.size()); ++i) {
     const std::string lacking = gateway_.shortfalls.Explanation(i);
-    const bool asked = hosts_[i]->asked_for_lock();
-    if (lacking.empty() || (asked && !nobody_led)) continue;
+    const bool asked = hosts_[i]->seen().asked_for_lock;
+    if (lacking.empty() || (asked && !history.terms.empty())) continue;
     return AboutCandidate(
         path_, scenario_.candidates[i],
         absl::StrCat(asked ? "nobody ever led, with no fault to explain it"
@@ -121,13 +147,16 @@ Outcome RealRun::Finish() && {
   outcome.identities = NameHolders(scenario_, gateway_);
   outcome.not_served = gateway_.shortfalls.Lines();
   for (const ProgramHost* host : hosts_) {
-    outcome.judged_writes += host->judged_writes();
+    outcome.judged_writes += host->seen().judged_writes;
   }
   for (const Candidate& candidate : scenario_.candidates) {
     const ObjectId* lock = gateway_.LockOf(candidate);
     outcome.locks.push_back(lock == nullptr ? "" : lock->Text());
   }
-  if (ran_to_end) outcome.status.Update(CheckShortfalls(outcome.history));
+  if (ran_to_end) {
+    outcome.status.Update(CheckShortfalls(outcome.history));
+    outcome.status.Update(CheckDescriptions());
+  }
   return outcome;
 }
 

@@ -52,6 +52,7 @@ class RealRun final : private Listener {
  private:
   void On(const Event& /*fault_started*/) override { gateway_.faulted = true; }
   void RunWorld(sim::Time now);
+  absl::Status CheckDescriptions() const;
   absl::Status CheckShortfalls(const History& history) const;
 
   const std::string& path_;

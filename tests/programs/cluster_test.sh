@@ -93,6 +93,13 @@ scenario 'lock: "pods/shop/lock"' "$one" <<<"$leads"
 exits 2 $tenure run "$file" --programs
 shows ':3: candidate "a": lock: write leases/'
 
+scenario 'lock: "leases/shop/other"' "$one" <<<"$leads"
+exits 2 $tenure run "$file" --programs
+shows 'no program asked for leases/shop/other'
+scenario 'acts_again_from: "typo"' "$one fault { at: '5s' for: '1s' pause {} }" <<<"$leads"
+exits 2 $tenure run "$file" --programs
+shows 'acts_again_from: no line ever matched'
+
 # What is not served is listed once, and is never held against the program.
 lacking='ask GET /apis/example.com/v1; ask GET /apis/example.com/v1; ask GET $CORE/secrets/key'
 scenario '' "$one" <<<"$lacking; $leads"
@@ -113,6 +120,14 @@ scenario '' "$one fault { at: '5s' for: '1s' partition {} }" <<<"$lacking; creat
 exits 2 $tenure run "$file" --programs
 shows 'ended with status 3' 'There is no verdict' 'faults left out'
 lacks 'STUCK_FOLLOWER'
+exits 2 $tenure search "$file" --programs --runs=2
+shows 'There is no verdict'
+scenario '' "$one" <<<"$lacking; create a; echo Successfully acquired lease; sleep 2"
+exits 2 $tenure run "$file" --programs
+shows 'ended with status 0 before any fault'
+# A fault that keeps a program from its election is no fault of the server.
+scenario '' "$one candidate { name: 'b' } fault { at: '1s' on: 'b' for: '1h' crash {} }" <<<"$lacking; [[ \$CANDIDATE == a ]] || { sleep 5; get; idle; }; $leads"
+exits 0 $tenure run "$file" --programs
 
 # By writes: `a` writes through a partition, and `b` takes the lock meanwhile.
 writer() {
@@ -130,6 +145,16 @@ shows '^ +25\.0.*STALE_WRITE: the API server accepts a write from a after b has 
 lacks TWO_LEADERS
 writer '' configmaps "$b_writes"
 exits 0 $tenure run "$file" --programs
+# Protobuf for an empty Pod "x" with one more field, which the server cannot read.
+cat >"$TEST_TMPDIR/put.sh" <<'SCRIPT'
+exec 5<>"/dev/tcp/127.0.0.1/${SERVER##*:}"
+printf 'PUT %s HTTP/1.0\r\nContent-Type: application/vnd.kubernetes.protobuf\r\nContent-Length: 26\r\n\r\n' "$CORE/pods/x" >&5
+printf 'k8s\0\x0a\x09\x0a\x02v1\x12\x03Pod\x12\x09\x0a\x03\x0a\x01x\x12\x02\x08\x01' >&5; cat <&5
+SCRIPT
+writer '' pods "$b_writes"
+sed -i 's|; exit; fi|; sleep 20; . "$SCENARIO_DIR/put.sh"; exit; fi|' "$TEST_TMPDIR/program.sh"
+exits 1 $tenure run "$file" --programs
+shows STALE_WRITE 'pods/x: it keeps only the metadata'
 writer "$cut_off" events "$b_writes"
 exits 0 $tenure run "$file" --programs
 writer "$cut_off" events true
@@ -150,18 +175,20 @@ for command in "run --programs" live; do
   shows 'a \| shop token-1 a shop 127.0.0.1 -----BEGIN CERT' 'LEADS'
 done
 [[ $before == "$(ls -A /var/run/)" ]] || fail "the host's /var/run changed"
-scenario '' "$one" <<<'echo not running in-cluster; exit 1'
+scenario '' "$one" <<<'echo not running in-cluster; printf "main.f\n\tf.go:%s\n" {1..9}; exit 1'
 exits 2 $tenure run "$file" --programs
 shows 'give its program in_cluster: true'
 
 # `tenure new` learns from a program, and writes a file that plays.
 new="$TEST_TMPDIR/new.txtpb"
 exits 0 $tenure new "$new" -- $tenure exec --lease=shop/mine --lease_duration=30s --renew_deadline=20s \
-  --retry_period=4s --exit_on_loss -- sh -c 'echo "successfully acquired lease"; sleep 9999'
+  --retry_period=4s --exit_on_loss -- sh -c 'echo "successfully acquired lease"; exec sleep 9999'
 exits 0 cat "$new"
-shows 'lock: "leases/shop/mine"' 'lease_duration: "30s"' 'retry_period: "4s"' 'release: true' 'renew_deadline: "(16|20)s"$'
+shows 'lock: "leases/shop/mine"' 'lease_duration: "30s"' 'release: true'
+# It renews a little early, at random, and counts its deadline from the renewal before.
+shows 'retry_period: "(3\.[5-9]|4)s"' 'renew_deadline: "16(\.[0-5])?s"$'
 exits 0 $tenure run "$new" --programs
-shows 'AS EXPECTED' 'holder changes [3-9]'
+shows 'AS EXPECTED' 'restarts 3'
 exits 2 $tenure new -- sleep 9999
 shows 'never took a Lease'
 exits 2 $tenure new --

@@ -30,6 +30,9 @@ class Cluster {
   ~Cluster();
 
   int port() const { return port_; }
+  // The certificate is the server's, its authority's and the administrator's.
+  std::string certificate_file() const { return dir_.Path("cert"); }
+  std::string key_file() const { return dir_.Path("key"); }
 
   // As the administrator.
   Answer Call(const kube::HttpRequest& request);

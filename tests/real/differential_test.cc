@@ -18,6 +18,7 @@
 #include "lib/kube/json.h"
 #include "tests/real/cluster.h"
 #include "tests/real/fleet.h"
+#include "tests/real/seen.h"
 #include "tests/support/http_client.h"
 
 namespace tenure::testing {
@@ -157,26 +158,6 @@ class Generator {
       "holderIdentity", "leaseDurationSeconds", "acquireTime", "renewTime",
       "leaseTransitions"};
   std::mt19937_64 random_;
-};
-
-// The values of one field that one server has shown, in order.
-class Seen {
- public:
-  explicit Seen(std::string none) : values_{std::move(none)} {}
-
-  // Its position, which is the same on both sides if they agree.
-  size_t Number(const std::string& value) {
-    const size_t index = std::ranges::find(values_, value) - values_.begin();
-    if (index == values_.size()) values_.push_back(value);
-    return index;
-  }
-  const std::string& latest() const { return values_.back(); }
-  const std::string& previous() const {
-    return values_[values_.size() - std::min<size_t>(values_.size(), 2)];
-  }
-
- private:
-  std::vector<std::string> values_;
 };
 
 // One server's dealings with one Lease.

@@ -112,6 +112,9 @@ model::SearchResult RunSearch(const std::string& path,
     const report::RunResult run =
         report::RunOnce(runner, plain, fleet.seed, /*with_log=*/true);
     if (run.outcome.Failed()) return {.error = run.outcome.status};
+    if (absl::Status status = RuleOutTheServer(runner, run); !status.ok()) {
+      return {.error = status};
+    }
     WarnOfSilentPrograms(path, run);
     if (fleet.faults.empty() && run.outcome.history.terms.empty()) {
       return {.error = model::ErrorAt(

@@ -53,8 +53,8 @@ class JsonLines {
   bool first_repeats_ = true;
 };
 
-// A fault can hide that a program fails for want of something in the server. A
-// run with no faults shows it, as an error.
+}  // namespace
+
 absl::Status RuleOutTheServer(const model::Runner& runner,
                               const report::RunResult& run) {
   if (run.outcome.not_served.empty() || run.scenario().faults.empty()) {
@@ -68,8 +68,6 @@ absl::Status RuleOutTheServer(const model::Runner& runner,
           absl::StrCat(outcome.status.message(),
                        "\n(in a run with the scenario's faults left out)")};
 }
-
-}  // namespace
 
 absl::Status InFile(const std::string& path, const absl::Status& status) {
   if (!absl::IsResourceExhausted(status)) return status;
@@ -104,6 +102,7 @@ absl::StatusOr<Replayed> Replay(const std::string& path,
             report::RunOnce(*runner, test_case, seeds.first + index, real);
         if (real && run.outcome.status.ok() && (index == 0 || !run.ok())) {
           run.outcome.status = PlayAgain(*runner, test_case, run);
+          run.outcome.status.Update(RuleOutTheServer(*runner, run));
         }
         const bool complete = run.outcome.status.ok();
         report::Json object =
@@ -122,7 +121,6 @@ absl::StatusOr<Replayed> Replay(const std::string& path,
   }
   TENURE_RETURN_IF_ERROR(InFile(path, shown.outcome.status));
   if (real) {
-    TENURE_RETURN_IF_ERROR(RuleOutTheServer(*runner, shown));
     WarnOfSilentPrograms(path, shown);
   } else {
     // A model's log costs more than a second run does.

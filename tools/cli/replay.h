@@ -58,6 +58,12 @@ report::JunitCase AsJunitCase(const std::string& path,
 absl::Status WriteTimeline(const std::string& path,
                            const report::TimelinePage& page);
 
+// A fault can hide that a program fails for want of something in the server. If
+// anything was not served, this plays the seed with no faults, and returns the
+// error of that run.
+absl::Status RuleOutTheServer(const model::Runner& runner,
+                              const report::RunResult& run);
+
 }  // namespace tenure::cli
 
 #endif  // TENURE_TOOLS_CLI_REPLAY_H_
