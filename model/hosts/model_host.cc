@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "lib/os/check.h"
+#include "model/scenario/process_sink.h"
 
 namespace tenure::model {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 // Bounds the cost of a step. So many at once show the hazard well enough.
 constexpr size_t kMaxLeftovers = 16;
 
-class ModelHost final : public Host, public Sink {
+class ModelHost final : public Host, public ProcessSink {
  public:
   ModelHost(Process& process, GuardedResource& resource)
       : process_(process),
@@ -191,6 +192,11 @@ class ModelHost final : public Host, public Sink {
     SetTimers();
   }
 
+  void Abort() override {
+    aborted_ = true;
+    Finish();
+  }
+
   void Reach(Probe probe) override {
     ++context_.coverage[probe];
     if (context_.events.Wants(EventKind::kProbe)) {
@@ -227,7 +233,7 @@ class ModelHost final : public Host, public Sink {
   void EndElector() {
     if (elector_ == nullptr) return;
     elector_.reset();
-    finished_ = false;
+    finished_ = aborted_ = false;
     WakeAt(kNever);
     network_.EndSession(index_);
   }
@@ -235,7 +241,12 @@ class ModelHost final : public Host, public Sink {
   // What the program does once its elector has returned.
   void Conclude() {
     if (!process_.up()) return;
+    const bool aborted = aborted_;
     EndElector();
+    if (aborted) {
+      KillAllWork();
+      return process_.Exit();
+    }
     if (work_ && process_.stopping()) work_->Stop();
     // With no stop callback, the program does not know that it lost.
     if (work_ && !work_->told_to_stop()) return;
@@ -270,6 +281,7 @@ class ModelHost final : public Host, public Sink {
   std::unique_ptr<Elector> elector_;
   MonoTime wake_at_ = kNever;
   bool finished_ = false;
+  bool aborted_ = false;
 
   // Of the latest term, and that of earlier terms which is still winding down.
   std::optional<GuardedWork> work_;
