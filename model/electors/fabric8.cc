@@ -28,26 +28,33 @@ struct Switches {
   explicit Switches(LibraryVersion version)
       : always_calls_stop(version >= LibraryVersion{6, 9, 0}),
         live_at_expiry(version >= LibraryVersion{6, 13, 0}),
-        retries_timeouts(version < LibraryVersion{7, 0, 0}),
+        uses_okhttp(version < LibraryVersion{7, 0, 0}),
+        obeys_retry_after(version >= LibraryVersion{7, 0, 0}),
+        retries_closed_connection(version.major != 7),
         expires_by_record(version >= LibraryVersion{7, 5, 0}),
         release_omits_holder(version >= LibraryVersion{7, 5, 0}),
         starts_after_write(version >= LibraryVersion{7, 7, 0}) {}
 
   bool always_calls_stop;
   bool live_at_expiry;
-  // OkHttp reports one as an I/O error. Vert.x, the default from 7, does not.
-  bool retries_timeouts;
+  // Else Vert.x.
+  bool uses_okhttp;
+  bool obeys_retry_after;
+  // Vert.x 4 does not report one as an I/O error.
+  bool retries_closed_connection;
   bool expires_by_record;
   bool release_omits_holder;
   bool starts_after_write;
 };
 
-// One call at a time, retried for any verb. A try that times out gives up its
-// connection.
+// One call at a time, retried for any verb.
+//
+// After a timeout, Vert.x gives up the connection and the call. OkHttp tries
+// again on the same HTTP/2 connection, until a ping goes unanswered.
 class HttpClient {
  public:
-  HttpClient(Sink* sink, Duration timeout, bool retries_timeouts)
-      : sink_(sink), timeout_(timeout), retries_timeouts_(retries_timeouts) {
+  HttpClient(Sink* sink, Duration timeout, Switches switches)
+      : sink_(sink), timeout_(timeout), switches_(switches) {
     request_.connection = Successor(request_.connection);
   }
 
@@ -58,62 +65,118 @@ class HttpClient {
     request_.patched = patched;
     retries_ = 0;
     request_.reload_credentials = false;
-    Send(now);
+    Try(now);
   }
 
   // Returns whether `reply` is the result of the call.
   bool OnReply(MonoTime now, const Reply& reply) {
+    if (reply.id == ping_) {
+      ping_ = RequestId::kNone;
+      return false;
+    }
     awaiting_ = false;
     timer_ = kNever;
+    established_ = true;
     if (reply.status == http::kUnauthorized &&
         !std::exchange(request_.reload_credentials, true)) {
-      Send(now);
+      Try(now);
       return false;
     }
     if (reply.status == http::kTransportError) {
-      sink_->Close(request_.connection);
-      request_.connection = Successor(request_.connection);
+      Disconnect();
+      if (!switches_.retries_closed_connection) return true;
     } else if (reply.status != http::kTooManyRequests &&
                reply.status < http::kInternalError) {
       return true;
     }
-    if (retries_ == kMaxRetries) return true;
-    timer_ =
-        now + std::min(milliseconds(100 << retries_++), milliseconds(3200));
-    return false;
+    return !Retry(now, reply.retry_after);
   }
 
   // Returns whether the call has just failed with no reply.
   bool OnTimer(MonoTime now) {
+    if (now >= ping_at_) Ping(now);
     if (now < timer_) return false;
-    if (awaiting_) {
-      if (!retries_timeouts_) retries_ = kMaxRetries;
-      return OnReply(now, {});
+    if (!awaiting_) {
+      Try(now);
+      return false;
     }
-    Send(now);
-    return false;
+    // fabric8's own, later timeout is never retried. Only a pause reaches it.
+    const bool overdue = now >= timer_ + std::min(timeout_, kTimeoutGrace);
+    awaiting_ = false;
+    timer_ = kNever;
+    if (switches_.uses_okhttp && established_) {
+      sink_->Cancel(request_.id);
+    } else {
+      Disconnect();
+    }
+    return !switches_.uses_okhttp || overdue || !Retry(now, Duration(0));
   }
 
   bool busy() const { return awaiting_ || timer_ != kNever; }
-  MonoTime next_timer() const { return timer_; }
+  MonoTime next_timer() const { return std::min(timer_, ping_at_); }
 
  private:
   static constexpr int kMaxRetries = 10;
+  static constexpr Duration kTimeoutGrace = seconds(5);
+  static constexpr Duration kPingPeriod = seconds(30);
 
-  void Send(MonoTime now) {
+  void Try(MonoTime now) {
     awaiting_ = true;
     timer_ = timeout_ > Duration(0) ? now + timeout_ : kNever;
-    request_.id = Successor(request_.id);
+    Send(now);
+  }
+
+  void Send(MonoTime now) {
+    if (switches_.uses_okhttp && ping_at_ == kNever) {
+      ping_at_ = now + kPingPeriod;
+    }
+    request_.id = last_id_ = Successor(last_id_);
     sink_->Send(request_);
+  }
+
+  bool Retry(MonoTime now, Duration retry_after) {
+    if (retries_ == kMaxRetries) return false;
+    const Duration pause =
+        std::min(milliseconds(100 << retries_++), milliseconds(3200));
+    timer_ = now + (switches_.obeys_retry_after ? std::max(pause, retry_after)
+                                                : pause);
+    return true;
+  }
+
+  void Ping(MonoTime now) {
+    if (ping_ != RequestId::kNone) {
+      Disconnect();
+      // OkHttp repeats it within the same try.
+      if (awaiting_) Send(now);
+      return;
+    }
+    ping_at_ = now + kPingPeriod;
+    ping_ = last_id_ = Successor(last_id_);
+    sink_->Send(
+        {.id = ping_, .connection = request_.connection, .verb = Verb::kPing});
+  }
+
+  void Disconnect() {
+    sink_->Close(request_.connection);
+    request_.connection = Successor(request_.connection);
+    established_ = false;
+    ping_ = RequestId::kNone;
+    ping_at_ = kNever;
   }
 
   Sink* sink_;
   Duration timeout_;
-  bool retries_timeouts_;
+  Switches switches_;
   Request request_;
+  RequestId last_id_ = RequestId::kNone;
   MonoTime timer_ = kNever;
   int retries_ = 0;
   bool awaiting_ = false;
+  // Until something has come back on it, its handshake may have stalled.
+  bool established_ = false;
+  // The one that has had no answer.
+  RequestId ping_ = RequestId::kNone;
+  MonoTime ping_at_ = kNever;
 };
 
 class Fabric8 final : public Elector {
@@ -126,7 +189,7 @@ class Fabric8 final : public Elector {
         switches_(switches),
         jitter_(context.seed),
         http_(context.sink, settings.request_timeout.value_or(kDefaultTimeout),
-              switches.retries_timeouts) {}
+              switches) {}
 
   void Start(Now now) override {
     due_ = now.mono;
@@ -134,10 +197,10 @@ class Fabric8 final : public Elector {
   }
 
   void OnTimer(Now now) override {
-    if (!http_.busy()) {
-      Attempt(now);
-    } else if (http_.OnTimer(now.mono)) {
+    if (http_.OnTimer(now.mono)) {
       OnResult(now, {});
+    } else if (!http_.busy() && now.mono >= due_) {
+      Attempt(now);
     }
     Sleep();
   }
@@ -150,7 +213,12 @@ class Fabric8 final : public Elector {
   // Waits for the attempt in flight.
   void Shutdown(Now now) override {
     cancelled_ = true;
-    if (!http_.busy()) EndLoop(now);
+    if (releasing() || stuck_) {
+      // The loop has ended already, so there is nothing to wait for.
+      Return();
+    } else if (!http_.busy()) {
+      EndLoop(now);
+    }
     Sleep();
   }
 
@@ -158,12 +226,31 @@ class Fabric8 final : public Elector {
   enum class Call : uint8_t { kGet, kWrite, kReleaseGet, kReleasePatch };
 
   void Sleep() {
-    if (!done_) sink_->WakeAt(http_.busy() ? http_.next_timer() : due_);
+    if (done_) return;
+    sink_->WakeAt(std::min(http_.next_timer(), http_.busy() ? kNever : due_));
+  }
+
+  bool releasing() const {
+    return call_ == Call::kReleaseGet || call_ == Call::kReleasePatch;
+  }
+
+  // Reading such a record throws an exception that the elector does not catch.
+  static bool IsIncomplete(const Reply& reply) {
+    const LeaseSpec& spec = reply.lease.spec;
+    return reply.ok() &&
+           (spec.duration_seconds == 0 || spec.acquire_time == kNoWallTime ||
+            spec.renew_time == kNoWallTime);
+  }
+
+  // It counts in milliseconds, so a tie can go either way.
+  bool PastDeadline(Now now) {
+    if (now.wall != deadline_) return now.wall > deadline_;
+    return jitter_.Below(milliseconds(2)) < milliseconds(1);
   }
 
   void Attempt(Now now) {
     // The only place where the deadline is looked at.
-    if (renewing_ && now.wall > deadline_) {
+    if (renewing_ && PastDeadline(now)) {
       sink_->Log("renew deadline reached");
       return EndLoop(now);
     }
@@ -188,7 +275,6 @@ class Fabric8 final : public Elector {
 
   // By the local wall clock against the record's own renew time.
   bool IsExpired(Now now, const LeaseSpec& spec) const {
-    if (spec.renew_time == kNoWallTime) return true;
     const auto duration = switches_.expires_by_record
                               ? seconds(spec.duration_seconds)
                               : std::chrono::floor<std::chrono::microseconds>(
@@ -200,6 +286,10 @@ class Fabric8 final : public Elector {
   void OnRead(Now now, const Reply& reply) {
     const bool missing = reply.status == http::kNotFound;
     if (!reply.ok() && !missing) return NextAttempt(now, false);
+    if (IsIncomplete(reply)) {
+      sink_->Log("NullPointerException: the Lease lacks a field");
+      return EndLoop(now);
+    }
     const auto whole =
         std::chrono::floor<seconds>(settings_.lease_duration).count();
     Lease lease{
@@ -257,6 +347,10 @@ class Fabric8 final : public Elector {
   }
 
   void OnReleaseRead(Now now, const Reply& reply) {
+    if (IsIncomplete(reply)) {
+      sink_->Log("NullPointerException, and the stop callback is skipped");
+      return Return();
+    }
     if (!reply.ok() || reply.lease.spec.holder != me_) return Finish(false);
     call_ = Call::kReleasePatch;
     http_.Call(now.mono, Verb::kPatch,
@@ -279,6 +373,13 @@ class Fabric8 final : public Elector {
             "the release did not go through, and the stop callback is skipped");
       }
     }
+    if (renewing_ || cancelled_) return Return();
+    // An exception in the acquire loop never reaches the caller.
+    stuck_ = true;
+    due_ = kNever;
+  }
+
+  void Return() {
     done_ = true;
     sink_->Finish();
   }
@@ -297,6 +398,7 @@ class Fabric8 final : public Elector {
   WallTime deadline_;
   bool renewing_ = false;
   bool cancelled_ = false;
+  bool stuck_ = false;
   bool done_ = false;
 };
 

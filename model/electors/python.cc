@@ -1,5 +1,5 @@
-// A model of the elector in the official Python client. The real one locks a
-// ConfigMap; the rules for writing it are the same.
+// A model of the elector in the official Python client. Before version 37 the
+// real one locks a ConfigMap; the rules for writing it are the same.
 
 #include <chrono>
 #include <cstdint>
@@ -12,17 +12,24 @@
 #include "absl/strings/str_cat.h"
 #include "model/electors/registry.h"
 #include "model/electors/version.h"
+#include "model/scenario/process_sink.h"
 
 namespace tenure::model {
 namespace {
 
 // urllib3's default.
 constexpr int kMaxRetries = 3;
+constexpr char kVersions[] = "35 (the default), 36 or 37";
 
 class Python final : public Elector {
  public:
-  Python(const ElectorContext& context, const ElectorSettings& settings)
-      : sink_(context.sink), me_{context.identity}, settings_(settings) {}
+  Python(const ElectorContext& context, const ElectorSettings& settings,
+         int version)
+      : sink_(context.sink),
+        me_{context.identity},
+        settings_(settings),
+        work_is_daemon_(version >= 36),
+        has_lease_lock_(version >= 37) {}
 
   void Start(Now now) override { OnTimer(now); }
 
@@ -42,13 +49,13 @@ class Python final : public Elector {
 
   void OnReply(Now now, const Reply& reply) override {
     if (Retry(now, reply)) return;
-    if (reply.status == http::kTransportError) {
-      sink_->Log(
-          "an exception ends the elector, and the stop callback is skipped");
-      return sink_->Finish();
-    }
+    if (reply.status == http::kTransportError) return Throw();
     if (request_.verb == Verb::kGet && reply.status == http::kNotFound) {
       return Write(Verb::kCreate, {});
+    }
+    if (reply.ok() && request_.verb == Verb::kGet &&
+        IsIncomplete(reply.lease.spec)) {
+      return Write(Verb::kUpdate, reply.lease);
     }
     if (reply.ok() && reply.lease.spec != observed_) {
       observed_ = reply.lease.spec;
@@ -79,6 +86,23 @@ class Python final : public Elector {
     return std::chrono::floor<std::chrono::microseconds>(duration);
   }
 
+  // Such a record is taken at once.
+  static bool IsIncomplete(const LeaseSpec& spec) {
+    return spec.holder.empty() || spec.duration_seconds == 0 ||
+           spec.acquire_time == kNoWallTime || spec.renew_time == kNoWallTime;
+  }
+
+  void Throw() {
+    if (leading_ && !work_is_daemon_) {
+      sink_->Log(
+          "an exception ends the elector, and the stop callback is skipped");
+      return sink_->Finish();
+    }
+    sink_->Log("an exception ends the program");
+    if (leading_) sink_->StopWork(StopReason::kDeadline);
+    dynamic_cast<ProcessSink&>(*sink_).Abort();
+  }
+
   void Write(Verb verb, Lease lease) {
     lease.spec = {.renew_time = attempt_began_,
                   .acquire_time = lease.spec.holder == me_
@@ -86,7 +110,8 @@ class Python final : public Elector {
                                       : attempt_began_,
                   .holder = me_,
                   .duration_seconds = static_cast<int32_t>(
-                      settings_.lease_duration / std::chrono::seconds(1))};
+                      settings_.lease_duration / std::chrono::seconds(1)),
+                  .transitions = has_lease_lock_ ? lease.spec.transitions : 0};
     Send(verb, lease);
   }
 
@@ -122,6 +147,8 @@ class Python final : public Elector {
   Sink* const sink_;
   const Holder me_;
   const ElectorSettings settings_;
+  const bool work_is_daemon_;
+  const bool has_lease_lock_;
   Request request_;
   int retries_ = 0;
   bool sleeping_in_call_ = false;
@@ -132,8 +159,15 @@ class Python final : public Elector {
   WallTime observed_at_;
 };
 
-absl::StatusOr<ElectorFactory> Prepare(const std::string& /*version*/,
+absl::StatusOr<ElectorFactory> Prepare(const std::string& version,
                                        const ElectorSettings& settings) {
+  if (!version.empty() && version != "35" && version != "36" &&
+      version != "37") {
+    return absl::InvalidArgumentError(
+        absl::StrCat("there is no model of the Python client \"", version,
+                     "\": write python@", kVersions));
+  }
+  const int major = version.empty() ? 35 : std::stoi(version);
   if (settings.lease_duration <= settings.renew_deadline ||
       settings.renew_deadline <= settings.retry_period * 6 / 5 ||
       settings.retry_period < std::chrono::seconds(1)) {
@@ -142,8 +176,8 @@ absl::StatusOr<ElectorFactory> Prepare(const std::string& /*version*/,
                      ": it needs lease_duration > renew_deadline > 1.2 x "
                      "retry_period, and each at least 1s"));
   }
-  return ElectorFactory([settings](const ElectorContext& context) {
-    return std::make_unique<Python>(context, settings);
+  return ElectorFactory([settings, major](const ElectorContext& context) {
+    return std::make_unique<Python>(context, settings, major);
   });
 }
 
@@ -157,6 +191,7 @@ void Resolve(const std::string& /*version*/, ElectorSettings& settings) {
 ElectorKind PythonKind() {
   return {
       .name = "python",
+      .versions = kVersions,
       .summary = "Python: the official client; no release, no request timeout",
       .prepare = Prepare,
       .resolve = Resolve,

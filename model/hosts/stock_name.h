@@ -12,8 +12,7 @@ namespace tenure::model {
 // "client-go-0.28". Empty if the elector is not one of those libraries.
 inline std::string StockProgramName(const Candidate& candidate) {
   const std::string& elector = candidate.elector;
-  // The model of Python has no versions, and stands for this one.
-  if (elector == "python") return "python-37";
+  if (elector == "python") return "python-35";
   for (const char* library :
        {"client-go@", "controller-runtime@", "fabric8@", "python@"}) {
     if (elector.starts_with(library)) {

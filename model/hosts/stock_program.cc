@@ -88,6 +88,9 @@ absl::StatusOr<Program> LibraryProgram(const Candidate& candidate,
   const bool own_lock = is_manager && candidate.identity == Identity::kNone &&
                         !settings.request_timeout;
   Duration timeout = settings.request_timeout.value_or(Duration(0));
+  if (name.starts_with("fabric8-") && !settings.request_timeout) {
+    timeout = std::chrono::seconds(10);  // Its own default.
+  }
   if (is_manager && !own_lock && !settings.request_timeout) {
     timeout = std::max<Duration>(std::chrono::seconds(1),
                                  settings.renew_deadline / 2);
