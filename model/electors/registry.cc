@@ -1,12 +1,16 @@
 #include "model/electors/registry.h"
 
+#include <algorithm>
 #include <cstddef>
+#include <limits>
+#include <optional>
 #include <utility>
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "lib/os/status_macros.h"
+#include "model/electors/version.h"
 #include "model/scenario/scenario.h"
 #include "sim/spelling.h"
 
@@ -35,6 +39,52 @@ std::vector<ElectorKind>& MutableKinds() {
   return *kinds;
 }
 
+// Versions whose model has the same switches as one that docs/fidelity.md
+// compares with its library. A `last` with no patch number takes in them all.
+struct Checked {
+  std::string name;
+  std::string first;
+  std::string last;
+};
+
+std::vector<Checked>& CheckedModels() {
+  static auto* const checked = [] {
+    auto* const all =
+        new std::vector<Checked>{{"client-go", "0.17", "0.17.13"},
+                                 {"client-go", "0.19.5", "0.19"},
+                                 {"controller-runtime", "0.25", "0.25"},
+                                 {"fabric8", "6.7.2", "6.8"},
+                                 {"fabric8", "7.0", "7.4"},
+                                 {"fabric8", "8.0", "8.0"},
+                                 {"python", "35", "35"},
+                                 {"python", "37", "37"}};
+    // Kubernetes 1.N is built on client-go 0.N.
+    for (const auto& [first, last] :
+         {std::pair("20", "25"), {"27", "29"}, {"31", "31"}, {"34", "37"}}) {
+      for (const auto& [name, major] : {std::pair("client-go", "0."),
+                                        {"kube-scheduler", "1."},
+                                        {"kube-controller-manager", "1."}}) {
+        all->push_back(
+            {name, absl::StrCat(major, first), absl::StrCat(major, last)});
+      }
+    }
+    all->push_back({"client-go", "0.38", "0.38"});
+    return all;
+  }();
+  return *checked;
+}
+
+bool Covers(const Checked& checked, const std::string& version) {
+  const std::optional<LibraryVersion> parsed = ParseLibraryVersion(version);
+  // Python's versions are one number, and none means 35.
+  if (!parsed) return checked.first == (version.empty() ? "35" : version);
+  LibraryVersion last = *ParseLibraryVersion(checked.last);
+  if (std::ranges::count(checked.last, '.') == 1) {
+    last.patch = std::numeric_limits<int>::max();
+  }
+  return *parsed >= *ParseLibraryVersion(checked.first) && *parsed <= last;
+}
+
 std::string VersionOf(const std::string& elector) {
   const size_t at = elector.find('@');
   return at == std::string::npos ? "" : elector.substr(at + 1);
@@ -47,6 +97,8 @@ const std::vector<ElectorKind>& ElectorKinds() { return MutableKinds(); }
 bool RegisterElector(ElectorKind kind) {
   std::erase_if(MutableKinds(),
                 [&](const ElectorKind& old) { return old.name == kind.name; });
+  std::erase_if(CheckedModels(),
+                [&](const Checked& old) { return old.name == kind.name; });
   MutableKinds().push_back(std::move(kind));
   return true;
 }
@@ -81,6 +133,23 @@ absl::StatusOr<ElectorFactory> PrepareElector(const std::string& elector,
         kind->name, " cannot pause: on_loss: PAUSE is for client-go@0.38"));
   }
   return kind->prepare(VersionOf(elector), settings);
+}
+
+std::string CheckedVersions(const std::string& name) {
+  std::vector<std::string> ranges;
+  for (const auto& [model, first, last] : CheckedModels()) {
+    if (model != name) continue;
+    ranges.push_back(first == last ? first : absl::StrCat(first, " to ", last));
+  }
+  return absl::StrJoin(ranges, ", ");
+}
+
+bool IsUncheckedModel(const std::string& elector) {
+  const std::string name = elector.substr(0, elector.find('@'));
+  return name != "tenure" &&
+         std::ranges::none_of(CheckedModels(), [&](const Checked& checked) {
+           return checked.name == name && Covers(checked, VersionOf(elector));
+         });
 }
 
 absl::Status PrepareCandidate(Candidate& candidate) {

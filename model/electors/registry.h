@@ -74,6 +74,14 @@ absl::StatusOr<const ElectorKind*> FindElector(const std::string& elector);
 absl::StatusOr<ElectorFactory> PrepareElector(const std::string& elector,
                                               const ElectorSettings& settings);
 
+// The versions of `name` whose model is held to the real library, in words.
+// Empty if there are none.
+std::string CheckedVersions(const std::string& name);
+
+// Whether `elector` is a model that nothing holds to its library. Tenure's own
+// elector is no model, but the real code.
+bool IsUncheckedModel(const std::string& elector);
+
 struct Candidate;
 
 // Fills in the derived fields of a candidate from the others.

@@ -1,9 +1,11 @@
 #include "tools/cli/verdict_table.h"
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "tools/report/figures.h"
 #include "tools/report/policy.h"
 #include "tools/report/programs.h"
+#include "tools/report/unchecked.h"
 #include "tools/report/words.h"
 
 namespace tenure::cli {
@@ -42,6 +44,9 @@ void VerdictTable::Add(const std::string& path, const Replayed& replayed,
   if (!run.test_case->changed.empty()) {
     note(report::ChangedText(*run.test_case));
   }
+  const std::string unchecked =
+      report::Wrap(report::UncheckedText(scenario.candidates, run.real()), "");
+  if (!absl::StrContains(notes_, unchecked)) notes_ += unchecked;
   if (!run.deterministic()) note(report::DeterminismText(run));
   if (ranges.runs_with_work_cut_short > 0) {
     note(absl::StrCat("Under ", report::CaseName(run),

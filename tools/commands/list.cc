@@ -13,6 +13,7 @@
 #include "tools/commands/commands.h"
 #include "tools/report/figures.h"
 #include "tools/report/policy.h"
+#include "tools/report/unchecked.h"
 #include "tools/report/words.h"
 
 namespace tenure::cli {
@@ -40,11 +41,17 @@ absl::StatusOr<std::vector<model::ScenarioFile>> LoadBundled() {
 
 absl::StatusOr<std::string> Electors() {
   Rows rows = {{"ELECTOR", "VERSIONS", ""}};
+  Rows checked = {{"MODEL", "HELD TO THE REAL LIBRARY"}};
   for (const model::ElectorKind& kind : model::ElectorKinds()) {
+    if (kind.name != "tenure") {
+      const std::string versions = model::CheckedVersions(kind.name);
+      checked.push_back({kind.name, versions.empty() ? "unchecked" : versions});
+    }
     rows.push_back({kind.name + (kind.versions.empty() ? "" : "@VERSION"),
                     kind.versions, kind.summary});
   }
-  return report::Table(rows);
+  return report::Table(rows) + "\n" + report::Table(checked) +
+         "Any other version is an unchecked model, and its verdicts say so.\n";
 }
 
 absl::StatusOr<std::string> Faults() {
@@ -90,7 +97,10 @@ std::string Cell(const model::TestCase& test_case) {
                     absl::StrJoin(test_case.changed, ", "));
   }
   text += ")";
-  const std::string name = report::CaseName(run);
+  std::string name = report::CaseName(run);
+  if (!report::UncheckedModels(test_case.scenario.candidates).empty()) {
+    absl::StrAppend(&name, " (", report::kUncheckedMark, ")");
+  }
   return name == "tenure" ? text : absl::StrCat(name, ": ", text);
 }
 

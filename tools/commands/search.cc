@@ -27,6 +27,7 @@
 #include "tools/report/findings.h"
 #include "tools/report/policy.h"
 #include "tools/report/programs.h"
+#include "tools/report/unchecked.h"
 #include "tools/report/words.h"
 
 DECLARE_string(hunt);
@@ -241,7 +242,9 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
   report::AddPolicy(chosen, json, FLAGS_programs);
   std::string text = absl::StrCat(
       Summary(options, result), "The fleet: ", FleetText(fleet, options), ".\n",
-      report::Wrap(report::ChangedText(chosen), ""));
+      report::Wrap(report::ChangedText(chosen), ""),
+      report::Wrap(report::UncheckedText(fleet.candidates, FLAGS_programs),
+                   ""));
   if (FLAGS_programs) json["programs"] = report::ProgramNames(fleet);
   if (guidance) {
     text += report::GuidanceText(*guidance);

@@ -23,6 +23,7 @@
 #include "tools/report/policy.h"
 #include "tools/report/programs.h"
 #include "tools/report/timeline.h"
+#include "tools/report/unchecked.h"
 #include "tools/report/words.h"
 
 DEFINE_uint64(search_runs, 0,
@@ -63,6 +64,9 @@ class Suite {
                                           {seed, runs, jobs_}, !page_.full()));
       page_.Add(replayed.run);
       cases_.push_back(AsJunitCase(file.path, replayed));
+      cases_.back().output += report::Wrap(
+          report::UncheckedText(test_case.scenario.candidates, FLAGS_programs),
+          "  ");
     }
     return absl::OkStatus();
   }
@@ -84,9 +88,12 @@ class Suite {
     JunitCase& test = cases_.emplace_back(JunitCase{
         .suite = fleet.name,
         .name = "search of " + report::FleetTitle(fleet, FLAGS_programs),
-        .output = report::PassedOverText(result) +
-                  (guidance ? report::GuidanceText(*guidance) : "") +
-                  report::Wrap(report::ChangedText(chosen), "  "),
+        .output =
+            report::PassedOverText(result) +
+            (guidance ? report::GuidanceText(*guidance) : "") +
+            report::Wrap(report::ChangedText(chosen), "  ") +
+            report::Wrap(
+                report::UncheckedText(fleet.candidates, FLAGS_programs), "  "),
         .seconds = stopwatch.seconds()});
     if (const absl::Status status =
             CheckResult(file.path, fleet, result, /*max_cut_short=*/0);

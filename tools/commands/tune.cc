@@ -22,6 +22,7 @@
 #include "tools/commands/commands.h"
 #include "tools/report/advice.h"
 #include "tools/report/json.h"
+#include "tools/report/unchecked.h"
 #include "tools/report/words.h"
 
 DEFINE_string(
@@ -157,11 +158,13 @@ absl::StatusOr<int> Judge(const model::Deployment& deployment,
   if (FLAGS_json) {
     Json json = report::AssessmentJson(deployment, found, ok);
     json["overlap_scenario"] = file.empty() ? Json() : Json(file);
+    json["unchecked_models"] = report::UncheckedModels({candidate});
     json["cures"] = report::CuresJson(candidate, cures);
     std::cout << report::Dump(json) << "\n";
   } else {
     std::cout << candidate.elector << " at " << TimingsText(candidate.settings)
               << ":\n"
+              << report::Wrap(report::UncheckedText({candidate}), "")
               << report::AssessmentText(deployment, found) << misses
               << (found.safe() ? "" : report::CuresText(candidate, cures));
     if (!file.empty()) {
@@ -244,6 +247,8 @@ absl::StatusOr<int> Advise(model::Deployment deployment,
         report::AssumptionsText(deployment, /*has_timings=*/false),
         report::Wrap(why, ""), report::Wrap(cheaper, ""));
   }
+  text = report::Wrap(report::UncheckedText({candidate}), "") + text;
+  json["unchecked_models"] = report::UncheckedModels({candidate});
   json["cheaper"] = cheaper.empty() ? Json() : Json(cheaper);
   std::cout << (FLAGS_json ? report::Dump(json) + "\n" : text);
   return ok ? kExitOk : kExitCheckFailed;

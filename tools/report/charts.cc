@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "tools/report/policy.h"
+#include "tools/report/unchecked.h"
 #include "tools/report/words.h"
 #include "tools/report/xml.h"
 
@@ -137,6 +138,11 @@ std::string SvgHistogram(const std::string& heading,
     };
     AddElement(svg, "text",
                {{"x", 16}, {"y", base - 54}, {"font-weight", "bold"}}, title);
+    if (!UncheckedModels(columns[lane].test_case.scenario.candidates,
+                         columns[lane].programs)
+             .empty()) {
+      add_note(68, kUncheckedMark);
+    }
     const Policy policy =
         PolicyOf(columns[lane].test_case.scenario, columns[lane].programs);
     const pugi::xml_node settings = add_note(

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -12,6 +13,7 @@
 #include "tools/report/figures.h"
 #include "tools/report/policy.h"
 #include "tools/report/programs.h"
+#include "tools/report/unchecked.h"
 #include "tools/report/words.h"
 
 namespace tenure::report {
@@ -94,7 +96,7 @@ std::string CsvHeader() {
   }
   return csv +
          ",availability_mean,runs_as_expected,expect,release,on_loss,"
-         "request_timeout,timings,changed\n";
+         "request_timeout,timings,changed,unchecked_models\n";
 }
 
 std::string AsCsv(const Column& column) {
@@ -115,10 +117,14 @@ std::string AsCsv(const Column& column) {
   }
   const Policy policy = PolicyOf(column.test_case.scenario, column.programs);
   absl::StrAppendFormat(
-      &csv, ",%.6f,%d,%s,%s,%s,%s,%s,%s\n", report.mean_availability,
+      &csv, ",%.6f,%d,%s,%s,%s,%s,%s,%s,%s\n", report.mean_availability,
       report.ranges.runs_as_expected, CsvText(column.test_case.name),
       policy.release, policy.on_loss, policy.request_timeout, policy.timings,
-      CsvText(absl::StrJoin(column.test_case.changed, "; ")));
+      CsvText(absl::StrJoin(column.test_case.changed, "; ")),
+      CsvText(
+          absl::StrJoin(UncheckedModels(column.test_case.scenario.candidates,
+                                        column.programs),
+                        "; ")));
   return csv;
 }
 
@@ -134,6 +140,10 @@ std::string AsTable(const std::vector<Column>& columns) {
     rows[3].push_back(policy.request_timeout);
     rows[4].push_back(policy.timings);
     notes += Wrap(ChangedText(column.test_case), "");
+    const std::string unchecked = Wrap(
+        UncheckedText(column.test_case.scenario.candidates, column.programs),
+        "");
+    if (!absl::StrContains(notes, unchecked)) notes += unchecked;
     if (const uint64_t runs = column.report.ranges.runs_with_work_cut_short) {
       notes +=
           Wrap(absl::StrCat(

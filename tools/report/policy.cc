@@ -4,6 +4,7 @@
 #include "absl/strings/str_join.h"
 #include "model/electors/version.h"
 #include "nlohmann/json.hpp"
+#include "tools/report/unchecked.h"
 
 namespace tenure::report {
 namespace {
@@ -66,7 +67,9 @@ void AddPolicy(const model::TestCase& test_case, Json& json, bool programs) {
                {"policy", Json{{"release", policy.release},
                                {"on_loss", policy.on_loss},
                                {"request_timeout", policy.request_timeout},
-                               {"timings", policy.timings}}}});
+                               {"timings", policy.timings}}},
+               {"unchecked_models",
+                UncheckedModels(test_case.scenario.candidates, programs)}});
 }
 
 }  // namespace tenure::report

@@ -29,7 +29,7 @@ std::string PolicyText(const model::Scenario& scenario);
 // A sentence, or "" if replacing the elector changed nothing.
 std::string ChangedText(const model::TestCase& test_case);
 
-// Sets `changed` and `policy`.
+// Sets `changed`, `policy` and `unchecked_models`.
 void AddPolicy(const model::TestCase& test_case, Json& json,
                bool programs = false);
 

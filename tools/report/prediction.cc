@@ -8,6 +8,7 @@
 #include "lib/os/status_macros.h"
 #include "nlohmann/json.hpp"
 #include "tools/report/figures.h"
+#include "tools/report/unchecked.h"
 #include "tools/report/words.h"
 
 namespace tenure::report {
@@ -38,6 +39,7 @@ Json SpreadJson(const model::MinMax<T>& range) {
 absl::StatusOr<Prediction> Predict(const model::TestCase& test_case,
                                    uint64_t first_seed, uint64_t runs) {
   Prediction prediction{.elector = FleetName(test_case.scenario)};
+  prediction.unchecked = UncheckedModels(test_case.scenario.candidates);
   std::vector<Duration> overlaps;
   std::vector<Duration> gaps;
   std::vector<Duration> unserved;
@@ -61,7 +63,8 @@ std::string SideBySide(const RunResult& live, const Prediction& model) {
   const model::SeedRanges& ranges = model.ranges;
   std::vector<std::vector<std::string>> rows = {
       {"", "REAL PROGRAMS",
-       absl::StrCat("MODEL (", model.elector, ", ", ranges.runs, " seeds)")}};
+       absl::StrCat("MODEL (", model.elector, ", ", ranges.runs, " seeds",
+                    model.unchecked.empty() ? ")" : ", unchecked)")}};
   const auto add_share = [&](const char* name, bool real, uint64_t runs) {
     rows.push_back({name, real ? "yes" : "no",
                     absl::StrCat("in ", runs, " of ", ranges.runs)});
@@ -101,6 +104,7 @@ Json PredictionJson(const Prediction& prediction) {
     }
   }
   return Json{{"elector", prediction.elector},
+              {"unchecked_models", prediction.unchecked},
               {"runs", ranges.runs},
               {"runs_ok", ranges.runs_as_expected},
               {"runs_with", runs_with},

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "model/explore/seed_ranges.h"
@@ -17,6 +18,7 @@ namespace tenure::report {
 // A real program's jitter has no seed, so one seed would predict little.
 struct Prediction {
   std::string elector;
+  std::vector<std::string> unchecked;
   model::SeedRanges ranges;
   sim::Distribution max_overlap;
   sim::Distribution max_leaderless;

@@ -57,6 +57,7 @@ Json RunJson(const RunResult& run) {
   const bool programs = run.hosting == model::Hosting::kPrograms;
   AddPolicy(*run.test_case, json, programs);
   if (run.real()) json["not_served"] = run.outcome.not_served;
+  if (run.live()) json["unchecked_models"] = Json::array();
   if (programs) {
     json.update(
         {{"programs", ProgramNames(scenario)},

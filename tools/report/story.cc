@@ -14,6 +14,7 @@
 #include "tools/report/figures.h"
 #include "tools/report/policy.h"
 #include "tools/report/programs.h"
+#include "tools/report/unchecked.h"
 #include "tools/report/words.h"
 
 namespace tenure::report {
@@ -368,7 +369,8 @@ std::string Story(const RunResult& run, bool verbose) {
   std::string text = absl::StrCat(
       "== ", CaseName(run), run.live() ? "" : absl::StrCat(", seed ", run.seed),
       "\n", run.real() ? "" : Wrap(PolicyText(run.scenario()), "   "),
-      Wrap(ChangedText(*run.test_case), "   "));
+      Wrap(ChangedText(*run.test_case), "   "),
+      Wrap(UncheckedText(run.scenario().candidates, run.real()), "   "));
   for (const StoryLine& line : lines) {
     absl::StrAppendFormat(
         &text, "%9.3fs  %-*s  %s\n%s", sim::Seconds(line.at), width,

@@ -15,6 +15,7 @@
 #include "tools/report/policy.h"
 #include "tools/report/programs.h"
 #include "tools/report/timeline_page.h"
+#include "tools/report/unchecked.h"
 #include "tools/report/words.h"
 #include "tools/report/xml.h"
 
@@ -241,6 +242,10 @@ Json RunJson(const RunResult& run) {
   Json notes = Json::array();
   notes.push_back(absl::StrCat("Figures: ", FiguresSummary(figures), "."));
   if (!run.real()) notes.push_back("Settings: " + PolicyText(scenario) + ".");
+  if (const std::string text = UncheckedText(scenario.candidates, run.real());
+      !text.empty()) {
+    notes.push_back(text);
+  }
   if (!run.test_case->changed.empty()) {
     notes.push_back(ChangedText(*run.test_case));
   }

@@ -1,0 +1,32 @@
+#include "tools/report/unchecked.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "model/electors/registry.h"
+
+namespace tenure::report {
+
+std::vector<std::string> UncheckedModels(
+    const std::vector<model::Candidate>& candidates, bool programs) {
+  std::vector<std::string> models;
+  if (programs) return models;
+  for (const model::Candidate& candidate : candidates) {
+    if (model::IsUncheckedModel(candidate.elector) &&
+        std::ranges::count(models, candidate.elector) == 0) {
+      models.push_back(candidate.elector);
+    }
+  }
+  return models;
+}
+
+std::string UncheckedText(const std::vector<model::Candidate>& candidates,
+                          bool programs) {
+  const std::vector<std::string> models = UncheckedModels(candidates, programs);
+  if (models.empty()) return "";
+  return absl::StrCat("Unchecked model: no test compares ",
+                      absl::StrJoin(models, " or "), " with the real library.");
+}
+
+}  // namespace tenure::report
