@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# build.sh ENVIRONMENT OUTPUT VERSION TENURE TRAINING POM SOURCE...: builds one Java program.
+set -euo pipefail
+
+# shellcheck source=/dev/null
+source "$1"
+# shellcheck source=tests/libraries/install.sh
+source tests/libraries/install.sh
+output=$2 version=$3 tenure=$4 training=$5 pom=$6
+sources=("${@:7}")
+
+# A run is short, and each of its processes is a new JVM, so start-up is nearly all of its cost.
+java=("$(realpath "$(command -v java)")" -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xms64m -Xmx256m
+  -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:-PrintWarnings
+  -Djavax.net.ssl.trustStore=NONE)
+
+fill() {
+  mvn --quiet --batch-mode --file "$pom" -Dlibrary.version="$version" -DincludeScope=runtime \
+    -DoutputDirectory="$folder/jars" \
+    org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies
+  javac -Xlint:all,-path -Werror -proc:none -cp "$folder/jars/*" -d "$folder/classes" "${sources[@]}"
+  jar --create --file "$folder/jars/main.jar" -C "$folder/classes" .
+  # One election shows which classes are worth loading ahead of time.
+  write_launcher "$folder/trainee" "${java[@]}" -XX:DumpLoadedClassList="$folder/classes.txt" \
+    -cp "$folder/jars/*" Main
+  if ! { PATH=$folder:$PATH "$tenure" run "$training" --programs &&
+    "${java[@]}" -Xshare:dump -XX:SharedClassListFile="$folder/classes.txt" \
+      -XX:SharedArchiveFile="$folder/classes.jsa" -cp "$folder/jars/*"; } >"$folder/log" 2>&1; then
+    cat "$folder/log" >&2
+    return 1
+  fi
+}
+
+cached_folder "$(basename "$output")" "$training" "$pom" "${sources[@]}" \
+  <(echo "$version" && java -version 2>&1)
+write_launcher "$output" "${java[@]}" -XX:SharedArchiveFile="$folder/classes.jsa" \
+  -cp "$folder/jars/*" Main
