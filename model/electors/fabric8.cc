@@ -29,7 +29,6 @@ struct Switches {
       : always_calls_stop(version >= LibraryVersion{6, 9, 0}),
         live_at_expiry(version >= LibraryVersion{6, 13, 0}),
         uses_okhttp(version < LibraryVersion{7, 0, 0}),
-        obeys_retry_after(version >= LibraryVersion{7, 0, 0}),
         retries_closed_connection(version.major != 7),
         expires_by_record(version >= LibraryVersion{7, 5, 0}),
         release_omits_holder(version >= LibraryVersion{7, 5, 0}),
@@ -39,7 +38,6 @@ struct Switches {
   bool live_at_expiry;
   // Else Vert.x.
   bool uses_okhttp;
-  bool obeys_retry_after;
   // Vert.x 4 does not report one as an I/O error.
   bool retries_closed_connection;
   bool expires_by_record;
@@ -47,14 +45,18 @@ struct Switches {
   bool starts_after_write;
 };
 
+bool TossCoin(Jitter& jitter) {
+  return jitter.Below(milliseconds(2)) < milliseconds(1);
+}
+
 // One call at a time, retried for any verb.
 //
 // After a timeout, Vert.x gives up the connection and the call. OkHttp tries
 // again on the same HTTP/2 connection, until a ping goes unanswered.
 class HttpClient {
  public:
-  HttpClient(Sink* sink, Duration timeout, Switches switches)
-      : sink_(sink), timeout_(timeout), switches_(switches) {
+  HttpClient(Sink* sink, Jitter* jitter, Duration timeout, Switches switches)
+      : sink_(sink), jitter_(jitter), timeout_(timeout), switches_(switches) {
     request_.connection = Successor(request_.connection);
   }
 
@@ -89,7 +91,7 @@ class HttpClient {
                reply.status < http::kInternalError) {
       return true;
     }
-    return !Retry(now, reply.retry_after);
+    return !Retry(now);
   }
 
   // Returns whether the call has just failed with no reply.
@@ -100,8 +102,11 @@ class HttpClient {
       Try(now);
       return false;
     }
-    // fabric8's own, later timeout is never retried. Only a pause reaches it.
-    const bool overdue = now >= timer_ + std::min(timeout_, kTimeoutGrace);
+    // fabric8's own, later timeout is never retried. After a pause the two
+    // race.
+    const bool overdue = switches_.uses_okhttp &&
+                         now >= timer_ + std::min(timeout_, kTimeoutGrace) &&
+                         TossCoin(*jitter_);
     awaiting_ = false;
     timer_ = kNever;
     if (switches_.uses_okhttp && established_) {
@@ -109,7 +114,7 @@ class HttpClient {
     } else {
       Disconnect();
     }
-    return !switches_.uses_okhttp || overdue || !Retry(now, Duration(0));
+    return !switches_.uses_okhttp || overdue || !Retry(now);
   }
 
   bool busy() const { return awaiting_ || timer_ != kNever; }
@@ -134,12 +139,11 @@ class HttpClient {
     sink_->Send(request_);
   }
 
-  bool Retry(MonoTime now, Duration retry_after) {
+  // Retry-After is parsed, but does not lengthen the pause.
+  bool Retry(MonoTime now) {
     if (retries_ == kMaxRetries) return false;
-    const Duration pause =
-        std::min(milliseconds(100 << retries_++), milliseconds(3200));
-    timer_ = now + (switches_.obeys_retry_after ? std::max(pause, retry_after)
-                                                : pause);
+    timer_ =
+        now + std::min(milliseconds(100 << retries_++), milliseconds(3200));
     return true;
   }
 
@@ -165,6 +169,7 @@ class HttpClient {
   }
 
   Sink* sink_;
+  Jitter* jitter_;
   Duration timeout_;
   Switches switches_;
   Request request_;
@@ -188,8 +193,8 @@ class Fabric8 final : public Elector {
         settings_(settings),
         switches_(switches),
         jitter_(context.seed),
-        http_(context.sink, settings.request_timeout.value_or(kDefaultTimeout),
-              switches) {}
+        http_(context.sink, &jitter_,
+              settings.request_timeout.value_or(kDefaultTimeout), switches) {}
 
   void Start(Now now) override {
     due_ = now.mono;
@@ -245,7 +250,7 @@ class Fabric8 final : public Elector {
   // It counts in milliseconds, so a tie can go either way.
   bool PastDeadline(Now now) {
     if (now.wall != deadline_) return now.wall > deadline_;
-    return jitter_.Below(milliseconds(2)) < milliseconds(1);
+    return TossCoin(jitter_);
   }
 
   void Attempt(Now now) {
