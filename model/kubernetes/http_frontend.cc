@@ -212,7 +212,7 @@ void HttpFrontend::Deliver(const Message& message) {
     // A restored store may have nothing new for it.
     Codec(address).Append(
         address.stream,
-        watch.events.OnLock(message.delivery,
+        watch.events.OnLock(message.delivery, lease.version,
                             gateway_.api.ToObject(exchange.call, lease)),
         false);
   }

@@ -139,9 +139,11 @@ Refusal LeaseApi::DecodeObject(const HttpRequest& request, Call& call) {
   }
   call.request = {.verb = creates ? Verb::kCreate : Verb::kUpdate,
                   .lease = *lease};
-  // Unlike a Lease, these may be replaced with no resourceVersion.
-  if (!creates && lease->version == Version::kNone &&
-      CanHoldLeaderRecord(*lock.resource)) {
+  // Unlike a Lease, these may be replaced with no resourceVersion, and an
+  // update does not create a ConfigMap. The store treats a patch so.
+  if (!creates && CanHoldLeaderRecord(*lock.resource) &&
+      (lease->version == Version::kNone ||
+       (lock.resource->Is("configmaps") && lease->uid == Uid::kNone))) {
     call.request.verb = Verb::kPatch;
     call.request.patched = kPatchSpec | kPatchForeign;
   }

@@ -1,5 +1,7 @@
 #include "model/kubernetes/watch.h"
 
+#include <memory>
+
 #include "lib/kube/json.h"
 
 namespace tenure::model {
@@ -57,15 +59,18 @@ std::string Watch::Show(const ObjectStore::Change& change) const {
   return ShowEvent(target_, type, object);
 }
 
-std::string Watch::OnLock(Delivery delivery, const Json& lock) {
+std::string Watch::OnLock(Delivery delivery, Version version,
+                          const Json& lock) {
   awaits_lock_ = false;
-  const bool selected = target_.Holds(lock);
-  const bool matches = selected && delivery != Delivery::kDeleted;
-  const char* type = EventType(
-      delivery != Delivery::kAdded && lock_matched_.value_or(selected),
-      matches);
-  lock_matched_ = matches;
-  return type == nullptr ? "" : ShowEvent(target_, type, lock);
+  const Object before =
+      std::exchange(lock_, std::make_shared<const Json>(lock));
+  // A watch that resumes has not seen the lock's earlier state.
+  return Show({.resource = target_.id.resource,
+               .version = version,
+               .before = delivery == Delivery::kAdded
+                             ? nullptr
+                             : (before ? before : lock_),
+               .after = delivery == Delivery::kDeleted ? nullptr : lock_});
 }
 
 }  // namespace tenure::model

@@ -24,7 +24,8 @@ class Watch {
   void AwaitLock() { awaits_lock_ = true; }
   // The first events, and from then on what has changed in the store.
   std::string TakeEvents();
-  std::string OnLock(Delivery delivery, const nlohmann::json& lock);
+  std::string OnLock(Delivery delivery, Version version,
+                     const nlohmann::json& lock);
 
   // Its last line was an error.
   bool failed() const { return failed_; }
@@ -41,8 +42,8 @@ class Watch {
   std::optional<uint64_t> next_change_;
   bool awaits_lock_ = false;
   bool owes_bookmark_ = target_.watch_list;
-  // Whether the lock matched the selector at its last event.
-  std::optional<bool> lock_matched_;
+  // As of its last event.
+  Object lock_;
   bool failed_ = false;
 };
 

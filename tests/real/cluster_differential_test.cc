@@ -9,6 +9,7 @@
 #include <map>
 #include <memory>
 #include <random>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -39,6 +40,7 @@ struct Ask {
   std::string body;
   std::string content_type = kJson;
   std::string accept = kJson;
+  bool until_last_write = false;
 };
 
 struct Server {
@@ -71,7 +73,8 @@ struct Server {
     set(CURLOPT_HTTPHEADER, headers.get());
     if (!ask.body.empty()) set(CURLOPT_POSTFIELDS, ask.body.c_str());
     set(CURLOPT_WRITEDATA, &answer.body);
-    set(CURLOPT_WRITEFUNCTION, Collect);
+    set(CURLOPT_WRITEFUNCTION,
+        ask.until_last_write ? CollectUntilLastWrite : Collect);
     curl_easy_perform(curl.get());
     long status = 0;
     curl_easy_getinfo(curl.get(), CURLINFO_RESPONSE_CODE, &status);
@@ -82,8 +85,14 @@ struct Server {
   static size_t Collect(char* bytes, size_t /*one*/, size_t size,
                         std::string* body) {
     body->append(bytes, size);
+    return size;
+  }
+
+  static size_t CollectUntilLastWrite(char* bytes, size_t /*one*/, size_t size,
+                                      std::string* body) {
+    body->append(bytes, size);
     const bool ended = body->ends_with("}\n") &&
-                       absl::StrContains(*body, R"("type":")") &&
+
                        absl::StrContains(*body, kLastWrite);
     return ended ? 0 : size;
   }
@@ -274,7 +283,7 @@ class Side {
       for (const Json& item : body["items"])
         result["items"] += Comparable(item);
     } else {
-      result["object"] = Comparable(body);
+      result["object"] = Comparable(body, /*may_repeat=*/answer.status == 200);
     }
     return result;
   }
@@ -286,6 +295,11 @@ class Side {
          absl::StrSplit(watch.body, '\n', absl::SkipEmpty())) {
       Json event = Json::parse(line);
       const std::string name = event["object"]["metadata"].value("name", "");
+      if (event["type"] == "MODIFIED" &&
+          bookkeeping_.contains(
+              event["object"]["metadata"]["resourceVersion"])) {
+        continue;
+      }
       events[name] += {event["type"], Comparable(event["object"])};
     }
     return events;
@@ -298,24 +312,39 @@ class Side {
     return versions_.try_emplace(name, "999999998").first->second;
   }
 
-  Json Comparable(Json object) {
+  Json Comparable(Json object, bool may_repeat = false) {
     // The real server leaves these out of the items of some lists.
     object.erase("kind");
     object.erase("apiVersion");
     Json& metadata = object["metadata"];
-    metadata.erase("managedFields");
-    metadata.erase("deletionGracePeriodSeconds");
+    const Json managers = metadata["managedFields"];
+    const std::string name = metadata.value("name", "");
+    const std::string version = metadata.value("resourceVersion", "");
+    for (const char* key :
+         {"managedFields", "deletionGracePeriodSeconds", "resourceVersion"}) {
+      metadata.erase(key);
+    }
     for (const char* key : {"uid", "creationTimestamp", "deletionTimestamp"}) {
       metadata[key] = metadata.contains(key);
     }
-    metadata["resourceVersion"] =
-        Versions(metadata.value("name", ""))
-            .Number(metadata.value("resourceVersion", ""));
+    Seen& versions = Versions(name);
+    if (!versions.Has(version)) {
+      // The fake has no managedFields, and so no write that changes them alone.
+      const auto before = std::exchange(latest_[name], {object, managers});
+      if (before.first == object && before.second != managers && may_repeat) {
+        versions.RenameLatest(version);
+        bookkeeping_.insert(version);
+      }
+    }
+    metadata["resourceVersion"] = versions.Number(version);
     return object;
   }
 
   const Server server_;
   std::map<std::string, Seen> versions_;
+  // By name: the object, and its managedFields.
+  std::map<std::string, std::pair<Json, Json>> latest_;
+  std::set<std::string> bookkeeping_;
 };
 
 class ClusterDifferentialTest : public ::testing::TestWithParam<Kind> {
@@ -342,7 +371,8 @@ std::vector<std::future<Answer>> OpenWatches(const Server& server,
   for (const char* query : {"watch=True", "watch=1&labelSelector=x%3D1",
                             "watch=true&fieldSelector=metadata.name%3Da"}) {
     const Ask ask{.path = absl::StrCat(kind.Collection(), "?resourceVersion=",
-                                       version, "&", query)};
+                                       version, "&", query),
+                  .until_last_write = true};
     watches.push_back(std::async(std::launch::async,
                                  [server, ask] { return server.Call(ask); }));
   }
@@ -375,10 +405,6 @@ TEST_P(ClusterDifferentialTest, RequestsAndWatchesAgree) {
     const Ask ask = generator.Next(name);
     send(ask, name);
   }
-  // A watch from the present, which the server ends.
-  const Ask brief{.path = kind.Collection() + "?watch=true&timeoutSeconds=1"};
-  EXPECT_EQ(real.Events(real.server().Call(brief)),
-            fake.Events(fake.server().Call(brief)));
 
   send({"POST", kind.Collection(), generator.Object("a", true).dump()}, "a");
   const Json last = {
@@ -393,6 +419,11 @@ TEST_P(ClusterDifferentialTest, RequestsAndWatchesAgree) {
               Json::array())
         << "watch " << i;
   }
+  // A watch from the present, which the server ends.
+  const Ask brief{.path = kind.Collection() +
+                          "?watch=true&resourceVersion=0&timeoutSeconds=1"};
+  EXPECT_EQ(real.Events(real.server().Call(brief)),
+            fake.Events(fake.server().Call(brief)));
   std::cout << kind.name << ": " << events << " watch events; by status "
             << Json(statuses) << "\n";
   EXPECT_GT(events, static_cast<size_t>(total / 4));
