@@ -29,7 +29,6 @@ struct Switches {
       : always_calls_stop(version >= LibraryVersion{6, 9, 0}),
         live_at_expiry(version >= LibraryVersion{6, 13, 0}),
         uses_okhttp(version < LibraryVersion{7, 0, 0}),
-        retries_closed_connection(version.major != 7),
         expires_by_record(version >= LibraryVersion{7, 5, 0}),
         release_omits_holder(version >= LibraryVersion{7, 5, 0}),
         starts_after_write(version >= LibraryVersion{7, 7, 0}) {}
@@ -38,8 +37,6 @@ struct Switches {
   bool live_at_expiry;
   // Else Vert.x.
   bool uses_okhttp;
-  // Vert.x 4 does not report one as an I/O error.
-  bool retries_closed_connection;
   bool expires_by_record;
   bool release_omits_holder;
   bool starts_after_write;
@@ -86,7 +83,6 @@ class HttpClient {
     }
     if (reply.status == http::kTransportError) {
       Disconnect();
-      if (!switches_.retries_closed_connection) return true;
     } else if (reply.status != http::kTooManyRequests &&
                reply.status < http::kInternalError) {
       return true;

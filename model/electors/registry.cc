@@ -51,11 +51,12 @@ std::vector<Checked>& CheckedModels() {
   static auto* const checked = [] {
     auto* const all =
         new std::vector<Checked>{{"client-go", "0.17", "0.17.13"},
+                                 {"client-go", "0.18.18", "0.18"},
                                  {"client-go", "0.19.5", "0.19"},
                                  {"controller-runtime", "0.25", "0.25"},
                                  {"fabric8", "6.7.2", "6.8"},
                                  {"fabric8", "7.0", "7.4"},
-                                 {"fabric8", "8.0", "8.0"},
+                                 {"fabric8", "7.7", "8.0"},
                                  {"python", "35", "35"},
                                  {"python", "37", "37"}};
     // Kubernetes 1.N is built on client-go 0.N.

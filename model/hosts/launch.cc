@@ -60,7 +60,8 @@ absl::StatusOr<Launch> MakeLaunch(const std::string& path,
           {"CANDIDATE", candidate.name},
           {"LEASE_DURATION", sim::FormatDuration(settings.lease_duration)},
           {"RENEW_DEADLINE", sim::FormatDuration(settings.renew_deadline)},
-          {"RETRY_PERIOD", sim::FormatDuration(settings.retry_period)}}};
+          {"RETRY_PERIOD", sim::FormatDuration(settings.retry_period)}},
+      .lock = program.lock};
   for (const std::string& word : launch.command) {
     if (absl::StrContains(word, '\0')) {
       return absl::InvalidArgumentError("its command has a zero byte");

@@ -39,6 +39,8 @@ struct Launch {
   Pattern acts_from;
   Pattern acts_until;
   Pattern acts_again_from;
+  // Empty: it is learnt from the program's requests.
+  std::string lock;
 };
 
 // For each candidate its own `program`, or else `tenure exec`. `path` is the

@@ -1,5 +1,6 @@
 #include "model/hosts/program_host.h"
 
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -20,6 +21,17 @@ namespace {
 constexpr size_t kLinesKept = 5;
 constexpr size_t kMaxConnections = 128;
 constexpr int kSocketFlags = SOCK_NONBLOCK | SOCK_CLOEXEC;
+constexpr size_t kReadBytes = 65536;
+
+bool PeerHasClosed(const os::Fd& socket) {
+  pollfd state{socket.get(), POLLRDHUP};
+  return poll(&state, 1, 0) > 0;
+}
+
+void Discard(const os::Fd& socket, size_t bytes) {
+  std::array<char, kReadBytes> buffer;
+  if (bytes > 0) recv(socket.get(), buffer.data(), bytes, 0);
+}
 
 // A logger puts the message last, so the end is kept.
 std::string Excerpt(const std::string& line) {
@@ -151,9 +163,9 @@ void ProgramHost::AddToPoll(std::vector<pollfd>& fds) const {
     fds.push_back({life_->listener.get(), POLLIN});
   }
   for (const auto& [id, socket] : life_->sockets) {
-    fds.push_back(
-        {socket.fd.get(),
-         static_cast<short>(socket.full ? POLLIN | POLLOUT : POLLIN)});
+    const int input = socket.peeked > 0 ? POLLRDHUP : POLLIN;
+    fds.push_back({socket.fd.get(),
+                   static_cast<short>(socket.full ? input | POLLOUT : input)});
   }
   if (!process_.frozen()) fds.push_back({life_->child->fd(), POLLIN});
 }
@@ -170,21 +182,9 @@ void ProgramHost::Accept() {
   }
 }
 
-void ProgramHost::Read() {
-  if (!life_) return;
-  Accept();
-  std::array<char, 65536> buffer;
-  for (auto& [id, socket] : life_->sockets) {
-    const ssize_t size = recv(socket.fd.get(), buffer.data(), buffer.size(), 0);
-    if (size > 0) {
-      life_->frontend.Receive(id, {buffer.data(), static_cast<size_t>(size)});
-    } else if (size == 0 || errno != EAGAIN) {
-      socket.fd.Close();
-    }
-  }
-  seen_.asked_for_lock |= life_->frontend.asked_for_lock();
-  // The world takes no news from a frozen process, so last words wait.
-  if (process_.frozen()) return;
+// The world takes no news from a frozen process, so last words wait.
+void ProgramHost::ReadOutput() {
+  if (!life_ || process_.frozen()) return;
   FollowLock();
   for (const std::string& line : life_->child->ReadLines()) OnLine(line);
   if (life_->child->bytes_read() > launcher_->max_output_bytes()) {
@@ -192,6 +192,29 @@ void ProgramHost::Read() {
         absl::StrCat("its program printed more than the limit of ",
                      launcher_->max_output_bytes() >> 20, " MiB")));
   }
+}
+
+void ProgramHost::ReadRequests() {
+  if (!life_) return;
+  Accept();
+  std::array<char, kReadBytes> buffer;
+  for (auto& [id, socket] : life_->sockets) {
+    if (socket.peeked > 0) {
+      if (PeerHasClosed(socket.fd)) socket.fd.Close();
+      continue;
+    }
+    const ssize_t size =
+        recv(socket.fd.get(), buffer.data(), buffer.size(), MSG_PEEK);
+    if (size > 0) {
+      socket.peeked = size;
+      life_->frontend.Receive(id, {buffer.data(), socket.peeked});
+    } else if (size == 0 || errno != EAGAIN) {
+      socket.fd.Close();
+    }
+  }
+  seen_.asked_for_lock |= life_->frontend.asked_for_lock();
+  if (process_.frozen()) return;
+  FollowLock();
   if (life_->child->status()) OnExit(*life_->child->status());
 }
 
@@ -210,10 +233,12 @@ void ProgramHost::Write() {
       socket.full = std::cmp_less(sent, bytes.size());
       return std::max<ssize_t>(sent, 0);
     };
-    if (socket.fd.valid() &&
-        !life_->frontend.Transmit(entry.first, send_some)) {
-      socket.fd.Close();
+    const bool open =
+        socket.fd.valid() && life_->frontend.Transmit(entry.first, send_some);
+    if (socket.fd.valid() && !life_->frontend.MayReset(entry.first)) {
+      Discard(socket.fd, std::exchange(socket.peeked, 0));
     }
+    if (!open) socket.fd.Close();
     if (!socket.fd.valid()) life_->frontend.Close(entry.first);
   }
   std::erase_if(life_->sockets,

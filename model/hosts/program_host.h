@@ -57,12 +57,14 @@ class ProgramHost final : public Host {
   }
   bool acts() const override { return leading_ && !paused_; }
 
-  // Tells the world what the program has sent and printed.
-  void Read();
+  // Tells the world what the program has printed.
+  void ReadOutput();
+  // Tells the world what the program has sent, and whether it has ended.
+  void ReadRequests();
   // Sends the program what the faults let through.
   void Write();
   void AddToPoll(std::vector<pollfd>& fds) const;
-  // When it needs Read and Write, even if nothing else happens.
+  // When it needs to be read and written, even if nothing else happens.
   sim::Time NextTime() const;
   const Seen& seen() const { return seen_; }
   // Why the run cannot go on.
@@ -72,6 +74,9 @@ class ProgramHost final : public Host {
   struct Socket {
     os::Fd fd;
     bool full = false;
+    // Served, but not yet taken from the socket. Closing a socket with bytes in
+    // it is the one way to reset both a TCP and a Unix connection.
+    size_t peeked = 0;
   };
 
   // From one start to its end.

@@ -109,7 +109,10 @@ absl::StatusOr<Program> LibraryProgram(const Candidate& candidate,
   if (is_manager && settings.shutdown_grace) {
     command.push_back(SecondsFlag("shutdown_grace", *settings.shutdown_grace));
   }
-  return Program{command, "^work started$", "^work stopped$"};
+  Program program{command, "^work started$", "^work stopped$"};
+  // Faults would otherwise miss its reads until it first writes.
+  if (name == "python-35") program.lock = "configmaps/default/election";
+  return program;
 }
 
 }  // namespace

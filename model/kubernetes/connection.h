@@ -29,6 +29,7 @@ class Connection {
   std::string& Output();
   // The server has said all that it will.
   bool finished() const;
+  bool may_reset() const { return http_ && http_->may_reset(); }
   bool overflowed() const { return unsent_.size() > kMaxUnsentBytes; }
 
  private:

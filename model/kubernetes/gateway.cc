@@ -48,8 +48,8 @@ bool LooksLikeLock(const ObjectId& id, const HttpRequest& request) {
 
 }  // namespace
 
-absl::Status Gateway::NameLock(const Candidate& candidate) {
-  const std::string& text = candidate.program.lock;
+absl::Status Gateway::NameLock(const Candidate& candidate,
+                               const std::string& text) {
   if (text.empty()) return absl::OkStatus();
   const std::vector<std::string> parts = absl::StrSplit(text, '/');
   const Resource* resource =

@@ -32,8 +32,8 @@ class Gateway {
         tls(tls),
         api(server.store(), date, std::move(namespaces)) {}
 
-  // Takes the lock that the candidate's program names, if it names one.
-  absl::Status NameLock(const Candidate& candidate);
+  // `text` is the lock that the candidate's program names, or empty.
+  absl::Status NameLock(const Candidate& candidate, const std::string& text);
   // Null until it is known.
   const ObjectId* LockOf(const Candidate& candidate) const;
   // Whether the request reads or writes the lock. The first Lease that is asked

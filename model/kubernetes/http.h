@@ -53,6 +53,8 @@ class HttpCodec {
   virtual void Append(StreamId stream, std::string_view bytes, bool last) = 0;
   // Fails the request with no response.
   virtual void Abort(StreamId stream) = 0;
+  // Abort has ended the whole connection, or still could.
+  virtual bool may_reset() const = 0;
 
   virtual std::string TakeOutput() = 0;
   // The connection is to be closed once the output is sent.

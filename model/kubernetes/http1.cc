@@ -33,7 +33,7 @@ class Http1Codec final : public HttpCodec {
     if (error == beast::error::need_more || (!error && !parser_->is_done())) {
       return std::nullopt;
     }
-    answering_ = true;
+    answering_ = unanswered_ = true;
     keep_alive_ = !error && parser_->keep_alive();
     if (error == beast::error::body_limit) {
       return Incoming{Incoming::Kind::kTooLarge};
@@ -57,6 +57,7 @@ class Http1Codec final : public HttpCodec {
   }
 
   void Respond(StreamId stream, const Response& response) override {
+    unanswered_ = false;
     absl::StrAppend(
         &output_, "HTTP/1.1 ", response.status, " ",
         std::string(obsolete_reason(beast::int_to_status(response.status))),
@@ -86,6 +87,7 @@ class Http1Codec final : public HttpCodec {
   }
 
   void Abort(StreamId /*stream*/) override { finished_ = true; }
+  bool may_reset() const override { return unanswered_; }
   std::string TakeOutput() override { return std::exchange(output_, {}); }
   bool finished() const override { return finished_; }
 
@@ -115,7 +117,9 @@ class Http1Codec final : public HttpCodec {
   std::optional<beast::request_parser<beast::string_body>> parser_;
   std::string input_;
   std::string output_;
+  // From a request to the end of its response, and to the start.
   bool answering_ = false;
+  bool unanswered_ = false;
   bool head_only_ = false;
   bool keep_alive_ = true;
   bool finished_ = false;

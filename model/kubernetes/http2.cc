@@ -116,6 +116,7 @@ class Http2Codec final : public HttpCodec {
     return output;
   }
 
+  bool may_reset() const override { return false; }
   bool finished() const override {
     return broken_ || (nghttp2_session_want_read(session_) == 0 &&
                        nghttp2_session_want_write(session_) == 0);

@@ -44,6 +44,10 @@ class HttpFrontend {
   // many bytes it took. Returns false if the server has closed the connection.
   bool Transmit(ConnectionId id,
                 const std::function<size_t(std::string_view)>& send);
+  // If the server closes it now, the client is to see a reset.
+  bool MayReset(ConnectionId id) const {
+    return connections_.at(id).may_reset();
+  }
   // Call it whichever side closed the connection.
   void Close(ConnectionId id);
 

@@ -71,7 +71,7 @@ class Attempt {
                             const std::string& own) {
       return NewTracedLauncher(supervisor_, candidate.name, own);
     };
-    return run_.AddHosts(std::move(launches), folder, traced, echo);
+    return run_.AddHosts(launches, folder, traced, echo);
   }
 
   absl::Status RunToEnd() {

@@ -30,7 +30,7 @@ std::vector<std::string> NameHolders(const Scenario& scenario,
 
 }  // namespace
 
-absl::Status RealRun::AddHosts(std::vector<Launch> launches,
+absl::Status RealRun::AddHosts(const std::vector<Launch>& launches,
                                const std::string& folder,
                                const LauncherFactory& make_launcher,
                                std::ostream* echo) {
@@ -47,16 +47,16 @@ absl::Status RealRun::AddHosts(std::vector<Launch> launches,
     // A failure shows when a file is written there.
     mkdir(own.c_str(), S_IRWXU);
     auto host = std::make_unique<ProgramHost>(
-        process, gateway_, std::move(launches[process.index()]),
+        process, gateway_, launches[process.index()],
         make_launcher(process.candidate(), own), own, echo);
     hosts_.push_back(host.get());
     return host;
   });
   TENURE_RETURN_IF_ERROR(SeedCluster(path_, scenario_, gateway_.objects));
-  for (const Candidate& candidate : scenario_.candidates) {
-    if (const absl::Status named = gateway_.NameLock(candidate); !named.ok()) {
-      return AboutCandidate(path_, candidate, named.message());
-    }
+  for (size_t i = 0; i < launches.size(); ++i) {
+    const Candidate& candidate = scenario_.candidates[i];
+    const absl::Status named = gateway_.NameLock(candidate, launches[i].lock);
+    if (!named.ok()) return AboutCandidate(path_, candidate, named.message());
   }
   return absl::OkStatus();
 }
@@ -68,7 +68,10 @@ void RealRun::RunWorld(sim::Time now) {
 
 absl::Status RealRun::CatchUp(sim::Time now) {
   RunWorld(now);
-  for (ProgramHost* host : hosts_) host->Read();
+  // A fault that waits for a line must meet the request sent right after it.
+  for (ProgramHost* host : hosts_) host->ReadOutput();
+  RunWorld(now);
+  for (ProgramHost* host : hosts_) host->ReadRequests();
   RunWorld(now);
   for (size_t i = 0; i < hosts_.size(); ++i) {
     if (const absl::Status& failure = hosts_[i]->failure(); !failure.ok()) {

@@ -25,7 +25,8 @@ DEFINE_uint64(seeds, 20'000, "the most seeds of the model for one schedule");
 DEFINE_double(agreement, 99, "the percentage of schedules that must agree");
 DEFINE_string(outcomes, "",
               "a file that keeps what the library did, so that no schedule is "
-              "played on it twice; delete it when the program changes");
+              "played on it twice; delete it when the program or Tenure's "
+              "server changes");
 DEFINE_string(out, "", "a folder for the schedules that differ; else stdout");
 
 namespace tenure::model {
@@ -93,13 +94,17 @@ bool Report(const Agreement& agreement, const Tally& tally) {
       "It led in %d, lost a term in %d, and had a violation in %d.\n",
       FLAGS_elector, agreement.agreed(), agreement.schedules(), percent,
       tally.led, tally.lost, tally.violated);
-  bool passes =
-      percent >= FLAGS_agreement && 2 * tally.led > agreement.schedules();
+  const bool eventful = 2 * tally.led > agreement.schedules() && tally.lost > 0;
+  if (!eventful) std::cout << "Too little happened to compare.\n";
+  bool passes = eventful && percent >= FLAGS_agreement;
   for (const RankTest& test : agreement.RankTests()) {
+    // With fewer, the limit is too wide for a pass to mean much.
+    constexpr size_t kEnoughToRank = 30;
+    const char* pass = test.schedules < kEnoughToRank ? "  too few to tell" : "";
     std::cout << absl::StrFormat(
         "Ranks of %-10s in %4d schedules: %.3f from uniform, limit %.3f%s\n",
         test.measure, test.schedules, test.distance, test.limit,
-        test.passes() ? "" : "  TOO FAR");
+        test.passes() ? pass : "  TOO FAR");
     passes = passes && test.passes();
   }
   std::cout << (passes ? "PASS\n" : "FAIL\n");

@@ -6,8 +6,10 @@
 _VARIABLES = [
     "GOCACHE",
     "GOMODCACHE",
+    "GONOSUMDB",
     "GOPATH",
     "GOPROXY",
+    "GOSUMDB",
     "HOME",
     "HTTPS_PROXY",
     "NODE_EXTRA_CA_CERTS",
@@ -21,6 +23,7 @@ _VARIABLES = [
     "XDG_CACHE_HOME",
     "https_proxy",
     "no_proxy",
+    "npm_config_registry",
 ]
 
 def _build_environment_impl(ctx):

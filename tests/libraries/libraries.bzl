@@ -6,7 +6,7 @@ load("//tools:defs.bzl", "tenure_scenario_test")
 # target and all that depends on it.
 REAL_ONLY = select({
     Label(":real"): [],
-    "//conditions:default": ["@platforms//:incompatible"],
+    "//conditions:default": [Label(":nowhere")],
 })
 
 def _with_program_impl(ctx):

@@ -45,10 +45,11 @@ written() {
   rm "$1"
 }
 marks "$sentence" written page.html "$tenure" run fleet.txtpb --html=page.html
+marks "$sentence" written cases.xml "$tenure" run fleet.txtpb --junit=cases.xml
 marks 'unchecked model' written chart.svg "$tenure" bench fleet.txtpb --runs=2 --svg=chart.svg
 
 # Each is the first or the last of a range.
-for elector in fabric8@6.8.1 fabric8@7.0.0 fabric8@7.4.1 python python@37 kube-scheduler@1.34; do
+for elector in fabric8@6.8.1 fabric8@7.0.0 fabric8@7.4.1 fabric8@7.7.0 python python@37 kube-scheduler@1.34; do
   exits 0 "$tenure" run fleet.txtpb --elector="$elector" --json
   shows '"unchecked_models":\[\]'
 done

@@ -22,6 +22,7 @@
 #include "tools/report/programs.h"
 #include "tools/report/run_json.h"
 #include "tools/report/story.h"
+#include "tools/report/unchecked.h"
 #include "tools/report/words.h"
 
 namespace tenure::cli {
@@ -170,7 +171,10 @@ report::JunitCase AsJunitCase(const std::string& path,
                 report::Wrap(run.real() ? report::DeterminismText(run)
                                         : report::PolicyText(run.scenario()),
                              "  ") +
-                report::Wrap(report::ChangedText(*run.test_case), "  "),
+                report::Wrap(report::ChangedText(*run.test_case), "  ") +
+                report::Wrap(report::UncheckedText(run.scenario().candidates,
+                                                   run.real()),
+                             "  "),
       .seconds = replayed.seconds};
   if (run.ok()) return test;
   test.result = report::JunitCase::Result::kFailed;

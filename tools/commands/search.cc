@@ -240,11 +240,15 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
                {"runs_cut_short", result.cut_short},
                {"runs_passed_over", result.passed_over}});
   report::AddPolicy(chosen, json, FLAGS_programs);
+  // The model also speaks of programs, when it guides or replays a finding.
+  const bool no_model =
+      FLAGS_programs && !guidance && !(result.finding && HasModel(fleet));
+  json["unchecked_models"] =
+      report::UncheckedModels(fleet.candidates, no_model);
   std::string text = absl::StrCat(
       Summary(options, result), "The fleet: ", FleetText(fleet, options), ".\n",
       report::Wrap(report::ChangedText(chosen), ""),
-      report::Wrap(report::UncheckedText(fleet.candidates, FLAGS_programs),
-                   ""));
+      report::Wrap(report::UncheckedText(fleet.candidates, no_model), ""));
   if (FLAGS_programs) json["programs"] = report::ProgramNames(fleet);
   if (guidance) {
     text += report::GuidanceText(*guidance);

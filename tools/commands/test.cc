@@ -64,9 +64,6 @@ class Suite {
                                           {seed, runs, jobs_}, !page_.full()));
       page_.Add(replayed.run);
       cases_.push_back(AsJunitCase(file.path, replayed));
-      cases_.back().output += report::Wrap(
-          report::UncheckedText(test_case.scenario.candidates, FLAGS_programs),
-          "  ");
     }
     return absl::OkStatus();
   }
@@ -93,7 +90,7 @@ class Suite {
             (guidance ? report::GuidanceText(*guidance) : "") +
             report::Wrap(report::ChangedText(chosen), "  ") +
             report::Wrap(
-                report::UncheckedText(fleet.candidates, FLAGS_programs), "  "),
+                report::UncheckedText(fleet.candidates, FLAGS_programs && !guidance), "  "),
         .seconds = stopwatch.seconds()});
     if (const absl::Status status =
             CheckResult(file.path, fleet, result, /*max_cut_short=*/0);

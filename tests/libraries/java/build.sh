@@ -27,7 +27,7 @@ fill() {
     "${java[@]}" -Xshare:dump -XX:SharedClassListFile="$folder/classes.txt" \
       -XX:SharedArchiveFile="$folder/classes.jsa" -cp "$folder/jars/*"; } >"$folder/log" 2>&1; then
     cat "$folder/log" >&2
-    return 1
+    echo "$output will start more slowly, because that trial run failed" >&2
   fi
 }
 
