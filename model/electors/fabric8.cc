@@ -334,9 +334,9 @@ class Fabric8 final : public Elector {
     const Duration period = settings_.retry_period;
     if (just_acquired) {
       due_ = now.mono;
-    } else {
-      due_ += renewing_ ? period : period + jitter_.Below(period * 6 / 5);
+      return Attempt(now);
     }
+    due_ += renewing_ ? period : period + jitter_.Below(period * 6 / 5);
   }
 
   void EndLoop(Now now) {

@@ -54,13 +54,13 @@ absl::StatusOr<Launch> MakeLaunch(const std::string& path,
   std::error_code error;
   Launch launch{
       .command = program.command,
-      .variables = {
-          {"TENURE", fs::read_symlink("/proc/self/exe", error)},
-          {"SCENARIO_DIR", fs::absolute(path, error).parent_path()},
-          {"CANDIDATE", candidate.name},
-          {"LEASE_DURATION", sim::FormatDuration(settings.lease_duration)},
-          {"RENEW_DEADLINE", sim::FormatDuration(settings.renew_deadline)},
-          {"RETRY_PERIOD", sim::FormatDuration(settings.retry_period)}},
+      .variables =
+          {{"TENURE", fs::read_symlink("/proc/self/exe", error)},
+           {"SCENARIO_DIR", fs::absolute(path, error).parent_path()},
+           {"CANDIDATE", candidate.name},
+           {"LEASE_DURATION", sim::FormatDuration(settings.lease_duration)},
+           {"RENEW_DEADLINE", sim::FormatDuration(settings.renew_deadline)},
+           {"RETRY_PERIOD", sim::FormatDuration(settings.retry_period)}},
       .lock = program.lock};
   for (const std::string& word : launch.command) {
     if (absl::StrContains(word, '\0')) {

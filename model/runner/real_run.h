@@ -33,7 +33,8 @@ class RealRun final : private Listener {
         simulation_(scenario, seed, log) {}
 
   // Call it first. `echo`, if not null, gets the programs' output.
-  absl::Status AddHosts(const std::vector<Launch>& launches, const std::string& folder,
+  absl::Status AddHosts(const std::vector<Launch>& launches,
+                        const std::string& folder,
                         const LauncherFactory& make_launcher,
                         std::ostream* echo);
 

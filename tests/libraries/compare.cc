@@ -100,7 +100,8 @@ bool Report(const Agreement& agreement, const Tally& tally) {
   for (const RankTest& test : agreement.RankTests()) {
     // With fewer, the limit is too wide for a pass to mean much.
     constexpr size_t kEnoughToRank = 30;
-    const char* pass = test.schedules < kEnoughToRank ? "  too few to tell" : "";
+    const char* pass =
+        test.schedules < kEnoughToRank ? "  too few to tell" : "";
     std::cout << absl::StrFormat(
         "Ranks of %-10s in %4d schedules: %.3f from uniform, limit %.3f%s\n",
         test.measure, test.schedules, test.distance, test.limit,

@@ -95,6 +95,10 @@ absl::StatusOr<Observation> Observe(const Runner& runner,
   for (const Violation& violation : verdict.violations) {
     observation.violations |= Bit(violation.kind);
   }
+  // Those microseconds can fall on both sides of a whole millisecond.
+  if (verdict.max_overlap <= std::chrono::milliseconds(1)) {
+    observation.violations &= ~Bit(ViolationKind::kTwoLeaders);
+  }
   return observation;
 }
 

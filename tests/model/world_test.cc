@@ -11,6 +11,9 @@ using enum EventKind;
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 
+// From 0.32, client-go's model gives its last request a nanosecond to get out.
+constexpr double kInstant = 1e-8;
+
 // With no latency, client-go 0.36 alone renews at exactly 2 s, 4 s, 6 s...
 Replay Lone(const std::string& faults, const std::string& fields = "",
             const std::string& elector = "client-go@0.36") {
@@ -139,7 +142,7 @@ TEST(Faults, EventsStartAndEndThemAndHealEndsAll) {
   const Replay run = Lone(
       R"(fault { after { event: RENEWED nth: 3 plus: "1s" } until { event: LOST } reject {} })");
   EXPECT_EQ(run.FirstFault(), 7);
-  EXPECT_EQ(run.First(kFaultEnded, kNobody), 18);
+  EXPECT_NEAR(run.First(kFaultEnded, kNobody), 18, kInstant);
   EXPECT_THAT(Lone(R"(heal: "12s" fault { at: "9s" reject {} })")
                   .outcome.history.losses,
               IsEmpty());
@@ -217,8 +220,10 @@ TEST(ClientGo, From34ADeposedLeaderStillReadsBeforeItStops) {
   const std::string deposed =
       R"(fault { at: "9s" edit_lease { holder: "thief" } } fault { at: "19s" hold {} optional: true })";
   const std::string fields = R"(release: true request_timeout: "5s")";
-  EXPECT_EQ(Lone(deposed, fields, "client-go@0.33").First(kStopNotice, 0), 20);
-  EXPECT_EQ(Lone(deposed, fields, "client-go@0.34").First(kStopNotice, 0), 25);
+  EXPECT_NEAR(Lone(deposed, fields, "client-go@0.33").First(kStopNotice, 0), 20,
+              kInstant);
+  EXPECT_NEAR(Lone(deposed, fields, "client-go@0.34").First(kStopNotice, 0), 25,
+              kInstant);
 }
 
 TEST(ClientGo, TheReleaseLooksAtTheHolderFrom38) {
@@ -314,10 +319,10 @@ TEST(Presets, AreClientGoWithTheComponentsSettings) {
     return Lone(R"(fault { at: "9s" hold {} })", fields, elector)
         .First(kStopNotice, 0);
   };
-  EXPECT_EQ(stops("kube-controller-manager@1.34"), 20);
-  EXPECT_EQ(stops("kube-scheduler@1.34"), 25);
-  EXPECT_EQ(stops("kube-scheduler@1.34", R"(renew_deadline: "14s")"),
-            10 + 14 + 7);
+  EXPECT_NEAR(stops("kube-controller-manager@1.34"), 20, kInstant);
+  EXPECT_NEAR(stops("kube-scheduler@1.34"), 25, kInstant);
+  EXPECT_NEAR(stops("kube-scheduler@1.34", R"(renew_deadline: "14s")"),
+              10 + 14 + 7, kInstant);
   // Its failed read has blanked the object that the release would send.
   EXPECT_EQ(stops("kube-scheduler@1.22"), 20);
 }

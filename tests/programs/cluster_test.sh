@@ -152,7 +152,7 @@ printf 'PUT %s HTTP/1.0\r\nContent-Type: application/vnd.kubernetes.protobuf\r\n
 printf 'k8s\0\x0a\x09\x0a\x02v1\x12\x03Pod\x12\x09\x0a\x03\x0a\x01x\x12\x02\x08\x01' >&5; cat <&5
 SCRIPT
 writer '' pods "$b_writes"
-sed -i 's|; exit; fi|; sleep 20; . "$SCENARIO_DIR/put.sh"; exit; fi|' "$TEST_TMPDIR/program.sh"
+sed -i 's|; exit; fi|; sleep 20; . "$SCENARIO_DIR/put.sh"; idle; fi|' "$TEST_TMPDIR/program.sh"
 exits 1 $tenure run "$file" --programs
 shows STALE_WRITE 'pods/x: it keeps only the metadata'
 writer "$cut_off" events "$b_writes"

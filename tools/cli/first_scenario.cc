@@ -87,7 +87,8 @@ std::vector<std::string> ProgramFields(const NewProgram& program) {
 }
 
 // `events` start with the refusals. It gives up when it exits, when it says so,
-// or when it sends its last request, if that is well before the refusals end.
+// when it tries to release, or when it sends its last request, if that is well
+// before the refusals end.
 std::optional<Duration> MeasureDeadline(std::span<const Event> events,
                                         Duration retry_period) {
   std::optional<sim::Time> first;
@@ -98,7 +99,10 @@ std::optional<Duration> MeasureDeadline(std::span<const Event> events,
       first = first.value_or(last);
     }
     if (!first) continue;
-    if (event.kind == EventKind::kWorkEnded ||
+    const bool releases = event.kind == EventKind::kSent &&
+                          event.verb == Verb::kUpdate &&
+                          event.lease.spec.holder.empty();
+    if (releases || event.kind == EventKind::kWorkEnded ||
         event.kind == EventKind::kExited) {
       return Rounded(event.at - *first);
     }

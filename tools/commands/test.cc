@@ -89,8 +89,9 @@ class Suite {
             report::PassedOverText(result) +
             (guidance ? report::GuidanceText(*guidance) : "") +
             report::Wrap(report::ChangedText(chosen), "  ") +
-            report::Wrap(
-                report::UncheckedText(fleet.candidates, FLAGS_programs && !guidance), "  "),
+            report::Wrap(report::UncheckedText(fleet.candidates,
+                                               FLAGS_programs && !guidance),
+                         "  "),
         .seconds = stopwatch.seconds()});
     if (const absl::Status status =
             CheckResult(file.path, fleet, result, /*max_cut_short=*/0);
