@@ -65,7 +65,7 @@ constexpr BuiltInGroup kBuiltIn[] = {
      "*+FlowSchema *+PriorityLevelConfiguration"}};
 
 std::string Plural(const std::string& kind) {
-  const std::string lower = absl::AsciiStrToLower(kind);
+  std::string lower = absl::AsciiStrToLower(kind);
   if (kind == "Endpoints") return lower;
   if (lower.ends_with('y')) return lower.substr(0, lower.size() - 1) + "ies";
   return lower + (lower.ends_with('s') ? "es" : "s");

@@ -165,10 +165,11 @@ Response Gateway::ServeUnknown(const Process& process, const Target& target,
   // A client that waits for its caches before it stands for election gets that
   // far if the collection is empty. Refused a watch-list, it lists instead.
   Record(process, request, refusal);
-  if (target.watch_list)
+  if (target.watch_list) {
     return {
         http::kInvalid,
         Failure(http::kInvalid, "sendInitialEvents is not served here").body};
+  }
   if (target.watch) return {.streams = true};
   return {.body = R"({"metadata":{"resourceVersion":"1"},"items":[]})"};
 }

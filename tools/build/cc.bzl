@@ -20,22 +20,35 @@ HOT_COPTS = ["-fno-semantic-interposition"] + select({
     "//conditions:default": [],
 })
 
-def tenure_library(name, copts = [], deps = [], visibility = None, **kwargs):
-    check_layers(deps)
-    cc_library(name = name, copts = COPTS + copts, deps = deps, visibility = visibility or layer_visibility(), **kwargs)
+# Test bodies are not optimised: that halves their build time.
+TEST_COPTS = ["-O0", "-U_FORTIFY_SOURCE"]
 
-def tenure_binary(name, copts = [], **kwargs):
-    cc_binary(name = name, copts = COPTS + copts, **kwargs)
+def _compile(base, header, copts, deps):
+    """Returns a target's `copts` and `deps`. One with flags of its own cannot share a precompiled header."""
+    if copts:
+        return {"copts": base + copts, "deps": deps}
+    precompiles = Label("//tools/build:precompiles")
+    flags = ["-Winvalid-pch", "-include", "tools/build/{}.h".format(header)]
+    return {
+        "copts": base + select({precompiles: flags, "//conditions:default": []}),
+        "deps": deps + select({precompiles: [Label("//tools/build:" + header)], "//conditions:default": []}),
+    }
+
+# A library is `hot` if the event loop runs through it.
+def tenure_library(name, copts = [], deps = [], hot = False, visibility = None, **kwargs):
+    check_layers(deps)
+    base, header = (COPTS + HOT_COPTS, "common_to_hot_code") if hot else (COPTS, "common")
+    kwargs.update(_compile(base, header, copts, deps))
+    cc_library(name = name, visibility = visibility or layer_visibility(), **kwargs)
+
+def tenure_binary(name, copts = [], deps = [], **kwargs):
+    kwargs.update(_compile(COPTS, "common", copts, deps))
+    cc_binary(name = name, **kwargs)
 
 def tenure_test(name, deps = [], copts = [], size = "small", **kwargs):
-    """A GoogleTest program. Test bodies are not optimised: that halves their build time."""
-    cc_test(
-        name = name,
-        size = size,
-        copts = COPTS + ["-O0", "-U_FORTIFY_SOURCE"] + copts,
-        deps = deps + ["@com_google_googletest//:gtest_main"],
-        **kwargs
-    )
+    """A GoogleTest program."""
+    kwargs.update(_compile(COPTS + TEST_COPTS, "common_to_tests", copts, deps + ["@com_google_googletest//:gtest_main"]))
+    cc_test(name = name, size = size, **kwargs)
 
 def tenure_proto_library(name, src, **kwargs):
     """Compiles one .proto file that imports no other.

@@ -1,0 +1,48 @@
+"""Precompiles the system headers that nearly every file includes. Parsing them is a third of a build."""
+
+load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")
+
+def _precompiled_header_impl(ctx):
+    header = ctx.actions.declare_file(ctx.label.name + ".h")
+    ctx.actions.write(header, "".join(["#include <{}>\n".format(name) for name in ctx.attr.includes]))
+
+    # The compiler takes it only if it was built with the flags of the file that includes it.
+    compiled = ctx.actions.declare_file(header.basename + ".gch")
+    toolchain = find_cpp_toolchain(ctx)
+    features = cc_common.configure_features(ctx = ctx, cc_toolchain = toolchain, requested_features = ctx.features)
+    variables = cc_common.create_compile_variables(
+        cc_toolchain = toolchain,
+        feature_configuration = features,
+        source_file = header.path,
+        output_file = compiled.path,
+        user_compile_flags = ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts + ctx.attr.copts + ["-xc++-header"],
+        use_pic = True,
+    )
+    ctx.actions.run(
+        executable = cc_common.get_tool_for_action(feature_configuration = features, action_name = "c++-compile"),
+        arguments = cc_common.get_memory_inefficient_command_line(
+            feature_configuration = features,
+            action_name = "c++-compile",
+            variables = variables,
+        ),
+        inputs = depset([header], transitive = [toolchain.all_files]),
+        outputs = [compiled],
+        progress_message = "Precompiling " + header.short_path,
+        use_default_shell_env = True,
+    )
+    return [
+        DefaultInfo(files = depset([header])),
+        CcInfo(compilation_context = cc_common.create_compilation_context(headers = depset([header, compiled]))),
+    ]
+
+precompiled_header = rule(
+    implementation = _precompiled_header_impl,
+    doc = "Gives NAME.h, which a target that depends on this rule can name in `-include`.",
+    attrs = {
+        "copts": attr.string_list(),
+        "includes": attr.string_list(),
+        "_cc_toolchain": attr.label(default = "@bazel_tools//tools/cpp:current_cc_toolchain"),
+    },
+    fragments = ["cpp"],
+    toolchains = use_cpp_toolchain(),
+)
