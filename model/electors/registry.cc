@@ -140,7 +140,10 @@ std::string CheckedVersions(const std::string& name) {
   std::vector<std::string> ranges;
   for (const auto& [model, first, last] : CheckedModels()) {
     if (model != name) continue;
-    ranges.push_back(first == last ? first : absl::StrCat(first, " to ", last));
+    // "0.18.18 to 0.18" would read backwards.
+    const char* patches = first.starts_with(last + ".") ? ".x" : "";
+    ranges.push_back(
+        first == last ? first : absl::StrCat(first, " to ", last, patches));
   }
   return absl::StrJoin(ranges, ", ");
 }

@@ -2,10 +2,12 @@
 // far they agree. docs/fidelity.md has the method.
 
 #include <cstdint>
+#include <filesystem>
 #include <fstream>
 #include <iostream>
 #include <map>
 #include <string>
+#include <system_error>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -39,11 +41,16 @@ class Library {
     std::ifstream file(path);
     uint64_t key = 0;
     for (Observation seen; file >> key >> seen;) recorded_[key] = seen;
+    damaged_ = file.is_open() && !file.eof();
   }
+
+  bool damaged() const { return damaged_; }
+  int recalled() const { return recalled_; }
 
   absl::StatusOr<Observation> Play(const Schedule& schedule) {
     const uint64_t key = sim::HashName(schedule.text);
     if (const auto it = recorded_.find(key); it != recorded_.end()) {
+      ++recalled_;
       return it->second;
     }
     TENURE_ASSIGN_OR_RETURN(
@@ -61,6 +68,8 @@ class Library {
   const std::string path_;
   const ProgramRunner runner_{"schedule"};
   std::map<uint64_t, Observation> recorded_;
+  bool damaged_ = false;
+  int recalled_ = 0;
 };
 
 absl::Status ShowDifference(const Schedule& schedule,
@@ -90,34 +99,52 @@ struct Tally {
 bool Report(const Agreement& agreement, const Tally& tally) {
   const double percent = 100.0 * agreement.agreed() / agreement.schedules();
   std::cout << absl::StrFormat(
-      "%s agrees with the model on %d of %d schedules (%.1f%%).\n"
+      "%s agrees with %s on %d of %d schedules (%.1f%%).\n"
       "It led in %d, lost a term in %d, and had a violation in %d.\n",
-      FLAGS_elector, agreement.agreed(), agreement.schedules(), percent,
-      tally.led, tally.lost, tally.violated);
+      FLAGS_elector,
+      FLAGS_model.empty() ? "the model" : "the model of " + FLAGS_model,
+      agreement.agreed(), agreement.schedules(), percent, tally.led, tally.lost,
+      tally.violated);
   const bool eventful = 2 * tally.led > agreement.schedules() && tally.lost > 0;
   if (!eventful) std::cout << "Too little happened to compare.\n";
   bool passes = eventful && percent >= FLAGS_agreement;
+  bool ranked = true;
   for (const RankTest& test : agreement.RankTests()) {
     // With fewer, the limit is too wide for a pass to mean much.
     constexpr size_t kEnoughToRank = 30;
-    const char* pass =
+    const char* remark =
         test.schedules < kEnoughToRank ? "  too few to tell" : "";
     std::cout << absl::StrFormat(
         "Ranks of %-10s in %4d schedules: %.3f from uniform, limit %.3f%s\n",
         test.measure, test.schedules, test.distance, test.limit,
-        test.passes() ? pass : "  TOO FAR");
+        test.passes() ? remark : "  TOO FAR");
     passes = passes && test.passes();
+    ranked = ranked && test.schedules >= kEnoughToRank;
   }
-  std::cout << (passes ? "PASS\n" : "FAIL\n");
+  const char* pass =
+      ranked ? "PASS\n"
+             : "PASS, but on too few schedules for every rank test\n";
+  std::cout << (passes ? pass : "FAIL\n");
   return passes;
 }
 
 absl::StatusOr<bool> Compare() {
-  if (FLAGS_elector.empty() || FLAGS_schedules == 0) {
-    return absl::InvalidArgumentError("it needs --elector, and a schedule");
+  if (FLAGS_elector.empty() || FLAGS_schedules == 0 || FLAGS_seeds == 0) {
+    return absl::InvalidArgumentError(
+        "it needs --elector, a schedule and a seed");
   }
+  if (!(FLAGS_agreement > 0 && FLAGS_agreement <= 100)) {
+    return absl::InvalidArgumentError("--agreement is a percentage");
+  }
+  std::error_code error;
+  if (!FLAGS_out.empty()) std::filesystem::create_directories(FLAGS_out, error);
+  if (error) return absl::UnavailableError("cannot create " + FLAGS_out);
   TENURE_RETURN_IF_ERROR(CheckTracing());
   Library library(FLAGS_outcomes);
+  if (library.damaged()) {
+    return absl::InvalidArgumentError(FLAGS_outcomes +
+                                      " is not a file of outcomes");
+  }
   Agreement agreement(FLAGS_seeds);
   Tally tally;
   for (uint64_t i = 0; i < FLAGS_schedules; ++i) {
@@ -140,6 +167,11 @@ absl::StatusOr<bool> Compare() {
     if (!match.agrees) {
       TENURE_RETURN_IF_ERROR(ShowDifference(schedule, *seen, match));
     }
+  }
+  if (library.recalled() > 0) {
+    std::cout << library.recalled()
+              << " of the library's outcomes were read from " << FLAGS_outcomes
+              << ".\n";
   }
   return Report(agreement, tally);
 }

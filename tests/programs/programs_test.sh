@@ -36,6 +36,15 @@ shows 'names a \(a_[0-9a-f]{16}\)'
 cmp -s "$out" "$TEST_TMPDIR/first" || fail "two stories of one seed differ"
 grep -q 'Real programs ran in virtual time' "$TEST_TMPDIR/page.html" || fail "the page does not say what ran"
 
+# A library whose program is missing is not passed over in silence.
+exits 0 $tenure run incidents/volcano-3835 --programs --junit="$TEST_TMPDIR/junit.xml"
+shows 'client-go-0.31 is not on PATH' '^Expectations NOT played, for want of a program: 2'
+exits 0 grep '<skipped message="there is no program' "$TEST_TMPDIR/junit.xml"
+exits 0 env -u XML_OUTPUT_FILE $tenure test incidents/volcano-3835 --programs --runs=1
+shows '^SKIPPED volcano-3835: .*client-go@0.31' '^PASSED volcano-3835'
+exits 2 $tenure run incidents/volcano-3835 --programs --elector=client-go@0.31,tenure
+shows 'client-go-0.31 is not on PATH'
+
 # JSON keeps its keys, and its lines do not depend on --jobs.
 exits 0 $tenure run fleets/tenure-exec --json
 keys=$(grep -oE '"[a-z_]+":' "$out" | sort -u)

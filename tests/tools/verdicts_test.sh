@@ -58,7 +58,7 @@ exits 1 bash -c "$(sed -n 's/^Replay: //p' "$out")"
 shows '== client-go@0.34' 'losses is 1, not 0'
 exits 1 "$tenure" test any.txtpb --elector=client-go@0.34 --runs=2
 exits 0 "$tenure" search with.txtpb --runs=20
-shows 'The fleet: tenure' 'expectation 1 \(client-go@0.34\) is not searched; --expect=1'
+shows 'The fleet: tenure' 'own faults were in every run' 'expectation 1 \(client-go@0.34\) is not searched; --expect=1'
 exits 1 "$tenure" search with.txtpb --runs=20 --expect=1
 shows 'The fleet: client-go@0.34, release on'
 

@@ -73,10 +73,18 @@ std::string NoProgramFor(const model::Candidate& candidate) {
   std::string text = "there is no program to run for " + candidate.elector;
   const std::string stock = model::StockProgramName(candidate);
   if (stock.empty()) return text;
-  return absl::StrCat(text,
-                      " (for a version that is pinned in Tenure's source, "
-                      "`tools/bazel run --config=real //tests/libraries:",
-                      stock, " -- ...` is tenure with one)");
+  return absl::StrCat(text, ": ", stock,
+                      " is not on PATH (docs/libraries.md lists the versions "
+                      "that Tenure's source builds)");
+}
+
+absl::Status NoProgramError(const std::string& path,
+                            const model::Candidate& candidate) {
+  return AboutCandidate(
+      path, candidate,
+      absl::StrCat(NoProgramFor(candidate),
+                   "; add program { command: [...] acts_from: \"...\" }, or "
+                   "try --elector=tenure"));
 }
 
 // Null if there is none.
@@ -91,36 +99,39 @@ const model::Candidate* FirstWithNoProgram(const model::Scenario& scenario) {
 
 absl::StatusOr<std::vector<model::TestCase>> ForRealPrograms(
     const model::ScenarioFile& file, std::vector<model::TestCase> test_cases,
-    bool live) {
+    bool live, std::vector<report::JunitCase>* skipped) {
   TENURE_RETURN_IF_ERROR(CheckScenario(file.path, file.written, live));
   std::vector<model::TestCase> playable;
-  std::vector<std::string> skipped;
+  std::vector<report::JunitCase> unplayable;
   for (model::TestCase& test_case : test_cases) {
     std::vector<model::Candidate>& fleet = test_case.scenario.candidates;
     for (size_t i = 0; i < fleet.size(); ++i) {
       SettleProgram(fleet[i], file.written.candidates[i]);
     }
     if (const auto* idle = FirstWithNoProgram(test_case.scenario)) {
-      skipped.push_back(absl::StrCat(file.path, ": ",
-                                     ExpectationName(test_case),
-                                     " is skipped: ", NoProgramFor(*idle)));
+      // It was asked for by name.
+      if (!FLAGS_elector.empty() && !live) {
+        return NoProgramError(file.path, *idle);
+      }
+      unplayable.push_back({test_case.scenario.name, ExpectationName(test_case),
+                            report::JunitCase::Result::kSkipped,
+                            NoProgramFor(*idle)});
       continue;
     }
     TENURE_RETURN_IF_ERROR(
         MakeLaunches(file.path, test_case.scenario).status());
     playable.push_back(test_case);
   }
-  if (!playable.empty()) {
-    for (const std::string& line : skipped) Warn(line);
-    return playable;
+  if (playable.empty()) {
+    return NoProgramError(file.path,
+                          *FirstWithNoProgram(test_cases.front().scenario));
   }
-  const model::Candidate& idle =
-      *FirstWithNoProgram(test_cases.front().scenario);
-  return AboutCandidate(
-      file.path, idle,
-      absl::StrCat(NoProgramFor(idle),
-                   "; add program { command: [...] acts_from: \"...\" }, or "
-                   "try --elector=tenure"));
+  for (const report::JunitCase& test : unplayable) {
+    Warn(absl::StrCat(file.path, ": ", test.name,
+                      " is skipped: ", test.message));
+    if (skipped != nullptr) skipped->push_back(test);
+  }
+  return playable;
 }
 
 }  // namespace tenure::cli

@@ -8,17 +8,18 @@
 
 #include "absl/status/statusor.h"
 #include "model/format/scenario_file.h"
+#include "tools/report/junit.h"
 
 namespace tenure::cli {
 
 inline constexpr size_t kMaxPrograms = 32;
 
-// Those whose candidates all have a program, their own or a stock one. An
-// error if there is none, or if one asks for what cannot be done to a real
-// process. `live` is for real time.
+// Those whose candidates all have a program, their own or a stock one. The
+// rest are added to `skipped`, if given. An error if there is none, or if one
+// asks for what cannot be done to a real process. `live` is for real time.
 absl::StatusOr<std::vector<model::TestCase>> ForRealPrograms(
     const model::ScenarioFile& file, std::vector<model::TestCase> test_cases,
-    bool live);
+    bool live, std::vector<report::JunitCase>* skipped);
 
 }  // namespace tenure::cli
 

@@ -55,12 +55,14 @@ void WarnOfSilentPrograms(const std::string& path,
   for (const model::Event& event : run.log.events) {
     if (event.kind == model::EventKind::kSent) asked[event.candidate] = true;
   }
+  // A stock program has no command in the file, and its patterns are right.
   for (size_t i = 0; i < fleet.size(); ++i) {
     if (!asked[i]) {
       WarnAbout(
           path, fleet[i],
           "never asked for the Lease, so it took no part in the election");
-    } else if (HoldsInSilence(run, static_cast<int>(i))) {
+    } else if (!fleet[i].program.command.empty() &&
+               HoldsInSilence(run, static_cast<int>(i))) {
       WarnAbout(
           path, fleet[i],
           "kept renewing the Lease with no line that matches acts_from. If "

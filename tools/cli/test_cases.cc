@@ -45,11 +45,11 @@ void WarnOfProgramsNotRun(const std::string& path,
   }
 }
 
-absl::StatusOr<std::vector<TestCase>> Playable(const model::ScenarioFile& file,
-                                               std::vector<TestCase> test_cases,
-                                               bool live) {
+absl::StatusOr<std::vector<TestCase>> Playable(
+    const model::ScenarioFile& file, std::vector<TestCase> test_cases,
+    bool live, std::vector<report::JunitCase>* skipped) {
   if (live || FLAGS_programs) {
-    return ForRealPrograms(file, std::move(test_cases), live);
+    return ForRealPrograms(file, std::move(test_cases), live, skipped);
   }
   if (FLAGS_elector.empty()) {
     for (const TestCase& test_case : test_cases) {
@@ -70,7 +70,8 @@ absl::Status CheckElectors() {
 }
 
 absl::StatusOr<std::vector<TestCase>> ChooseTestCases(
-    const model::ScenarioFile& file, bool live) {
+    const model::ScenarioFile& file, bool live,
+    std::vector<report::JunitCase>* skipped) {
   std::vector<TestCase> test_cases;
   for (const std::string& elector : Electors()) {
     TENURE_ASSIGN_OR_RETURN(const std::vector<TestCase> more,
@@ -96,7 +97,7 @@ absl::StatusOr<std::vector<TestCase>> ChooseTestCases(
                         " is skipped: it is not about ", FLAGS_elector));
     }
   }
-  return Playable(file, std::move(test_cases), live);
+  return Playable(file, std::move(test_cases), live, skipped);
 }
 
 absl::StatusOr<TestCase> ChooseFleet(const model::ScenarioFile& file) {
@@ -119,8 +120,9 @@ absl::StatusOr<TestCase> ChooseFleet(const model::ScenarioFile& file) {
           " is not searched; --expect=", test_case.number, " chooses it"));
     }
   }
-  TENURE_ASSIGN_OR_RETURN(std::vector<TestCase> playable,
-                          Playable(file, {fleet}, /*live=*/false));
+  TENURE_ASSIGN_OR_RETURN(
+      std::vector<TestCase> playable,
+      Playable(file, {fleet}, /*live=*/false, /*skipped=*/nullptr));
   return std::move(playable.front());
 }
 

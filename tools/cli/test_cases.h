@@ -9,15 +9,18 @@
 
 #include "absl/status/statusor.h"
 #include "model/format/scenario_file.h"
+#include "tools/report/junit.h"
 
 namespace tenure::cli {
 
 // An error if --elector names one that does not exist.
 absl::Status CheckElectors();
 
-// At least one. `live` is for real programs in real time.
+// At least one. `live` is for real programs in real time. Those that lack a
+// program are added to `skipped`.
 absl::StatusOr<std::vector<model::TestCase>> ChooseTestCases(
-    const model::ScenarioFile& file, bool live = false);
+    const model::ScenarioFile& file, bool live = false,
+    std::vector<report::JunitCase>* skipped = nullptr);
 
 // For a search: the file's fleet, or that of the expectation in --expect.
 absl::StatusOr<model::TestCase> ChooseFleet(const model::ScenarioFile& file);

@@ -49,6 +49,14 @@ class Replayer {
 
   absl::StatusOr<int> Finish() {
     std::cout << table_.Text();
+    const auto skipped =
+        std::ranges::count(cases_, report::JunitCase::Result::kSkipped,
+                           &report::JunitCase::result);
+    if (skipped > 0) {
+      (FLAGS_json ? std::cerr : std::cout)
+          << "Expectations NOT played, for want of a program: " << skipped
+          << ".\n";
+    }
     TENURE_RETURN_IF_ERROR(WriteTimeline(FLAGS_html, page_));
     if (!FLAGS_junit.empty()) {
       TENURE_RETURN_IF_ERROR(WriteWhole(FLAGS_junit, report::JunitXml(cases_)));
@@ -61,7 +69,7 @@ class Replayer {
     TENURE_ASSIGN_OR_RETURN(const model::ScenarioFile file,
                             model::LoadScenario(path));
     TENURE_ASSIGN_OR_RETURN(const std::vector<model::TestCase> test_cases,
-                            ChooseTestCases(file));
+                            ChooseTestCases(file, /*live=*/false, &cases_));
     const uint64_t seed = FirstSeed(file.written.seed);
     if (tell_stories_) std::cout << report::Introduction(file.written);
     for (const model::TestCase& test_case : test_cases) {

@@ -249,6 +249,11 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
       Summary(options, result), "The fleet: ", FleetText(fleet, options), ".\n",
       report::Wrap(report::ChangedText(chosen), ""),
       report::Wrap(report::UncheckedText(fleet.candidates, no_model), ""));
+  if (!result.finding && !fleet.faults.empty()) {
+    text +=
+        "The file's own faults were in every run, and may hide what others "
+        "would do.\n";
+  }
   if (FLAGS_programs) json["programs"] = report::ProgramNames(fleet);
   if (guidance) {
     text += report::GuidanceText(*guidance);

@@ -54,8 +54,10 @@ class Suite {
 
   // The shards take the expectations in turn.
   absl::Status Replay(const model::ScenarioFile& file, uint64_t runs) {
-    TENURE_ASSIGN_OR_RETURN(const std::vector<model::TestCase> test_cases,
-                            ChooseTestCases(file));
+    TENURE_ASSIGN_OR_RETURN(
+        const std::vector<model::TestCase> test_cases,
+        ChooseTestCases(file, /*live=*/false,
+                        shard_.index == 0 ? &cases_ : nullptr));
     const uint64_t seed = FirstSeed(file.written.seed);
     for (const model::TestCase& test_case : test_cases) {
       if (turn_++ % shard_.count != shard_.index) continue;
@@ -127,12 +129,14 @@ class Suite {
     int exit_status = kExitOk;
     for (const JunitCase& test : cases_) {
       const bool passed = test.result == JunitCase::Result::kPassed;
+      const bool skipped = test.result == JunitCase::Result::kSkipped;
+      const char* not_passed = skipped ? "SKIPPED " : "FAILED ";
       std::cout << report::Printable(absl::StrCat(
-                       passed ? "PASSED " : "FAILED ", test.suite, ": ",
+                       passed ? "PASSED " : not_passed, test.suite, ": ",
                        test.name, passed ? "" : ": ", test.message))
                 << "\n"
                 << test.output << test.detail;
-      if (!passed) {
+      if (!passed && !skipped) {
         exit_status =
             std::max(exit_status, test.result == JunitCase::Result::kError
                                       ? kExitBadInput

@@ -28,7 +28,9 @@ std::string JunitXml(const std::vector<JunitCase>& cases) {
                    {{"classname", test.suite},
                     {"name", test.name},
                     {"time", absl::StrFormat("%.3f", test.seconds)}});
-    if (test.result != kPassed) {
+    if (test.result == kSkipped) {
+      AddElement(element, "skipped", {{"message", test.message}});
+    } else if (test.result != kPassed) {
       AddElement(element, test.result == kFailed ? "failure" : "error",
                  {{"message", test.message}}, test.detail);
     }

@@ -8,7 +8,7 @@
 namespace tenure::report {
 
 struct JunitCase {
-  enum class Result { kPassed, kFailed, kError };
+  enum class Result { kPassed, kFailed, kError, kSkipped };
 
   std::string suite;
   std::string name;

@@ -81,7 +81,11 @@ std::string FleetTitle(const model::Scenario& scenario, bool programs) {
 }
 
 std::string DescriptionHints(const RunResult& run) {
-  if (run.outcome.history.terms.empty()) {
+  const bool described = std::ranges::any_of(
+      run.scenario().candidates, [](const model::Candidate& candidate) {
+        return !candidate.program.command.empty();
+      });
+  if (described && run.outcome.history.terms.empty()) {
     return Wrap(
         absl::StrCat("No line matched acts_from; ", kIfNoLineMatches, "."), "");
   }
