@@ -8,6 +8,7 @@
 #include <map>
 #include <string>
 #include <system_error>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -108,8 +109,9 @@ bool Report(const Agreement& agreement, const Tally& tally) {
   const bool eventful = 2 * tally.led > agreement.schedules() && tally.lost > 0;
   if (!eventful) std::cout << "Too little happened to compare.\n";
   bool passes = eventful && percent >= FLAGS_agreement;
-  bool ranked = true;
-  for (const RankTest& test : agreement.RankTests()) {
+  const std::vector<RankTest> tests = agreement.RankTests();
+  bool ranked = !tests.empty();
+  for (const RankTest& test : tests) {
     // With fewer, the limit is too wide for a pass to mean much.
     constexpr size_t kEnoughToRank = 30;
     const char* remark =
