@@ -48,6 +48,18 @@ marks "$sentence" written page.html "$tenure" run fleet.txtpb --html=page.html
 marks "$sentence" written cases.xml "$tenure" run fleet.txtpb --junit=cases.xml
 marks 'unchecked model' written chart.svg "$tenure" bench fleet.txtpb --runs=2 --svg=chart.svg
 
+cat >deleted.txtpb <<'END'
+duration: "1m"
+candidate { name: "a" }
+candidate { name: "b" start: "1s" }
+fault { at: "20s" delete_lease {} }
+END
+exits 1 "$tenure" search deleted.txtpb --elector=client-go@0.34 --out=checked.txtpb
+exits 1 grep -i unchecked checked.txtpb
+exits 1 "$tenure" search deleted.txtpb --elector=ray --out=unchecked.txtpb
+exits 0 grep "^# $sentence" unchecked.txtpb
+exits 0 "$tenure" run unchecked.txtpb
+
 # Each is the first or the last of a range.
 for elector in fabric8@6.8.1 fabric8@7.0.0 fabric8@7.4.1 fabric8@7.7.0 python python@37 kube-scheduler@1.34; do
   exits 0 "$tenure" run fleet.txtpb --elector="$elector" --json

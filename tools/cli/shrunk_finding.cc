@@ -9,6 +9,8 @@
 #include "tools/report/findings.h"
 #include "tools/report/programs.h"
 #include "tools/report/story.h"
+#include "tools/report/unchecked.h"
+#include "tools/report/words.h"
 
 namespace tenure::cli {
 namespace {
@@ -55,7 +57,11 @@ absl::StatusOr<ShrunkFinding> Shrink(const std::string& path,
                             : model::ShrinkEffort()))};
   const model::TestCase& test_case = *shrunk.test_case;
   const model::Scenario& scenario = test_case.scenario;
-  shrunk.scenario = WriteScenario(scenario, test_case.expectation);
+  // The file states a verdict, and is passed on without the report.
+  const std::string unchecked =
+      report::UncheckedText(scenario.candidates, options.real_programs);
+  shrunk.scenario = report::Wrap(unchecked, "# ") +
+                    WriteScenario(scenario, test_case.expectation);
   shrunk.run = report::RunOnce(runner, test_case, scenario.seed, true);
   if (!options.real_programs) return shrunk;
 
