@@ -228,6 +228,14 @@ TEST(LiveTest, FailsIfNoProgramEverLeads) {
   EXPECT_THAT(run.Read("junit.xml"), HasSubstr("<failure"));
 }
 
+TEST(LiveTest, ListsAnExpectationThatHasNoProgramAsSkipped) {
+  LiveRun run(R"(duration: "500ms" expect {} expect { elector: "ray" })" +
+              Script("a", "exit 0"));
+  EXPECT_THAT(run.Ends(1), HasSubstr("is skipped"));
+  EXPECT_THAT(run.Read("junit.xml"),
+              HasSubstr(R"(<skipped message="there is no program)"));
+}
+
 // The model's stop time and policy on loss must not shape what is observed.
 TEST(LiveTest, AStoppedProgramActsUntilItExitsAndIsRestarted) {
   LiveRun run(R"(duration: "4s"

@@ -53,12 +53,13 @@ struct Job {
   report::RunResult run;
 };
 
-absl::StatusOr<std::vector<Job>> LoadJobs(const std::string& path) {
+absl::StatusOr<std::vector<Job>> LoadJobs(
+    const std::string& path, std::vector<report::JunitCase>* skipped) {
   TENURE_ASSIGN_OR_RETURN(const uint64_t runs, Runs(kUsualRuns, kMaxRuns));
   TENURE_ASSIGN_OR_RETURN(const model::ScenarioFile file,
                           model::LoadScenario(path));
   TENURE_ASSIGN_OR_RETURN(std::vector<model::TestCase> test_cases,
-                          ChooseTestCases(file, /*live=*/true));
+                          ChooseTestCases(file, /*live=*/true, skipped));
   std::vector<Job> jobs;
   for (model::TestCase& test_case : test_cases) {
     Job& job = jobs.emplace_back(
@@ -143,9 +144,9 @@ absl::StatusOr<int> Live(const std::vector<std::string>& arguments) {
   }
   const std::string path = Locate(arguments[0]);
   TENURE_RETURN_IF_ERROR(CheckReports({FLAGS_junit, FLAGS_html}, {path}));
-  TENURE_ASSIGN_OR_RETURN(std::vector<Job> jobs, LoadJobs(path));
-  int exit_status = kExitOk;
   std::vector<report::JunitCase> cases;
+  TENURE_ASSIGN_OR_RETURN(std::vector<Job> jobs, LoadJobs(path, &cases));
+  int exit_status = kExitOk;
   for (Job& job : jobs) {
     TENURE_RETURN_IF_ERROR(RunJob(path, job));
     cases.push_back(AsJunitCase(job));
