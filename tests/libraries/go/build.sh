@@ -21,6 +21,8 @@ exec 9>"$TENURE_CACHE/go.lock"
 flock 9
 # Computing takes no virtual time, so it is the compiler's time that is saved.
 flags=(-trimpath -buildvcs=false -gcflags='all=-N -l -dwarf=false')
+# The compiler collects its garbage less often, which also saves time.
+export GOGC=400
 if [[ "$output" == *.lint ]]; then
   "$TENURE_GO" vet "${flags[@]}" .
   "$("$TENURE_GO" env GOROOT)/bin/gofmt" -d . | tee "$output"
