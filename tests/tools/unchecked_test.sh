@@ -59,6 +59,8 @@ exits 1 grep -i unchecked checked.txtpb
 exits 1 "$tenure" search deleted.txtpb --elector=ray --out=unchecked.txtpb
 exits 0 grep "^# $sentence" unchecked.txtpb
 exits 0 "$tenure" run unchecked.txtpb
+exits 1 "$tenure" tune --elector=ray --timings=15/14/2 --stop_time=20s --runs=10 --out=overlap.txtpb
+exits 0 grep "^# $sentence" overlap.txtpb
 
 # Each is the first or the last of a range.
 for elector in fabric8@6.8.1 fabric8@7.0.0 fabric8@7.4.1 fabric8@7.7.0 python python@37 kube-scheduler@1.34; do

@@ -10,7 +10,6 @@
 #include "tools/report/programs.h"
 #include "tools/report/story.h"
 #include "tools/report/unchecked.h"
-#include "tools/report/words.h"
 
 namespace tenure::cli {
 namespace {
@@ -57,11 +56,9 @@ absl::StatusOr<ShrunkFinding> Shrink(const std::string& path,
                             : model::ShrinkEffort()))};
   const model::TestCase& test_case = *shrunk.test_case;
   const model::Scenario& scenario = test_case.scenario;
-  // The file states a verdict, and is passed on without the report.
-  const std::string unchecked =
-      report::UncheckedText(scenario.candidates, options.real_programs);
-  shrunk.scenario = report::Wrap(unchecked, "# ") +
-                    WriteScenario(scenario, test_case.expectation);
+  shrunk.scenario =
+      report::UncheckedComment(scenario.candidates, options.real_programs) +
+      WriteScenario(scenario, test_case.expectation);
   shrunk.run = report::RunOnce(runner, test_case, scenario.seed, true);
   if (!options.real_programs) return shrunk;
 

@@ -123,7 +123,8 @@ std::string OverlapFile(model::Scenario scenario) {
     std::erase(expectation.violations, violation.kind);
     expectation.violations.push_back(violation.kind);
   }
-  return WriteScenario(scenario, expectation);
+  return report::UncheckedComment(scenario.candidates) +
+         WriteScenario(scenario, expectation);
 }
 
 void WarnOfNothingToSave() {

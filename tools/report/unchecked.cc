@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "model/electors/registry.h"
+#include "tools/report/words.h"
 
 namespace tenure::report {
 
@@ -27,6 +28,11 @@ std::string UncheckedText(const std::vector<model::Candidate>& candidates,
   if (models.empty()) return "";
   return absl::StrCat("Unchecked model: no test compares ",
                       absl::StrJoin(models, " or "), " with the real library.");
+}
+
+std::string UncheckedComment(const std::vector<model::Candidate>& candidates,
+                             bool programs) {
+  return Wrap(UncheckedText(candidates, programs), "# ");
 }
 
 }  // namespace tenure::report

@@ -22,6 +22,11 @@ std::vector<std::string> UncheckedModels(
 std::string UncheckedText(const std::vector<model::Candidate>& candidates,
                           bool programs = false);
 
+// The same, to head a scenario file that states a verdict. Such a file is
+// passed on without its report.
+std::string UncheckedComment(const std::vector<model::Candidate>& candidates,
+                             bool programs = false);
+
 }  // namespace tenure::report
 
 #endif  // TENURE_TOOLS_REPORT_UNCHECKED_H_
