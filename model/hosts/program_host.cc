@@ -8,7 +8,6 @@
 #include <cerrno>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "lib/os/printable.h"
@@ -17,8 +16,6 @@
 namespace tenure::model {
 namespace {
 
-// Of its output, for the message when it fails.
-constexpr size_t kLinesKept = 5;
 constexpr size_t kMaxConnections = 128;
 constexpr int kSocketFlags = SOCK_NONBLOCK | SOCK_CLOEXEC;
 constexpr size_t kReadBytes = 65536;
@@ -33,32 +30,6 @@ void Discard(const os::Fd& socket, size_t bytes) {
   if (bytes > 0) recv(socket.get(), buffer.data(), bytes, 0);
 }
 
-// A logger puts the message last, so the end is kept.
-std::string Excerpt(const std::string& line) {
-  constexpr size_t kMaxLength = 120;
-  if (line.size() <= kMaxLength) return line;
-  size_t from = line.size() - kMaxLength;
-  while ((line[from] & 0xC0) == 0x80) ++from;
-  return "..." + line.substr(from);
-}
-
-// Leaves out the frames of a stack trace, which would push out its cause.
-void KeepLastLines(const std::string& line, std::deque<std::string>& lines) {
-  if (!line.starts_with('\t')) {
-    lines.push_back(line);
-    if (lines.size() > kLinesKept) lines.pop_front();
-  } else if (absl::StrContains(line, ".go:") && !lines.empty()) {
-    // Go names the function on the line before.
-    lines.pop_back();
-  }
-}
-
-bool SeeksPod(const std::string& line) {
-  return absl::StrContains(line, "in-cluster") ||
-         absl::StrContains(line, "serviceaccount") ||
-         absl::StrContains(line, "KUBERNETES_SERVICE_HOST");
-}
-
 std::string InSeconds(sim::Range range) {
   return absl::StrFormat("%.3f", sim::Seconds(range.high));
 }
@@ -70,6 +41,7 @@ void ProgramHost::Start() {
   if (process_.candidate().program.judge_by_writes) {
     on_write = [this](const std::string& write) { OnWrite(write); };
   }
+  last_lines_ = {};
   life_.emplace(Life{HttpFrontend(gateway_, process_, on_write)});
   failure_.Update(Spawn());
   if (life_->child == nullptr) life_.reset();
@@ -251,7 +223,12 @@ void ProgramHost::OnLine(const std::string& line) {
         "%9.3fs  %s | %s\n", sim::Seconds(process_.context().now()),
         os::Printable(process_.candidate().name), os::Printable(line));
   }
-  KeepLastLines(line, life_->last_lines);
+  last_lines_.Add(line);
+  if (const std::optional<std::string> kind = MissingKind(line)) {
+    gateway_.shortfalls.Add(
+        process_.index(), "kind " + *kind,
+        "discovery lacks it; cluster { manifests } adds it from its CRD");
+  }
   if (launch_.acts_again_from.Matches(line)) {
     seen_.printed_step = true;
     ResumeWork();
@@ -326,28 +303,23 @@ void ProgramHost::CheckFailure(int status) {
   } else {
     return;
   }
-  std::string text =
-      absl::StrCat("its program ended with status ", status, when);
-  bool seeks_pod = false;
-  for (const std::string& line : life_->last_lines) {
-    absl::StrAppend(&text, "\n  | ", os::Printable(line));
-    seeks_pod |= SeeksPod(line);
-  }
-  if (seeks_pod && !process_.candidate().program.in_cluster) {
+  std::string text = absl::StrCat("its program ended with status ", status,
+                                  when, last_lines_.Quoted());
+  if (last_lines_.SeekPod() && !process_.candidate().program.in_cluster) {
     text += "\nIt seems to expect a pod: give its program in_cluster: true.";
   }
   failure_.Update(absl::FailedPreconditionError(text + lacking));
 }
 
 void ProgramHost::OnExit(int status) {
-  const std::deque<std::string>& lines = life_->last_lines;
   if (!process_.stopping()) CheckFailure(status);
   if (status != 0) {
     gateway_.Note(
         process_,
-        absl::StrCat(
-            "ends with status ", status,
-            lines.empty() ? "" : " after \"" + Excerpt(lines.back()) + "\""));
+        absl::StrCat("ends with status ", status,
+                     last_lines_.empty()
+                         ? ""
+                         : " after \"" + Excerpt(last_lines_.last()) + "\""));
   }
   StopLeading();
   process_.Exit();

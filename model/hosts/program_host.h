@@ -4,7 +4,6 @@
 #include <poll.h>
 
 #include <cstdint>
-#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
@@ -16,6 +15,7 @@
 #include "model/hosts/child.h"
 #include "model/hosts/credential_files.h"
 #include "model/hosts/launch.h"
+#include "model/hosts/program_output.h"
 #include "model/kubernetes/http_frontend.h"
 #include "model/world/host.h"
 
@@ -67,6 +67,8 @@ class ProgramHost final : public Host {
   // When it needs to be read and written, even if nothing else happens.
   sim::Time NextTime() const;
   const Seen& seen() const { return seen_; }
+  // Of its latest life, which may be over.
+  const LastLines& last_lines() const { return last_lines_; }
   // Why the run cannot go on.
   const absl::Status& failure() const { return failure_; }
 
@@ -84,7 +86,6 @@ class ProgramHost final : public Host {
     HttpFrontend frontend;
     os::Fd listener;
     std::map<ConnectionId, Socket> sockets;
-    std::deque<std::string> last_lines;
     bool token_expired = false;
     // Its latest term, which may be over.
     std::optional<sim::Time> term_began;
@@ -113,6 +114,7 @@ class ProgramHost final : public Host {
   std::ostream* const echo_;
   std::optional<Life> life_;
   Seen seen_;
+  LastLines last_lines_;
   bool leading_ = false;
   // It leads, but has not acted since it was frozen.
   bool paused_ = false;

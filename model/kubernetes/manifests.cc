@@ -11,6 +11,7 @@
 #include "lib/kube/yaml.h"
 #include "lib/os/posix.h"
 #include "lib/os/status_macros.h"
+#include "model/kubernetes/body.h"
 #include "yaml-cpp/yaml.h"
 
 namespace tenure::model {
@@ -126,6 +127,11 @@ absl::Status SeedCluster(const std::string& path, const Scenario& scenario,
   }
   for (const Candidate& candidate : scenario.candidates) {
     if (candidate.program.space.empty()) continue;
+    if (CheckDnsName(candidate.program.space)) {
+      return ErrorAt(path, candidate.line,
+                     "namespace: write a name as Kubernetes does, in lowercase "
+                     "letters, digits and dashes");
+    }
     add_namespace(candidate.program.space, candidate.line);
   }
   TENURE_ASSIGN_OR_RETURN(const std::vector<Manifest> written,

@@ -14,7 +14,7 @@ namespace tenure::model {
 
 class Shortfalls {
  public:
-  // `request` is a method and a path.
+  // `request` is a method and a path, or a kind that was looked up.
   void Add(int candidate, const std::string& request, const std::string& why);
   // For an object that was missing, but has since been created.
   void Withdraw(const std::string& request) { entries_.erase(request); }

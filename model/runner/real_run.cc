@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "lib/os/printable.h"
 #include "lib/os/status_macros.h"
 #include "model/kubernetes/manifests.h"
 
@@ -102,22 +103,40 @@ void RealRun::Note(int candidate, const std::string& text) {
   gateway_.Note(*simulation_.world().processes[candidate], text);
 }
 
+bool RealRun::AnyoneAskedForLock() const {
+  return std::ranges::any_of(hosts_, [](const ProgramHost* host) {
+    return host->seen().asked_for_lock;
+  });
+}
+
+// A program that waits for something else first, such as a certificate, says so
+// only in its own log.
+std::string RealRun::LastLinesIfNobodyAsked() const {
+  if (AnyoneAskedForLock()) return "";
+  for (size_t i = 0; i < hosts_.size(); ++i) {
+    if (hosts_[i]->last_lines().empty()) continue;
+    return absl::StrCat("\nThe last lines of ",
+                        os::Printable(scenario_.candidates[i].name),
+                        " may say why:", hosts_[i]->last_lines().Quoted());
+  }
+  return "";
+}
+
 // Each of these mistakes would otherwise give a pass.
 absl::Status RealRun::CheckDescriptions() const {
-  bool anyone_asked = false;
   bool anyone_stepped = false;
   for (const ProgramHost* host : hosts_) {
-    anyone_asked |= host->seen().asked_for_lock;
     anyone_stepped |= host->seen().printed_step;
   }
   for (size_t i = 0; i < hosts_.size(); ++i) {
     const Candidate& candidate = scenario_.candidates[i];
-    if (!candidate.program.lock.empty() && !anyone_asked) {
+    if (!candidate.program.lock.empty() && !AnyoneAskedForLock()) {
       return AboutCandidate(
           path_, candidate,
           absl::StrCat("lock: no program asked for ", candidate.program.lock,
                        ". Leave the field out to see which they use, and check "
-                       "that their election is turned on"));
+                       "that their election is turned on.",
+                       LastLinesIfNobodyAsked()));
     }
     if (hosts_[i]->seen().awaited_step && !anyone_stepped) {
       return AboutCandidate(path_, candidate,
@@ -139,7 +158,7 @@ absl::Status RealRun::CheckShortfalls(const History& history) const {
         path_, scenario_.candidates[i],
         absl::StrCat(asked ? "nobody ever led, with no fault to explain it"
                            : "its program never asked for the lock",
-                     lacking));
+                     hosts_[i]->last_lines().Quoted(), lacking));
   }
   return absl::OkStatus();
 }
@@ -149,6 +168,7 @@ Outcome RealRun::Finish() && {
   Outcome outcome = std::move(simulation_).Finish();
   outcome.identities = NameHolders(scenario_, gateway_);
   outcome.not_served = gateway_.shortfalls.Lines();
+  outcome.last_lines = LastLinesIfNobodyAsked();
   for (const ProgramHost* host : hosts_) {
     outcome.judged_writes += host->seen().judged_writes;
   }

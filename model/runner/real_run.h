@@ -53,6 +53,8 @@ class RealRun final : private Listener {
  private:
   void On(const Event& /*fault_started*/) override { gateway_.faulted = true; }
   void RunWorld(sim::Time now);
+  bool AnyoneAskedForLock() const;
+  std::string LastLinesIfNobodyAsked() const;
   absl::Status CheckDescriptions() const;
   absl::Status CheckShortfalls(const History& history) const;
 

@@ -62,7 +62,7 @@ void Transfer(Archive& archive, auto& outcome, auto& events, Loose& loose) {
        loose.trace.length, loose.trace.digest, events, outcome.history.end,
        outcome.coverage, outcome.ineffective_faults, outcome.requests,
        outcome.events, outcome.digest, outcome.identities, outcome.preempted,
-       outcome.remarks, outcome.not_served, outcome.locks,
+       outcome.remarks, outcome.not_served, outcome.locks, outcome.last_lines,
        outcome.judged_writes);
 }
 

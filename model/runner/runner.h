@@ -38,6 +38,9 @@ struct Outcome {
   std::vector<std::string> not_served;
   // By candidate: RESOURCE/NAMESPACE/NAME, or "" if it is not known.
   std::vector<std::string> locks;
+  // If no program asked for the lock: the last lines of the first that printed
+  // any, as a sentence that starts with a line break.
+  std::string last_lines;
   // By leaders and former leaders whose program has judge_by_writes.
   uint64_t judged_writes = 0;
 

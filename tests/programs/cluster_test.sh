@@ -125,6 +125,32 @@ shows 'There is no verdict'
 scenario '' "$one" <<<"$lacking; create a; echo Successfully acquired lease; sleep 2"
 exits 2 $tenure run "$file" --programs
 shows 'ended with status 0 before any fault'
+# A Go client sends no request for a kind that discovery lacks. Only its log shows it.
+cat >"$TEST_TMPDIR/zap.json" <<'LOG'
+{"error":"no matches for kind \"Gadget\" in version \"example.com/v1\"","stacktrace":"main.main"}
+LOG
+scenario '' "$one fault { at: '5s' for: '1s' partition {} }" <<<'create a; echo Successfully acquired lease; cat "$SCENARIO_DIR/zap.json"; sleep 20; exit 1'
+exits 2 $tenure run "$file" --programs
+shows 'There is no verdict' '^  kind Gadget in example.com/v1: discovery lacks it' '^  \| \{"error":"no matches'
+lacks stacktrace
+# With nothing lacking, an exit is judged. One that no fault explains gets a warning.
+unexplained='"a" led and then exited before any fault'
+scenario '' "$one" <<<'create a; echo Successfully acquired lease; sleep 55; exit 1'
+exits 0 $tenure run "$file" --programs
+shows "$unexplained"
+echo "fault { at: '5s' for: '1s' partition {} }" >>"$file"
+exits 0 $tenure run "$file" --programs
+lacks "$unexplained"
+# A program that waits for something else says so itself.
+waits='echo waiting for a certificate; idle'
+scenario '' "$one" <<<"$waits"
+exits 1 $tenure run "$file" --programs --show_output
+shows '^No program asked for the lock' '^  \| waiting for a certificate'
+lacks acts_from
+(($(grep -cx s "$out") == 1)) || fail "the scenario's name is not printed once"
+scenario 'lock: "leases/shop/lock"' "$one" <<<"$waits"
+exits 2 $tenure run "$file" --programs
+shows '^  \| waiting for a certificate'
 # A fault that keeps a program from its election is no fault of the server.
 scenario '' "$one candidate { name: 'b' } fault { at: '1s' on: 'b' for: '1h' crash {} }" <<<"$lacking; [[ \$CANDIDATE == a ]] || { sleep 5; get; idle; }; $leads"
 exits 0 $tenure run "$file" --programs
@@ -189,8 +215,10 @@ shows 'lock: "leases/shop/mine"' 'lease_duration: "30s"' 'release: true'
 shows 'retry_period: "(3\.[5-9]|4)s"' 'renew_deadline: "16(\.[0-5])?s"$'
 exits 0 $tenure run "$new" --programs
 shows 'AS EXPECTED' 'restarts 3'
-exits 2 $tenure new -- sleep 9999
-shows 'never took a Lease'
+exits 2 $tenure new --namespace=shop -- sh -c 'echo "no certificate in $POD_NAMESPACE"; exec sleep 9999'
+shows 'never took a Lease' '^  \| no certificate in shop'
+exits 2 $tenure new --namespace='My Shop' -- sleep 9999
+shows 'namespace: write a name as Kubernetes does'
 exits 2 $tenure new --
 shows 'after `--`'
 

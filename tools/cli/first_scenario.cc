@@ -83,6 +83,9 @@ std::vector<std::string> ProgramFields(const NewProgram& program) {
   std::vector<std::string> fields = {
       absl::StrCat("command: [", Quoted(program.command), "]")};
   if (program.in_cluster) fields.emplace_back("in_cluster: true");
+  if (!program.space.empty()) {
+    fields.push_back("namespace: " + Quoted({program.space}));
+  }
   return fields;
 }
 
@@ -130,8 +133,10 @@ absl::StatusOr<Measured> Measure(const model::Outcome& outcome,
     return absl::FailedPreconditionError(
         writes.empty()
             ? "the program never took a Lease, or a ConfigMap or Endpoints "
-              "lock. Does it need a flag such as --leader-elect? --show_output "
-              "shows its lines"
+              "lock. It may need a flag such as --leader-elect, or wait for "
+              "something that the cluster lacks. --show_output shows all its "
+              "lines." +
+                  outcome.last_lines
             : "the program took " + measured.lock +
                   ", but did not keep renewing it");
   }

@@ -15,6 +15,8 @@ struct NewProgram {
   // As the scenario is to name them.
   std::vector<std::string> manifests;
   bool in_cluster = true;
+  // Its namespace, or empty for the default.
+  std::string space;
 };
 
 // `path` is where the scenario will be kept.

@@ -46,6 +46,18 @@ bool HoldsInSilence(const report::RunResult& run, int index) {
   return false;
 }
 
+bool LeadsAndExitsBeforeAnyFault(const report::RunResult& run, int index) {
+  using model::EventKind;
+  bool led = false;
+  for (const model::Event& event : run.log.events) {
+    if (event.kind == EventKind::kFaultStarted) return false;
+    if (event.candidate != index) continue;
+    if (event.kind == EventKind::kWorkStarted) led = true;
+    if (event.kind == EventKind::kExited && led) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void WarnOfSilentPrograms(const std::string& path,
@@ -69,6 +81,11 @@ void WarnOfSilentPrograms(const std::string& path,
           "the pattern is wrong or its output is buffered, the verdict "
           "cannot be trusted; " +
               std::string(report::kIfNoLineMatches));
+    }
+    if (LeadsAndExitsBeforeAnyFault(run, static_cast<int>(i))) {
+      WarnAbout(path, fleet[i],
+                "led and then exited before any fault, so the run may not test "
+                "what you mean; --show_output shows why");
     }
   }
 }

@@ -7,8 +7,8 @@
 
 namespace tenure::cli {
 
-// Of a program that never asks for the Lease, or holds it and does not say so.
-// The run must have its log.
+// Of a program that never asks for the Lease, holds it and does not say so, or
+// exits with no fault to explain it. The run must have its log.
 void WarnOfSilentPrograms(const std::string& path,
                           const report::RunResult& run);
 

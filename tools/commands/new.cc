@@ -16,6 +16,7 @@ DEFINE_string(manifests, "",
               "files or folders of CRDs and other objects, joined by commas");
 DEFINE_bool(in_cluster, true,
             "give the program a service account, as in a pod");
+DEFINE_string(namespace, "", "the program's namespace, if it is not `default`");
 
 namespace tenure::cli {
 namespace {
@@ -84,7 +85,7 @@ absl::StatusOr<int> New(const std::vector<std::string>& arguments) {
         "new takes one file name, or none; a program goes after `--`");
   }
   if (has_command ? separator + 1 == arguments.end()
-                  : !FLAGS_manifests.empty()) {
+                  : !FLAGS_manifests.empty() || !FLAGS_namespace.empty()) {
     return absl::InvalidArgumentError("put the program's command after `--`");
   }
   const bool has_file = separator != arguments.begin();
@@ -98,7 +99,8 @@ absl::StatusOr<int> New(const std::vector<std::string>& arguments) {
     TENURE_ASSIGN_OR_RETURN(
         text, WriteFirstScenario(file, {{separator + 1, arguments.end()},
                                         ManifestsFor(file),
-                                        FLAGS_in_cluster}));
+                                        FLAGS_in_cluster,
+                                        FLAGS_namespace}));
   }
   if (!has_file) {
     std::cout << text;
@@ -117,7 +119,7 @@ Command NewCommand() {
           .arguments = "[FILE] [FLAG...] [-- COMMAND...]",
           .summary = "Write a commented scenario to start from.",
           .details = kDetails,
-          .flags = {"manifests", "in_cluster", "show_output"},
+          .flags = {"manifests", "in_cluster", "namespace", "show_output"},
           .run = New,
           .keeps_separator = true};
 }

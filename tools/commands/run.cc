@@ -74,6 +74,8 @@ class Replayer {
     if (tell_stories_) std::cout << report::Introduction(file.written);
     for (const model::TestCase& test_case : test_cases) {
       if (FLAGS_show_output) {
+        // The worker is a fork, and would print what is buffered once more.
+        std::cout.flush();
         model::ProgramRunner(path, &std::cerr).Run(test_case.scenario, seed);
       }
       const bool draw = !FLAGS_html.empty() && !page_.full();

@@ -85,6 +85,10 @@ std::string DescriptionHints(const RunResult& run) {
       run.scenario().candidates, [](const model::Candidate& candidate) {
         return !candidate.program.command.empty();
       });
+  if (!run.outcome.last_lines.empty()) {
+    return absl::StrCat("No program asked for the lock.",
+                        run.outcome.last_lines, "\n");
+  }
   if (described && run.outcome.history.terms.empty()) {
     return Wrap(
         absl::StrCat("No line matched acts_from; ", kIfNoLineMatches, "."), "");
