@@ -215,6 +215,8 @@ shows 'lock: "leases/shop/mine"' 'lease_duration: "30s"' 'release: true'
 shows 'retry_period: "(3\.[5-9]|4)s"' 'renew_deadline: "16(\.[0-5])?s"$'
 exits 0 $tenure run "$new" --programs
 shows 'AS EXPECTED' 'restarts 3'
+exits 2 $tenure new -- sleep 9999
+shows 'never took a Lease'
 exits 2 $tenure new --namespace=shop -- sh -c 'echo "no certificate in $POD_NAMESPACE"; exec sleep 9999'
 shows 'never took a Lease' '^  \| no certificate in shop'
 exits 2 $tenure new --namespace='My Shop' -- sleep 9999
