@@ -35,6 +35,13 @@ enum class Probe : uint8_t {
   kRenewedWhileDraining,
   kReleaseSent,
   kReleaseAbandoned,
+  // The rest need a policy that pauses.
+  kPaused,
+  kResumed,
+  kRenewedTooLate,
+  kLostWhilePaused,
+  kPauseExpired,
+  kHeadStartGiven,
 };
 
 inline constexpr auto kProbeNames = std::to_array<std::string_view>({
@@ -61,10 +68,19 @@ inline constexpr auto kProbeNames = std::to_array<std::string_view>({
     "renewed_while_draining",
     "release_sent",
     "release_abandoned",
+    "paused",
+    "resumed",
+    "renewed_too_late",
+    "lost_while_paused",
+    "pause_expired",
+    "head_start_given",
 });
 
+inline constexpr size_t kProbesWithoutPausing =
+    static_cast<size_t>(Probe::kPaused);
+
 static_assert(kProbeNames.size() ==
-              static_cast<size_t>(Probe::kReleaseAbandoned) + 1);
+              static_cast<size_t>(Probe::kHeadStartGiven) + 1);
 
 }  // namespace tenure
 

@@ -12,7 +12,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "lib/probe.h"
+#include "probe.h"
 
 namespace tenure {
 
@@ -217,6 +217,10 @@ class Sink {
   virtual void ExtendTerm(TermLimits limits) = 0;
   // Answered by Elector::OnWorkStopped once the work is gone.
   virtual void StopWork(StopReason reason) = 0;
+  // Only from an elector that was asked to pause. The work must take no step
+  // until ResumeWork, which keeps its token. StopWork may come instead.
+  virtual void PauseWork() {}
+  virtual void ResumeWork(TermLimits /*limits*/) {}
   // The elector has ended, and takes no more input.
   virtual void Finish() = 0;
 

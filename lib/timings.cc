@@ -52,6 +52,7 @@ absl::Status CheckRanges(const Timings& timings) {
        kMinDuration},
       {"progress_timeout", timings.progress_timeout.value_or(kMinDuration),
        kMinDuration},
+      {"max_pause", timings.max_pause.value_or(kMinDuration), kMinDuration},
   };
   for (const auto& [name, value, least] : settings) {
     if (value < least || value > kMaxDuration) {
@@ -127,6 +128,7 @@ absl::StatusOr<SafeTimings> CheckTimings(const Timings& timings) {
                             term / kMinTriesPerTerm, request_timeout}),
       .request_timeout = request_timeout,
       .progress_timeout = timings.progress_timeout,
+      .max_pause = timings.max_pause,
       .term_seconds = WholeSeconds(timings.lease_duration),
       .claim_seconds = WholeSeconds(std::max(timings.lease_duration, wait)),
   };

@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "absl/status/statusor.h"
-#include "lib/protocol.h"
+#include "protocol.h"
 
 namespace tenure {
 
@@ -36,6 +36,8 @@ struct Timings {
   std::optional<Duration> request_timeout;
   // If set, a term ends when the work reports no progress for this long.
   std::optional<Duration> progress_timeout;
+  // If set, work that is paused is ended after this long.
+  std::optional<Duration> max_pause;
 };
 
 // Timings that passed CheckTimings, with every default filled in.
@@ -54,6 +56,7 @@ struct SafeTimings {
   Duration patience;
   Duration request_timeout;
   std::optional<Duration> progress_timeout;
+  std::optional<Duration> max_pause;
   // leaseDurationSeconds for a term, and for a newly created Lease.
   int32_t term_seconds;
   int32_t claim_seconds;

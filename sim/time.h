@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "lib/os/duration_text.h"
 
 namespace tenure::sim {
 
@@ -35,17 +36,13 @@ inline double Seconds(Duration duration) {
 }
 inline double Seconds(Time time) { return Seconds(time.time_since_epoch()); }
 
-// Keeps sums of durations far from overflow.
-inline constexpr Duration kMaxDuration = std::chrono::hours(24 * 366);
+using os::FormatDuration;
+using os::kMaxDuration;
+using os::ParseDuration;
+using os::ParseSignedDuration;
 
-// Reads a duration as Go writes it: "1m30s", "1.5s", "500ms".
-absl::StatusOr<Duration> ParseSignedDuration(std::string_view text);
-absl::StatusOr<Duration> ParseDuration(std::string_view text);
 // Reads "a..b", or one duration.
 absl::StatusOr<Range> ParseRange(std::string_view text);
-
-// The inverses of the above; nothing is rounded.
-std::string FormatDuration(Duration duration);
 std::string FormatRange(Range range);
 
 // To the millisecond, with no trailing zeros: "12.5s".

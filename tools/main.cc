@@ -1,4 +1,5 @@
-#include "tools/cli/command.h"
+#include "lib/exec/command_line.h"
+#include "tools/cli/dispatch.h"
 #include "tools/commands/commands.h"
 
 int main(int argc, char** argv) {
@@ -10,7 +11,7 @@ int main(int argc, char** argv) {
           cli::BenchCommand(),
           cli::TuneCommand(),
           cli::LiveCommand(),
-          cli::ExecCommand(),
+          tenure::exec::ExecCommand(),
           cli::NewCommand(),
           cli::ListCommand(),
           cli::TestCommand(),

@@ -26,6 +26,10 @@ class Backoff {
 
   Duration NextForFollower() { return Next(timings_.retry_period); }
 
+  // Twice as often as a follower, so that a read and a write both fit into the
+  // period after an outage.
+  Duration NextWhilePaused() { return Next(timings_.retry_period / 2); }
+
   // The last tries come ever closer, so that an outage which ends in time is
   // survived.
   Duration NextForLeader(Duration term_left) {

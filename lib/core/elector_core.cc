@@ -34,7 +34,8 @@ ElectorCore::ElectorCore(const ElectorContext& context,
       policy_(policy),
       link_(context.sink, timings, ~context.seed),
       writes_(timings.term),
-      backoff_(timings_, context.seed) {}
+      backoff_(timings_, context.seed),
+      head_start_(timings.retry_period) {}
 
 void ElectorCore::Start(Now now) { Step(now); }
 
@@ -82,26 +83,27 @@ void ElectorCore::Start(Now now) { Step(now); }
 
 void ElectorCore::OnWorkStopped(Now now) {
   EnforceDeadlines(now.mono);
-  if (role_ == Role::kLeader) {
+  if (role_ == Role::kLeader || paused()) {
     sink_->Reach(Probe::kWorkEnded);
     yield_ = true;
   }
-  if (in_term()) EndTerm(StopReason::kWorkEnded);
+  if (holds_record()) EndTerm(StopReason::kWorkEnded);
   if (role_ == Role::kDraining) Become(Role::kFollower);
   Step(now);
 }
 
 void ElectorCore::OnWorkProgress(Now now) {
   EnforceDeadlines(now.mono);
-  if (role_ == Role::kLeader && timings_.progress_timeout) {
-    progress_due_ = now.mono + *timings_.progress_timeout;
+  if (const std::optional<Duration> timeout = timings_.progress_timeout) {
+    if (role_ == Role::kLeader) progress_due_ = now.mono + *timeout;
+    if (paused()) pause_.progress_left = *timeout;
   }
   Step(now);
 }
 
 void ElectorCore::Resign(Now now) {
   EnforceDeadlines(now.mono);
-  if (in_term()) yield_ = true;
+  if (holds_record()) yield_ = true;
   StepDown(StopReason::kResigned);
   Step(now);
 }
@@ -122,6 +124,7 @@ void ElectorCore::OnReadReply(MonoTime now, const Link::Sent& sent,
   }
   if (!reply.ok()) {
     must_read_ = true;
+    head_start_.OnCutOff();
     BackOff(now, reply);
     return;
   }
@@ -152,13 +155,21 @@ void ElectorCore::OnReadReply(MonoTime now, const Link::Sent& sent,
   if (was_awaited && in_term() && writes_.empty()) {
     sink_->Reach(Probe::kOwnWriteRecognised);
   }
+  if (paused()) {
+    pause_.confirmed_at = now;
+    pause_.may_renew = true;
+  }
+  if (head_start_.OnAnswer(now, FreeAt()) && HolderMayResume()) {
+    sink_->Reach(Probe::kHeadStartGiven);
+  }
 }
 
 void ElectorCore::OnNotFound(MonoTime now, const Link::Sent& sent) {
   // A 404 has no version to compare. It is older than a write that succeeded
   // meanwhile, or than an object that appeared, but not than a watch's news of
   // an object that was known before: the watch may be lagging.
-  const MonoTime newer_news_at = in_term() ? version_seen_at_ : object_seen_at_;
+  const MonoTime newer_news_at =
+      holds_record() ? version_seen_at_ : object_seen_at_;
   if (newer_news_at > sent.at) return;
   // A watch that has yet to report the deletion has only the past to tell.
   if (known_ == Known::kPresent) link_.CancelWatch();
@@ -202,6 +213,7 @@ void ElectorCore::Observe(MonoTime now, const Lease& lease) {
   const bool same_object = known_ == Known::kPresent && lease.uid == lease_.uid;
   if (same_object && lease.version == lease_.version) return;
   const bool only_touched = same_object && lease.spec == lease_.spec;
+  if (paused()) ObserveWhilePaused(lease);
   if (!same_object) ObserveNewObject(now, lease);
   if (!lease.spec.holder.empty()) replaced_ = false;
   // It may have been led and released unseen. A claim would then hold up those
@@ -253,8 +265,9 @@ void ElectorCore::ObserveMissing(MonoTime now) {
   known_ = Known::kMissing;
   writes_.Clear();
   link_.CancelWriteNotBasedOn(Version::kNone);
-  if (in_term()) {
-    sink_->Reach(Probe::kDeletedWhileLeading);
+  if (holds_record()) {
+    sink_->Reach(paused() ? Probe::kLostWhilePaused
+                          : Probe::kDeletedWhileLeading);
     EndTerm(StopReason::kLeaseDeleted);
   }
 }
@@ -267,6 +280,7 @@ void ElectorCore::CreditOwnWrite(MonoTime now) {
   const MonoTime stop_by = FirstSentThisSecond(start) + timings_.stop_limit;
   const TermLimits limits{
       std::min(start + timings_.term, stop_by - timings_.stop_time), stop_by};
+  if (paused() && now >= limits.valid_until) return OnLateRenewal(start);
   if (!in_term() && (now >= limits.valid_until || must_finish_)) {
     sink_->Reach(Probe::kAcquiredTooLate);
     yield_ = true;
@@ -288,6 +302,8 @@ void ElectorCore::CreditOwnWrite(MonoTime now) {
   }
   // A follower may be told to wait for longer than a term lasts.
   retry_at_ = std::min(retry_at_, renew_at_);
+  if (paused()) return Resume(now, limits);
+  term_uid_ = lease_.uid;
   if (timings_.progress_timeout) {
     progress_due_ = now + *timings_.progress_timeout;
   }
@@ -301,7 +317,7 @@ void ElectorCore::CreditOwnWrite(MonoTime now) {
 MonoTime ElectorCore::FirstSentThisSecond(MonoTime sent) {
   const auto second =
       std::chrono::floor<std::chrono::seconds>(lease_.spec.renew_time);
-  if (!in_term() || second != credited_second_ ||
+  if (!holds_record() || second != credited_second_ ||
       !timings_.safe_beside_client_go ||
       sent - second_began_ > kMaxWallSecond) {
     credited_second_ = second;
@@ -311,17 +327,24 @@ MonoTime ElectorCore::FirstSentThisSecond(MonoTime sent) {
 }
 
 void ElectorCore::BackOff(MonoTime now, const Reply& reply) {
-  const Duration term_left = valid_until_ - now;
-  Duration pause = in_term() ? backoff_.NextForLeader(term_left)
-                             : backoff_.NextForFollower();
-  if (reply.retry_after > pause) {
-    sink_->Reach(Probe::kRetryAfterHonoured);
-    const Duration limit = in_term()
-                               ? Backoff::LeadersRetryAfterLimit(term_left)
-                               : timings_.lease_duration;
-    pause = std::max(pause, std::min(reply.retry_after, limit));
+  Duration wait{0};
+  Duration longest_retry_after = timings_.lease_duration;
+  if (in_term()) {
+    const Duration term_left = valid_until_ - now;
+    wait = backoff_.NextForLeader(term_left);
+    longest_retry_after = Backoff::LeadersRetryAfterLimit(term_left);
+  } else if (paused()) {
+    wait = backoff_.NextWhilePaused();
+    // Any longer, and it could miss its head start.
+    longest_retry_after = timings_.retry_period;
+  } else {
+    wait = backoff_.NextForFollower();
   }
-  retry_at_ = std::max(retry_at_, now + pause);
+  if (reply.retry_after > wait) {
+    sink_->Reach(Probe::kRetryAfterHonoured);
+    wait = std::max(wait, std::min(reply.retry_after, longest_retry_after));
+  }
+  retry_at_ = std::max(retry_at_, now + wait);
 }
 
 void ElectorCore::Become(Role role) {
@@ -330,12 +353,15 @@ void ElectorCore::Become(Role role) {
   // Work that is winding down owes no reports, and its Lease must not lapse.
   if (role != Role::kLeader) progress_due_ = kNever;
   link_.SetRenewing(in_term());
+  link_.SetHurried(paused());
 }
 
 void ElectorCore::EnforceDeadlines(MonoTime now) {
+  if (paused()) return EnforcePauseLimit(now);
   if (!in_term()) return;
   if (now >= valid_until_) {
     sink_->Reach(Probe::kTermLapsed);
+    if (policy_.pause && role_ == Role::kLeader) return BeginPause(now);
     EndTerm(StopReason::kDeadline);
   } else if (now >= progress_due_) {
     sink_->Reach(Probe::kWorkStalled);
@@ -345,6 +371,8 @@ void ElectorCore::EnforceDeadlines(MonoTime now) {
 }
 
 void ElectorCore::StepDown(StopReason reason) {
+  // Paused work has no term in which to wind down.
+  if (paused()) return EndTerm(reason);
   if (role_ != Role::kLeader) return;
   Become(Role::kSteppingDown);
   sink_->StopWork(reason);
@@ -363,6 +391,7 @@ void ElectorCore::Step(Now now) {
   if (now.mono >= link_.deadline() && link_.DropSilentConnections(now.mono)) {
     must_read_ = true;
     doubting_watch_ = false;
+    head_start_.OnCutOff();
   }
   if (must_finish_ && role_ == Role::kFollower) Become(Role::kShuttingDown);
   MonoTime next;
@@ -370,6 +399,9 @@ void ElectorCore::Step(Now now) {
     case Role::kLeader:
     case Role::kSteppingDown:
       next = std::min({Lead(now), valid_until_, progress_due_});
+      break;
+    case Role::kPaused:
+      next = std::min(Recover(now), pause_.ends);
       break;
     case Role::kFollower:
     case Role::kDraining:
@@ -413,7 +445,8 @@ MonoTime ElectorCore::Compete(Now now) {
     yield_ = false;
     compete_at_ = now.mono + kYieldPeriods * timings_.retry_period;
   }
-  const MonoTime due = std::max(FreeAt(), compete_at_);
+  MonoTime due = std::max(FreeAt(), compete_at_);
+  if (HolderMayResume()) due = std::max(due, head_start_.TakeAt(FreeAt()));
   if (now.mono < due) return due;
   if (known_ == Known::kMissing || replaced_) {
     Claim(now);
@@ -516,7 +549,7 @@ void ElectorCore::Acquire(Now now) {
 }
 
 void ElectorCore::Renew(Now now) {
-  TENURE_CHECK(in_term());
+  TENURE_CHECK(holds_record());
   Lease renewed = lease_;
   renewed.spec.renew_time = writes_.Stamp(now);
   renewed.spec.duration_seconds = timings_.term_seconds;

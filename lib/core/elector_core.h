@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "lib/core/backoff.h"
+#include "lib/core/head_start.h"
 #include "lib/core/link.h"
 #include "lib/core/role.h"
 #include "lib/core/write_log.h"
@@ -19,6 +20,9 @@ struct Policy {
   bool release_on_shutdown = true;
   // After a loss: compete again, or else finish.
   bool rejoin = true;
+  // At the deadline, pause the work and try to resume it, in place of ending
+  // it.
+  bool pause = false;
 };
 
 // Every input first ends a term whose time is up, then updates what is known,
@@ -45,6 +49,19 @@ class ElectorCore final : public Elector {
  private:
   enum class Known : uint8_t { kNothing, kMissing, kPresent };
 
+  struct Pause {
+    MonoTime began;
+    MonoTime ends = kNever;
+    // The progress timeout stands still, with this much left.
+    Duration progress_left{0};
+    // Before the deadline, reads were answered although renewals were not.
+    bool only_writes_failed = false;
+    // When a read last showed the record.
+    MonoTime confirmed_at;
+    // That has just happened, so a renewal is worth sending.
+    bool may_renew = false;
+  };
+
   // Learning.
   void OnReadReply(MonoTime now, const Link::Sent& sent, const Reply& reply);
   void OnNotFound(MonoTime now, const Link::Sent& sent);
@@ -60,6 +77,9 @@ class ElectorCore final : public Elector {
   // Changing role.
   void Become(Role role);
   bool in_term() const { return HasTerm(role_); }
+  bool paused() const { return role_ == Role::kPaused; }
+  // Its work runs, or may run again, under the record in `lease_`.
+  bool holds_record() const { return in_term() || paused(); }
   void EnforceDeadlines(MonoTime now);
   void StepDown(StopReason reason);
   void EndTerm(StopReason reason);
@@ -77,6 +97,15 @@ class ElectorCore final : public Elector {
   void Release(Now now);
   void ReadIfNeeded(MonoTime now);
 
+  // Pausing, in pause.cc.
+  void BeginPause(MonoTime now);
+  void EnforcePauseLimit(MonoTime now);
+  void ObserveWhilePaused(const Lease& lease);
+  MonoTime Recover(Now now);
+  void OnLateRenewal(MonoTime sent);
+  void Resume(MonoTime now, TermLimits limits);
+  bool HolderMayResume() const;
+
   bool CanWrite() const { return !link_.writing() && !outdated_; }
   bool NamesMe() const { return holder() == me_; }
   bool IsMyClaim() const { return NamesMe() && IsClaim(lease_.spec); }
@@ -91,6 +120,7 @@ class ElectorCore final : public Elector {
   Link link_;
   WriteLog writes_;
   Backoff backoff_;
+  HeadStart head_start_;
 
   Known known_ = Known::kNothing;
   Lease lease_;
@@ -114,6 +144,9 @@ class ElectorCore final : public Elector {
   WallTime credited_second_;
   MonoTime second_began_;
   MonoTime progress_due_ = kNever;
+  // The object on which the term began.
+  Uid term_uid_ = Uid::kNone;
+  Pause pause_;
 
   MonoTime retry_at_;
   MonoTime watch_at_;

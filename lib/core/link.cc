@@ -99,6 +99,10 @@ void Link::SetRenewing(bool renewing) {
   if (std::exchange(renewing_, renewing) != renewing) UpdateDeadlines();
 }
 
+void Link::SetHurried(bool hurried) {
+  if (std::exchange(hurried_, hurried) != hurried) UpdateDeadlines();
+}
+
 void Link::CloseAll() {
   Close(current_);
   for (Channel& channel : set_aside_) Close(channel);
@@ -131,7 +135,8 @@ MonoTime Link::AbandonAt(const Channel& channel) const {
 }
 
 void Link::UpdateDeadlines() {
-  overdue_at_ = current_.idle() ? kNever : current_.oldest() + patience_;
+  const Duration patience = hurried_ ? patience_ / 2 : patience_;
+  overdue_at_ = current_.idle() ? kNever : current_.oldest() + patience;
   abandon_at_ = kNever;
   if (set_aside_.empty()) return;
   for (Channel& channel : set_aside_) {

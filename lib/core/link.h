@@ -59,6 +59,8 @@ class Link {
   // While renewing, a repeat is not itself repeated until the first write is
   // abandoned.
   void SetRenewing(bool renewing);
+  // While hurried, a request is overdue in half the time.
+  void SetHurried(bool hurried);
 
   void CloseAll();
 
@@ -89,7 +91,7 @@ class Link {
   Duration patience_;
   Duration request_timeout_;
   Channel current_;
-  // Oldest first. SafeTimings::patience bounds their number.
+  // Oldest first. The patience bounds their number.
   std::vector<Channel> set_aside_;
   MonoTime overdue_at_ = kNever;
   MonoTime abandon_at_ = kNever;
@@ -98,6 +100,7 @@ class Link {
   ConnectionId last_connection_ = ConnectionId::kNone;
   bool reload_credentials_ = false;
   bool renewing_ = false;
+  bool hurried_ = false;
 };
 
 }  // namespace tenure::core

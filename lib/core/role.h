@@ -14,6 +14,9 @@ enum class Role : uint8_t {
   kLeader,
   // It has told its work to stop, and renews until the work has.
   kSteppingDown,
+  // The deadline has passed, and its work waits. It tries to renew the same
+  // record, but never takes or creates one.
+  kPaused,
   // The term is over, but the work is not. It neither releases nor competes.
   kDraining,
   // Its work is gone. It gives back the Lease, if it has it, before it
@@ -31,7 +34,10 @@ constexpr bool IsTransition(Role from, Role to) {
     case Role::kFollower:
       return to == Role::kLeader || to == Role::kShuttingDown;
     case Role::kLeader:
-      return to == Role::kSteppingDown || to == Role::kDraining;
+      return to == Role::kSteppingDown || to == Role::kPaused ||
+             to == Role::kDraining;
+    case Role::kPaused:
+      return to == Role::kLeader || to == Role::kDraining;
     case Role::kSteppingDown:
       return to == Role::kDraining;
     case Role::kDraining:

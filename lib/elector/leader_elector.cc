@@ -16,18 +16,20 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
+#include "lib/elector/announcer.h"
+#include "lib/elector/gate_state.h"
 #include "lib/elector/health.h"
 #include "lib/elector/task_thread.h"
-#include "lib/elector/term_state.h"
 #include "lib/kube/driver.h"
 #include "lib/kube/lease_client.h"
 #include "lib/kube/log.h"
 #include "lib/os/posix.h"
+#include "lib/os/status_macros.h"
 
 namespace tenure {
 namespace {
 
-using internal::TermState;
+using internal::GateState;
 
 std::string HostName() {
   std::array<char, HOST_NAME_MAX + 1> name{};
@@ -72,12 +74,13 @@ class RunningElector final : public LeaderElector,
   RunningElector(ElectorOptions options, const SafeTimings& timings,
                  std::unique_ptr<kube::LeaseClient> client)
       : options_(std::move(options)),
-        lease_(client->codec().name().ToString()),
-        missing_lease_wait_(timings.missing_lease_wait),
+        lease_(client->codec().name()),
+        timings_(timings),
         health_(HealthPatience(timings)),
         driver_(std::move(client), timings,
                 {.release_on_shutdown = options_.release_on_shutdown,
-                 .rejoin = options_.rejoin},
+                 .rejoin = options_.rejoin,
+                 .pause = options_.pause},
                 *mailbox_, *this) {}
 
   ~RunningElector() override {
@@ -86,13 +89,23 @@ class RunningElector final : public LeaderElector,
     kube::FlushStandardError();
   }
 
-  absl::Status Launch(const std::vector<std::string>& warnings) {
-    if (absl::Status status = driver_.status(); !status.ok()) return status;
-    for (const std::string& warning : warnings) Log(warning);
-    Log(absl::StrCat("competing for ", lease_, " as ", identity()));
+  absl::Status Launch(const kube::ClusterConfig& config,
+                      std::optional<kube::LeaderLabel> label) {
+    TENURE_RETURN_IF_ERROR(driver_.status());
+    if (label || options_.events) {
+      TENURE_ASSIGN_OR_RETURN(
+          auto client,
+          kube::ApiClient::Create(config, timings_.request_timeout));
+      announcer_.emplace(std::move(client), std::move(label),
+                         timings_.retry_period,
+                         [this](const std::string& line) { Log(line); });
+    }
+    for (const std::string& line : Warnings(config, options_.lease)) Log(line);
+    Log(absl::StrCat("competing for ", lease(), " as ", identity()));
     driver_thread_ = std::thread([this] {
       os::BlockAllSignals();
       driver_.Run();
+      if (announcer_) announcer_->Finish();
       const std::lock_guard lock(mutex_);
       finished_ = true;
       on_finished_.notify_all();
@@ -108,7 +121,7 @@ class RunningElector final : public LeaderElector,
     on_finished_.wait(lock, [this] { return finished_; });
   }
 
-  std::string lease() const override { return lease_; }
+  std::string lease() const override { return lease_.ToString(); }
   std::string identity() const override { return driver_.holder_identity(); }
 
   std::string leader() const override {
@@ -118,18 +131,20 @@ class RunningElector final : public LeaderElector,
 
   bool leading() const override {
     const std::lock_guard lock(mutex_);
-    return term_ && Term(term_).valid();
+    return gate_ && Term(gate_->term()).valid();
   }
 
   absl::Status health() const override {
     const std::lock_guard lock(mutex_);
     const MonoTime now = os::MonoNow();
     if (finished_) return absl::CancelledError("the elector has finished");
-    if (term_ && !term_->work_gone() && now >= term_->limits().stop_by) {
+    if (gate_ && gate_->Overstays(now, timings_.stop_limit - timings_.term)) {
       return absl::DeadlineExceededError(
           "the work has outlived its term, so a rival may be running too");
     }
-    return Escaped(health_.Check(now));
+    absl::Status health = health_.Check(now);
+    if (announcer_) health.Update(announcer_->label_health());
+    return Escaped(health);
   }
 
   ElectorCounters counters() const override {
@@ -138,26 +153,41 @@ class RunningElector final : public LeaderElector,
   }
 
  private:
-  void StartWork(Version token, TermLimits limits) override {
+  void StartWork(Version token, TermLimits limits,
+                 const std::string& uid) override {
     const std::lock_guard lock(mutex_);
     ++counters_.terms;
     health_.RecordTerm();
-    term_ = std::make_shared<TermState>(
-        token, limits, options_.timings.progress_timeout ? mailbox_ : nullptr);
-    Log(absl::StrCat("leading, with fencing token ", term_->token()));
-    terms_.Post([this, term = term_] { RunTerm(term); });
+    gate_ = GateState::Open(token, limits, options_.pause,
+                            timings_.progress_timeout ? mailbox_ : nullptr);
+    const Term term(gate_->term());
+    Log(absl::StrCat("leading, with fencing token ", term.fencing_token()));
+    terms_.Post([this, gate = gate_, term] { RunWork(*gate, term); });
+    if (announcer_) announcer_->Follow(Gate(term));
+    if (options_.events) {
+      announcer_->Record({lease_, uid, identity(), term.fencing_token(),
+                          os::ReadClocks().wall});
+    }
   }
 
   void ExtendTerm(TermLimits limits) override {
     const std::lock_guard lock(mutex_);
     ++counters_.renewals;
-    term_->Extend(limits);
+    gate_->Extend(limits);
   }
 
   void StopWork(StopReason reason) override {
     const std::lock_guard lock(mutex_);
-    term_->End(reason);
+    gate_->End(reason);
+    if (announcer_) announcer_->OnGateChanged();
   }
+
+  void PauseWork() override {
+    const std::lock_guard lock(mutex_);
+    gate_->Pause();
+  }
+
+  void ResumeWork(TermLimits limits) override { ExtendTerm(limits); }
 
   void Reach(Probe probe) override {
     const std::lock_guard lock(mutex_);
@@ -205,30 +235,47 @@ class RunningElector final : public LeaderElector,
   }
 
   void OnLeaseCreated() override {
-    if (missing_lease_wait_ == Duration(0)) return;
+    if (timings_.missing_lease_wait == Duration(0)) return;
     Log(absl::StrCat(
         "claimed the new Lease; waiting ",
-        absl::FormatDuration(absl::FromChrono(missing_lease_wait_)),
+        absl::FormatDuration(absl::FromChrono(timings_.missing_lease_wait)),
         " (missing_lease_wait) before leading, in case an old one was deleted "
         "under a leader that is still working"));
   }
 
-  void RunTerm(const std::shared_ptr<TermState>& state) {
-    const Term term(state);
+  void RunWork(GateState& state, const Term& first) {
     std::thread work([&] {
-      options_.on_start(term);
-      state->End(StopReason::kWorkEnded);
+      options_.on_start(first);
+      state.End(StopReason::kWorkEnded);
     });
-    const StopReason reason = term.Wait();
-    if (IsLoss(reason)) {
-      const std::lock_guard lock(mutex_);
-      ++counters_.losses;
-    }
+    const StopReason reason = FollowPauses(first);
+    if (IsLoss(reason)) Count(counters_.losses);
     Log("the term is over: " + std::string(Describe(reason)));
     if (options_.on_stop) options_.on_stop(reason);
     work.join();
-    state->MarkWorkGone();
+    state.MarkWorkGone();
     mailbox_->Post(kube::Mailbox::kWorkStopped);
+  }
+
+  // Returns when the work must end.
+  StopReason FollowPauses(Term term) {
+    const Gate gate(term);
+    while (term.Wait() == StopReason::kDeadline && !gate.ended()) {
+      Count(counters_.pauses);
+      Log("paused: the renew deadline passed");
+      if (options_.on_pause) options_.on_pause();
+      if (!gate.Wait()) break;
+      term = gate.term();
+      Count(counters_.resumes);
+      Log("resumed: nobody else has held the Lease");
+      if (options_.on_resume) options_.on_resume();
+    }
+    return gate.WaitForEnd();
+  }
+
+  void Count(uint64_t& counter) {
+    const std::lock_guard lock(mutex_);
+    ++counter;
   }
 
   void Log(const std::optional<std::string>& line) {
@@ -242,14 +289,14 @@ class RunningElector final : public LeaderElector,
   }
 
   const ElectorOptions options_;
-  const std::string lease_;
-  const Duration missing_lease_wait_;
+  const kube::LeaseName lease_;
+  const SafeTimings timings_;
   const std::shared_ptr<kube::Mailbox> mailbox_ =
       std::make_shared<kube::Mailbox>();
 
   mutable std::mutex mutex_;
   std::condition_variable on_finished_;
-  std::shared_ptr<TermState> term_;
+  std::shared_ptr<GateState> gate_;
   std::string leader_;
   internal::Health health_;
   ElectorCounters counters_;
@@ -259,8 +306,20 @@ class RunningElector final : public LeaderElector,
   // Last, so that they are joined before anything they use is destroyed.
   internal::TaskThread notices_;
   internal::TaskThread terms_;
+  std::optional<internal::Announcer> announcer_;
   std::thread driver_thread_;
 };
+
+absl::StatusOr<std::optional<kube::LeaderLabel>> LabelOf(
+    const ElectorOptions& options, const kube::LeaseName& lease) {
+  if (options.leader_label.empty()) return std::nullopt;
+  std::string pod = options.pod;
+  if (pod.empty()) pod = os::Environment("POD_NAME");
+  if (pod.empty()) pod = HostName();
+  TENURE_ASSIGN_OR_RETURN(kube::LeaseName name,
+                          kube::ParseObjectName("pod", pod, lease.space));
+  return kube::LeaderLabel::Parse(options.leader_label, std::move(name));
+}
 
 absl::StatusOr<std::unique_ptr<LeaderElector>> StartElector(
     ElectorOptions options) {
@@ -272,6 +331,9 @@ absl::StatusOr<std::unique_ptr<LeaderElector>> StartElector(
       !status.ok()) {
     return status;
   }
+  if (options.timings.max_pause && !options.pause) {
+    return absl::InvalidArgumentError("max_pause is set, but pausing is off");
+  }
   const auto timings = CheckTimings(options.timings);
   if (!timings.ok()) return timings.status();
   // A mistake in the name is reported even where no cluster is configured.
@@ -279,16 +341,14 @@ absl::StatusOr<std::unique_ptr<LeaderElector>> StartElector(
   const auto lease = kube::ParseLeaseName(
       options.lease, config.ok() ? config->default_namespace : "default");
   if (!lease.ok()) return lease.status();
+  TENURE_ASSIGN_OR_RETURN(auto label, LabelOf(options, *lease));
   if (!config.ok()) return config.status();
   auto client = kube::LeaseClient::Create(*config, *lease, options.identity);
   if (!client.ok()) return client.status();
 
-  const std::vector<std::string> warnings = Warnings(*config, options.lease);
   auto elector = std::make_unique<RunningElector>(std::move(options), *timings,
                                                   *std::move(client));
-  if (absl::Status status = elector->Launch(warnings); !status.ok()) {
-    return status;
-  }
+  TENURE_RETURN_IF_ERROR(elector->Launch(*config, std::move(label)));
   return elector;
 }
 

@@ -8,6 +8,9 @@
 //   });
 //   if (!elector.ok()) return Fail(elector.status());
 //   (*elector)->Wait();
+//
+// This header, and those that it includes, name each other by relative paths,
+// so that a user's own lib/ cannot take their place.
 
 #ifndef TENURE_LIB_ELECTOR_LEADER_ELECTOR_H_
 #define TENURE_LIB_ELECTOR_LEADER_ELECTOR_H_
@@ -18,13 +21,14 @@
 #include <memory>
 #include <string>
 
+#include "../kube/config_source.h"
+#include "../probe.h"
+#include "../protocol.h"
+#include "../timings.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "lib/elector/term.h"
-#include "lib/kube/config_source.h"
-#include "lib/probe.h"
-#include "lib/protocol.h"
-#include "lib/timings.h"
+#include "gate.h"
+#include "term.h"
 
 namespace tenure {
 
@@ -60,6 +64,23 @@ struct ElectorOptions {
   // Takes one line, which never holds a token or a control character. Default:
   // standard error, whose reader is never waited for.
   std::function<void(const std::string&)> log;
+
+  // At the deadline, pause the work in place of ending it, and resume it if
+  // nobody else has held the Lease meanwhile. The work must wait at a Gate.
+  // on_stop is then called only when the work must end for good.
+  bool pause = false;
+  // Optional. Called in turn, on the thread that calls on_stop.
+  std::function<void()> on_pause;
+  std::function<void()> on_resume;
+
+  // Optional. `KEY=VALUE`: a label to keep on the leader's pod, and off every
+  // other pod of its namespace.
+  std::string leader_label;
+  // This process's pod, as `NAMESPACE/NAME`, or `NAME` in the Lease's
+  // namespace. Default: $POD_NAME, or the host name.
+  std::string pod;
+  // Record an Event on the Lease whenever this process becomes the leader.
+  bool events = false;
 };
 
 // Since the elector started.
@@ -74,6 +95,8 @@ struct ElectorCounters {
   uint64_t leader_changes = 0;
   // How often the core took each of the rare paths in kProbeNames.
   std::array<uint64_t, kProbeNames.size()> rare_paths{};
+  uint64_t pauses = 0;
+  uint64_t resumes = 0;
 };
 
 // Every method is safe from any thread. Callbacks may call all but Wait and the
@@ -107,7 +130,7 @@ class LeaderElector {
   virtual bool leading() const = 0;
 
   // Not OK, with what to fix, while this candidate could not lead, or while its
-  // work has outlived Term::stop_by.
+  // work has outlived Term::stop_by. Paused work has not.
   virtual absl::Status health() const = 0;
   virtual ElectorCounters counters() const = 0;
 };

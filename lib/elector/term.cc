@@ -4,6 +4,7 @@
 #include <mutex>
 #include <optional>
 
+#include "lib/elector/gate_state.h"
 #include "lib/elector/term_state.h"
 #include "lib/os/posix.h"
 
@@ -11,8 +12,8 @@ namespace tenure {
 namespace internal {
 
 TermState::TermState(Version token, TermLimits limits,
-                     std::shared_ptr<kube::Mailbox> progress)
-    : token_(token), progress_(std::move(progress)), limits_(limits) {}
+                     std::weak_ptr<GateState> gate)
+    : token_(token), gate_(std::move(gate)), limits_(limits) {}
 
 TermLimits TermState::limits() const {
   const std::lock_guard lock(mutex_);
@@ -22,6 +23,13 @@ TermLimits TermState::limits() const {
 void TermState::Extend(TermLimits limits) {
   const std::lock_guard lock(mutex_);
   limits_ = limits;
+}
+
+bool TermState::ExtendIfValid(TermLimits limits) {
+  const std::lock_guard lock(mutex_);
+  EndIfLapsed(os::MonoNow());
+  if (!reason_) limits_ = limits;
+  return !reason_;
 }
 
 void TermState::End(StopReason reason) {
@@ -41,11 +49,6 @@ std::optional<StopReason> TermState::WaitUntil(MonoTime time) {
     // driver then calls End.
     ended_.wait_for(lock, std::min(time, limits_.valid_until) - now);
   }
-}
-
-void TermState::ReportProgress() {
-  // A thread left over from an old term must not vouch for the current one.
-  if (progress_ && !work_gone_) progress_->Post(kube::Mailbox::kWorkProgress);
 }
 
 // Recorded, so that a renewal that is reported late cannot revive the term.
@@ -74,6 +77,8 @@ bool Term::SleepFor(Duration duration) const {
   return !state_->WaitUntil(now + std::min(duration, kNever - now));
 }
 
-void Term::ReportProgress() const { state_->ReportProgress(); }
+void Term::ReportProgress() const {
+  if (const auto gate = state_->gate()) gate->ReportProgress();
+}
 
 }  // namespace tenure

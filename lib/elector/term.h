@@ -5,7 +5,7 @@
 #include <memory>
 #include <utility>
 
-#include "lib/protocol.h"
+#include "../protocol.h"
 
 namespace tenure {
 
@@ -50,6 +50,8 @@ class Term {
   void ReportProgress() const;
 
  private:
+  friend class Gate;
+
   std::shared_ptr<internal::TermState> state_;
 };
 

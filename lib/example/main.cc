@@ -4,7 +4,7 @@
 #include <csignal>
 #include <iostream>
 
-#include "lib/elector/leader_elector.h"
+#include "tenure/lib/elector/leader_elector.h"
 
 int main(int argc, char** argv) {
   sigset_t stop;

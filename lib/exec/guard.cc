@@ -24,11 +24,11 @@ namespace {
 
 // One packet on the socket. Both ends are the same program.
 struct Order {
-  enum class Kind : uint8_t { kRun, kMoveDeadline, kStop, kForward };
+  enum class Kind : uint8_t { kRun, kMoveDeadlines, kStop, kForward };
 
   Kind kind = Kind::kRun;
   int signal = 0;
-  MonoTime time;
+  Deadlines deadlines;
   // One a line. Neither an identity nor a Lease's name can hold a line break.
   std::array<char, 1024> variables{};
 };
@@ -60,7 +60,8 @@ class GuardProcess {
     const os::Fd deaths = os::ChildDeaths();
     const os::Alarm alarm;
     while (!orphaned_ || tree_) {
-      alarm.Set(tree_ ? std::min(deadline_, grace_ends_) : kNever);
+      alarm.Set(tree_ ? std::min(KillAt(), paused_ ? kNever : PauseAt())
+                      : kNever);
       std::array<pollfd, 3> fds = {{{orphaned_ ? -1 : socket_, POLLIN},
                                     {deaths.get(), POLLIN},
                                     {alarm.fd(), POLLIN}}};
@@ -80,37 +81,58 @@ class GuardProcess {
   }
 
  private:
+  bool stopping() const { return grace_ends_ != kNever; }
+  MonoTime PauseAt() const { return stopping() ? kNever : deadlines_.pause_at; }
+  MonoTime KillAt() const {
+    if (PauseAt() != kNever) return kNever;
+    return std::min(deadlines_.kill_at, grace_ends_);
+  }
+
   void TakeOrder() {
     Order order;
     if (!ReceivePacket(socket_, order)) {
       orphaned_ = true;
-      deadline_ = MonoTime();
+      grace_ends_ = MonoTime();
     } else if (order.kind == Order::Kind::kRun) {
       Run(order);
-    } else if (order.kind == Order::Kind::kMoveDeadline) {
-      deadline_ = order.time;
+    } else if (order.kind == Order::Kind::kMoveDeadlines) {
+      MoveDeadlines(order.deadlines);
     } else if (tree_ && order.kind == Order::Kind::kStop) {
       ending_.stopped |= !tree_->status();
-      BeginStop(order.signal, order.time);
+      BeginStop(order.signal, order.deadlines.kill_at);
     } else if (tree_) {
       tree_->SignalFirst(order.signal);
     }
   }
 
   void Run(const Order& order) {
-    if (os::MonoNow() >= order.time) {
+    deadlines_ = order.deadlines;
+    if (os::MonoNow() >= std::min(deadlines_.kill_at, deadlines_.pause_at)) {
       SendPacket(socket_, Ending{.stopped = true});
       return;
     }
-    deadline_ = order.time;
     grace_ends_ = kNever;
+    paused_ = false;
     ending_ = {};
     const std::vector<std::string> variables =
         absl::StrSplit(order.variables.data(), '\n');
     tree_.emplace(command_.path, command_.words, variables);
   }
 
+  void MoveDeadlines(Deadlines deadlines) {
+    deadlines_ = deadlines;
+    if (tree_ && paused_ && !stopping() && os::MonoNow() < PauseAt()) {
+      paused_ = false;
+      tree_->SignalAll(SIGCONT);
+    }
+  }
+
   void BeginStop(int signal, MonoTime grace_ends) {
+    if (paused_ || os::MonoNow() >= PauseAt()) {
+      ending_.was_paused = true;
+      grace_ends_ = MonoTime();
+      return;
+    }
     grace_ends_ = std::min(grace_ends_, grace_ends);
     tree_->SignalAll(signal);
     // A stopped process would not see the signal.
@@ -119,12 +141,17 @@ class GuardProcess {
 
   void Enforce() {
     const MonoTime now = os::MonoNow();
-    if (now < std::min(deadline_, grace_ends_)) return;
+    // Again at every waking, since a child that someone continues wakes us.
+    if (now >= PauseAt()) {
+      paused_ = true;
+      tree_->SignalAll(SIGSTOP);
+    }
+    if (now < KillAt()) return;
     ending_.stopped |= !tree_->status();
     ending_.killed = true;
     tree_->SignalAll(SIGKILL);
     // Those that left the group come to us only as their parents die.
-    deadline_ = grace_ends_ = now + std::chrono::milliseconds(2);
+    deadlines_.kill_at = grace_ends_ = now + std::chrono::milliseconds(2);
   }
 
   void Collect() {
@@ -133,7 +160,7 @@ class GuardProcess {
       ending_.start_error = tree_->start_error();
       tree_.reset();
       SendPacket(socket_, ending_);
-    } else if (tree_->status() && grace_ends_ == kNever) {
+    } else if (tree_->status() && !stopping()) {
       BeginStop(SIGTERM, os::MonoNow() + command_.stop_time);
     }
   }
@@ -142,7 +169,8 @@ class GuardProcess {
   const int socket_;
   bool orphaned_ = false;
   std::optional<os::ProcessTree> tree_;
-  MonoTime deadline_ = kNever;
+  Deadlines deadlines_;
+  bool paused_ = false;
   MonoTime grace_ends_ = kNever;
   Ending ending_;
 };
@@ -183,23 +211,25 @@ Guard::~Guard() {
   waitpid(pid_, nullptr, 0);
 }
 
-void Guard::Run(const std::vector<std::string>& variables, MonoTime kill_at) {
-  Order order{.kind = Order::Kind::kRun, .time = kill_at};
+void Guard::Run(const std::vector<std::string>& variables,
+                Deadlines deadlines) {
+  Order order{.kind = Order::Kind::kRun, .deadlines = deadlines};
   absl::StrJoin(variables, "\n")
       .copy(order.variables.data(), order.variables.size() - 1);
   SendPacket(fd(), order);
 }
 
-void Guard::MoveDeadline(MonoTime kill_at) const {
+void Guard::MoveDeadlines(Deadlines deadlines) const {
   Thaw();
-  SendPacket(fd(), Order{.kind = Order::Kind::kMoveDeadline, .time = kill_at});
+  SendPacket(
+      fd(), Order{.kind = Order::Kind::kMoveDeadlines, .deadlines = deadlines});
 }
 
 void Guard::Stop(int signal, Duration grace) const {
   Thaw();
   SendPacket(fd(), Order{.kind = Order::Kind::kStop,
                          .signal = signal,
-                         .time = os::MonoNow() + grace});
+                         .deadlines = {.kill_at = os::MonoNow() + grace}});
 }
 
 void Guard::Forward(int signal) const {

@@ -2,7 +2,8 @@
 //
 // It stops the command when `tenure` cannot: when `tenure` is killed, it kills
 // the command at once, and when `tenure` is frozen, at the last deadline it was
-// given. It adopts the command's orphans, so it knows when all are gone.
+// given. It adopts the command's orphans, so it knows when all are gone. It
+// also pauses and continues the command, by the same deadlines.
 
 #ifndef TENURE_LIB_EXEC_GUARD_H_
 #define TENURE_LIB_EXEC_GUARD_H_
@@ -30,6 +31,15 @@ struct GuardedCommand {
   Duration stop_time;
 };
 
+struct Deadlines {
+  MonoTime kill_at = kNever;
+  // If set, the command gets STOP here, and CONT when this moves into the
+  // future. `kill_at` then counts only once the command has been told to stop.
+  MonoTime pause_at = kNever;
+
+  bool operator==(const Deadlines&) const = default;
+};
+
 // How a run of the command ended. Every process it started is gone.
 struct Ending {
   // As a shell reports it: 128 + N for signal N.
@@ -37,6 +47,7 @@ struct Ending {
   // It was stopped, and did not end by itself.
   bool stopped = false;
   bool killed = false;
+  bool was_paused = false;
   // The errno that kept it from starting, or zero.
   int start_error = 0;
 };
@@ -53,9 +64,10 @@ class Guard {
   ~Guard();
 
   // Starts the command, with `variables` (NAME=value) in its environment.
-  void Run(const std::vector<std::string>& variables, MonoTime kill_at);
-  void MoveDeadline(MonoTime kill_at) const;
+  void Run(const std::vector<std::string>& variables, Deadlines deadlines);
+  void MoveDeadlines(Deadlines deadlines) const;
   // Sends `signal` to all of the command, and KILL after `grace` at the latest.
+  // A paused command may not run again, so it is killed at once.
   void Stop(int signal, Duration grace) const;
   // Sends `signal` to the command's first process, if it is running.
   void Forward(int signal) const;

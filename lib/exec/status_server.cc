@@ -11,11 +11,10 @@
 #include <boost/beast/http/write.hpp>
 #include <cstdint>
 #include <deque>
+#include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 
 namespace tenure::exec {
@@ -36,89 +35,43 @@ struct Client {
   beast::response<beast::string_body> response;
 };
 
-std::string Label(const char* name, const std::string& value) {
-  return absl::StrCat(
-      name, "=\"",
-      absl::StrReplaceAll(value,
-                          {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}}),
-      "\"");
-}
-
-// The Prometheus text format.
-std::string MetricsPage(const LeaderElector& elector) {
-  const ElectorCounters counters = elector.counters();
-  // Without the random suffix, which would make new series at every restart.
-  const std::string holder = elector.identity();
-  const std::string identity = holder.substr(0, holder.rfind('_'));
-  const std::string labels = absl::StrCat(Label("lease", elector.lease()), ",",
-                                          Label("identity", identity));
-  std::string page;
-  const auto describe = [&page](const char* name, const char* help) {
-    absl::StrAppend(&page, "# HELP ", name, " ", help, "\n# TYPE ", name,
-                    absl::EndsWith(name, "_total") ? " counter\n" : " gauge\n");
-  };
-  const auto add = [&](const char* name, const char* help, uint64_t value) {
-    describe(name, help);
-    absl::StrAppend(&page, name, "{", labels, "} ", value, "\n");
-  };
-  add("tenure_leading", "1 while the term is valid.", elector.leading());
-  add("tenure_healthy", "1 while /healthz is OK.", elector.health().ok());
-  add("tenure_terms_total", "Terms started.", counters.terms);
-  add("tenure_losses_total", "Terms lost.", counters.losses);
-  add("tenure_renewals_total", "Successful renewals.", counters.renewals);
-  add("tenure_requests_total", "Requests sent.", counters.requests);
-  add("tenure_failed_requests_total", "Requests that ended in an error.",
-      counters.failed_requests);
-  add("tenure_watch_events_total", "Watch events seen.", counters.watch_events);
-  add("tenure_leader_changes_total", "New holders seen.",
-      counters.leader_changes);
-  describe("tenure_rare_paths_total", "Rare paths that the elector took.");
-  for (size_t i = 0; i < kProbeNames.size(); ++i) {
-    absl::StrAppend(&page, "tenure_rare_paths_total{", labels, ",",
-                    Label("path", std::string(kProbeNames[i])), "} ",
-                    counters.rare_paths[i], "\n");
+bool IsLoopback(const asio::ip::address& address) {
+  if (address.is_v6() && address.to_v6().is_v4_mapped()) {
+    return asio::ip::make_address_v4(asio::ip::v4_mapped, address.to_v6())
+        .is_loopback();
   }
-  return page;
+  return address.is_loopback();
 }
 
-void Respond(const LeaderElector& elector, Client& client) {
-  const beast::verb method = client.request.method();
-  const auto target = client.request.target();
-  const auto path = target.substr(0, target.find('?'));
+void Respond(const StatusServer::Pages& pages, Client& client) {
+  const std::string target(client.request.target());
+  error_code error;
+  const tcp::endpoint peer = client.socket.remote_endpoint(error);
+  const Page page = pages({std::string(client.request.method_string()),
+                           target.substr(0, target.find('?')),
+                           !error && IsLoopback(peer.address())});
   auto& response = client.response;
-  std::string type = "text/plain; charset=utf-8";
-  if (method != beast::verb::get && method != beast::verb::head) {
-    response.result(http::kMethodNotAllowed);
-    response.set("Allow", "GET, HEAD");
-  } else if (path == "/metrics") {
-    type += "; version=0.0.4";
-    response.body() = MetricsPage(elector);
-  } else if (path == "/healthz") {
-    const absl::Status health = elector.health();
-    if (!health.ok()) response.result(http::kUnavailable);
-    response.body() = absl::StrCat(health.ok() ? "ok" : health.message(), "\n");
-  } else {
-    response.result(http::kNotFound);
-    response.body() = "try /healthz or /metrics\n";
-  }
-  response.set("Content-Type", type);
+  response.result(page.status);
+  response.body() = page.body;
+  if (!page.allow.empty()) response.set("Allow", page.allow);
+  response.set("Content-Type", page.content_type);
   response.set("X-Content-Type-Options", "nosniff");
+  response.set("Cache-Control", "no-store");
   response.keep_alive(false);
   response.prepare_payload();
-  if (method == beast::verb::head) response.body().clear();
+  if (client.request.method() == beast::verb::head) response.body().clear();
 }
 
 // The connection closes when the last handler lets go of the client.
-void Serve(const LeaderElector& elector,
+void Serve(const StatusServer::Pages& pages,
            const std::shared_ptr<Client>& client) {
   beast::async_read(client->socket, client->buffer, client->request,
-                    [&elector, client](error_code error, size_t) {
-                      // A request with a body is no GET, and is answered
-                      // without reading that.
+                    [&pages, client](error_code error, size_t) {
+                      // No page takes a body, so it is not read.
                       if (error && error != beast::error::unexpected_body) {
                         return;
                       }
-                      Respond(elector, *client);
+                      Respond(pages, *client);
                       beast::async_write(client->socket, client->response,
                                          [client](error_code, size_t) {});
                     });
@@ -146,14 +99,13 @@ struct StatusServer::Listener {
                                           : acceptor.listen(kMaxClients, error);
   }
 
-  void Accept(const LeaderElector& elector) {
-    acceptor.async_accept([this, &elector](error_code error,
-                                           tcp::socket socket) {
-      Accept(elector);
+  void Accept(const StatusServer::Pages& pages) {
+    acceptor.async_accept([this, &pages](error_code error, tcp::socket socket) {
+      Accept(pages);
       if (error) return;
       fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
       const auto client = std::make_shared<Client>(Client{std::move(socket)});
-      Serve(elector, client);
+      Serve(pages, client);
       clients.push_back(client);
       if (clients.size() <= kMaxClients) return;
       if (const auto oldest = clients.front().lock()) oldest->socket.close();
@@ -184,8 +136,9 @@ absl::Status StatusServer::Listen(const std::string& address) {
       absl::StrCat("cannot listen on ", address, ": ", error.message()));
 }
 
-void StatusServer::Start(const LeaderElector& elector) {
-  listener_->Accept(elector);
+void StatusServer::Start(Pages pages) {
+  pages_ = std::move(pages);
+  listener_->Accept(pages_);
   thread_ = std::thread([this] { listener_->context.run(); });
 }
 

@@ -1,24 +1,32 @@
 #include "lib/exec/supervisor.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
+#include <cerrno>
+#include <climits>
 #include <csignal>
 #include <future>
 #include <memory>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "lib/exec/command_run.h"
 #include "lib/exec/guard.h"
+#include "lib/exec/leadership.h"
+#include "lib/exec/status_pages.h"
 #include "lib/exec/status_server.h"
 #include "lib/kube/log.h"
 #include "lib/os/posix.h"
 #include "lib/os/process_tree.h"
+#include "lib/os/status_macros.h"
 
 namespace tenure::exec {
 namespace {
@@ -53,15 +61,23 @@ os::Fd TakeOverSignals() {
 
 class Supervisor {
  public:
-  Supervisor(Job job, Guard& guard) : job_(std::move(job)), guard_(guard) {}
+  // A sidecar has no guard.
+  Supervisor(Job job, Guard* guard) : job_(std::move(job)), guard_(guard) {}
 
   absl::StatusOr<int> Run(const os::Fd& signals,
                           std::optional<StatusServer>& server) {
+    if (job_.elector.timings.progress_timeout && !progress_.Open(O_NONBLOCK)) {
+      return absl::InternalError("pipe: " + os::ErrnoText(errno));
+    }
     const auto elector = StartElector(signals);
     if (!elector.ok()) return elector.status();
     started_.set_value(elector->get());
     if (stop_signal_ != 0) (*elector)->Shutdown();
-    if (server) server->Start(**elector);
+    if (server) {
+      server->Start([&](const PageRequest& request) {
+        return StatusPage(**elector, leadership_, request);
+      });
+    }
 
     const os::Notifier finished;
     const std::future<void> waiter = std::async(std::launch::async, [&] {
@@ -70,9 +86,11 @@ class Supervisor {
     });
     while (true) {
       // Of the guard's socket, only a hang-up is of interest here.
-      std::array<pollfd, 3> fds = {{{finished.fd(), POLLIN},
-                                    {signals.get(), POLLIN},
-                                    {unguarded_ ? -1 : guard_.fd(), 0}}};
+      std::array<pollfd, 4> fds = {
+          {{finished.fd(), POLLIN},
+           {signals.get(), POLLIN},
+           {guard_ == nullptr || unguarded_ ? -1 : guard_->fd(), 0},
+           {progress_.read_end.get(), POLLIN}}};
       poll(fds.data(), fds.size(), -1);
       if (fds[0].revents != 0) break;
       if (fds[2].revents != 0) {
@@ -81,6 +99,7 @@ class Supervisor {
         (*elector)->Shutdown();
       }
       if (fds[1].revents != 0) OnSignal(ReadSignal(signals), **elector);
+      if (fds[3].revents != 0) ReadProgress();
     }
     waiter.wait();
     if (server) server->Stop();
@@ -97,8 +116,9 @@ class Supervisor {
   absl::StatusOr<std::unique_ptr<LeaderElector>> StartElector(
       const os::Fd& signals) {
     ElectorOptions options = job_.elector;
-    options.on_start = [this](const Term& term) { RunCommand(term); };
-    options.on_stop = [this](StopReason) { term_ended_.Notify(); };
+    options.on_start = [this](const Term& term) { Lead(Gate(term)); };
+    options.on_stop = [this](StopReason) { gate_changed_.Notify(); };
+    options.on_resume = [this] { gate_changed_.Notify(); };
     const os::Notifier returned;
     auto start = std::async(std::launch::async, [&] {
       auto elector = LeaderElector::Start(std::move(options));
@@ -127,70 +147,62 @@ class Supervisor {
     if (AsksToStop(signal) && stop_signal_ == 0) {
       stop_signal_ = signal;
       elector.Shutdown();
-    } else if (signal != 0) {
-      guard_.Forward(signal);
+    } else if (signal != 0 && guard_ != nullptr) {
+      guard_->Forward(signal);
     }
   }
 
-  void RunCommand(const Term& term) {
-    if (done_ || stop_signal_ != 0 || !term.valid()) return;
+  void ReadProgress() {
+    std::array<char, PIPE_BUF> bytes;
+    if (read(progress_.read_end.get(), bytes.data(), bytes.size()) > 0) {
+      leadership_.ReportProgress();
+    }
+  }
+
+  // The Lease is kept until this returns.
+  void Lead(const Gate& gate) {
+    leadership_.Follow(gate);
+    if (guard_ != nullptr) return RunCommand(gate);
+    gate.WaitForEnd();
+    // A sidecar cannot stop its client, which acts for as long as it was told.
+    while (Term::Now() < leadership_.promised_until()) {
+      poll(nullptr, 0, os::PollTimeout(leadership_.promised_until()));
+    }
+  }
+
+  void RunCommand(const Gate& gate) {
+    if (done_ || stop_signal_ != 0 || !gate.Wait()) return;
     LeaderElector& elector = *elector_.get();
-    guard_.Run({absl::StrCat("TENURE_FENCING_TOKEN=", term.fencing_token()),
-                "TENURE_IDENTITY=" + elector.identity(),
-                "TENURE_LEASE=" + elector.lease()},
-               term.stop_by() - kKillMargin);
-    const Ending ending = Accompany(term);
+    std::vector<std::string> variables = {
+        absl::StrCat("TENURE_FENCING_TOKEN=", gate.fencing_token()),
+        "TENURE_IDENTITY=" + elector.identity(),
+        "TENURE_LEASE=" + elector.lease()};
+    // A path needs no folder that can be written, and survives a command that
+    // closes the descriptors which it inherits.
+    if (progress_.write_end.valid()) {
+      variables.push_back(absl::StrCat("TENURE_PROGRESS_FILE=/proc/", getpid(),
+                                       "/fd/", progress_.write_end.get()));
+    }
+    const Ending ending =
+        CommandRun{job_, *guard_, gate, gate_changed_, stop_signal_}.Run(
+            variables);
     if (!ending.stopped || stop_signal_ != 0) status_ = ending.status;
     if (!ending.stopped) {
       done_ = true;
       elector.Shutdown();
-      term.Wait();
+      gate.WaitForEnd();
     }
-    if (guard_.lost()) {
-      kube::LogToStandardError(
-          "the guard process died, so the command was killed");
-    } else if (ending.killed) {
-      kube::LogToStandardError(
-          "the command did not stop in time, and was killed");
-    } else if (ending.start_error != 0) {
-      kube::LogToStandardError(absl::StrCat("cannot run ", job_.command.front(),
-                                            ": ",
-                                            os::ErrnoText(ending.start_error)));
-    }
-  }
-
-  // Passes each renewal on to the guard, and the end of the term.
-  Ending Accompany(const Term& term) {
-    const Duration tick = job_.elector.timings.retry_period / 4;
-    MonoTime stop_by;
-    bool stopping = false;
-    while (true) {
-      if (const MonoTime latest = term.stop_by(); latest != stop_by) {
-        stop_by = latest;
-        guard_.MoveDeadline(stop_by - kKillMargin);
-      }
-      if (!stopping && !term.valid()) {
-        stopping = true;
-        if (term.Wait() == StopReason::kShutdown) {
-          guard_.Stop(stop_signal_, job_.drain_time);
-        } else {
-          guard_.Stop(SIGTERM, job_.stop_time);
-        }
-      }
-      std::array<pollfd, 2> fds = {
-          {{guard_.fd(), POLLIN}, {term_ended_.fd(), POLLIN}}};
-      poll(fds.data(), fds.size(), os::PollTimeout(Term::Now() + tick));
-      if (fds[0].revents != 0) return guard_.Receive();
-      term_ended_.Clear();
-    }
+    LogEnding(job_, *guard_, ending);
   }
 
   const Job job_;
-  Guard& guard_;
+  Guard* const guard_;
+  Leadership leadership_;
+  os::Pipe progress_;
   // A term can begin before Start has returned.
   std::promise<LeaderElector*> started_;
   const std::shared_future<LeaderElector*> elector_ = started_.get_future();
-  const os::Notifier term_ended_;
+  const os::Notifier gate_changed_;
   bool unguarded_ = false;
   std::atomic<int> stop_signal_ = 0;
   // The command ended by itself.
@@ -202,11 +214,14 @@ class Supervisor {
 
 absl::StatusOr<int> Supervise(Job job) {
   const os::Fd signals = TakeOverSignals();
-  // A mistyped command should fail now, and not at the first failover.
-  const absl::StatusOr<std::string> path = os::FindProgram(job.command.front());
-  if (!path.ok()) return path.status();
-  const auto guard = Guard::Fork({*path, job.command, job.stop_time});
-  if (!guard.ok()) return guard.status();
+  std::unique_ptr<Guard> guard;
+  if (!job.command.empty()) {
+    // A mistyped command should fail now, and not at the first failover.
+    TENURE_ASSIGN_OR_RETURN(const std::string path,
+                            os::FindProgram(job.command.front()));
+    TENURE_ASSIGN_OR_RETURN(guard,
+                            Guard::Fork({path, job.command, job.stop_time}));
+  }
   std::optional<StatusServer> server;
   if (!job.http_address.empty()) {
     const absl::Status status = server.emplace().Listen(job.http_address);
@@ -215,7 +230,7 @@ absl::StatusOr<int> Supervise(Job job) {
           absl::StrCat("--http: ", status.message()));
     }
   }
-  return Supervisor(std::move(job), **guard).Run(signals, server);
+  return Supervisor(std::move(job), guard.get()).Run(signals, server);
 }
 
 }  // namespace tenure::exec

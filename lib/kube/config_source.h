@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "lib/kube/cluster_config.h"
+#include "cluster_config.h"
 
 namespace tenure::kube {
 

@@ -11,6 +11,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "lib/kube/exec_plugin.h"
 
@@ -140,6 +141,16 @@ absl::Status CredentialCache::Load() {
   current_ = *std::move(fetched);
   loaded_ = true;
   return absl::OkStatus();
+}
+
+std::string CredentialCache::FitForLog(const std::string& text) const {
+  constexpr size_t kMaxLength = 400;
+  const std::string& token = current_.token;
+  std::string line =
+      token.empty() ? text : absl::StrReplaceAll(text, {{token, "[token]"}});
+  if (line.size() > kMaxLength) line.erase(kMaxLength).append("...");
+  std::ranges::replace_if(line, absl::ascii_iscntrl, ' ');
+  return line;
 }
 
 void CredentialCache::Refresh() {

@@ -38,6 +38,9 @@ class CredentialCache {
 
   const Credentials& current() const { return current_; }
 
+  // The server's words as one short line, without the token.
+  std::string FitForLog(const std::string& text) const;
+
   // Starts a fetch, unless one is under way.
   void Refresh();
   bool refreshing() const { return fetch_.valid(); }

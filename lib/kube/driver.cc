@@ -164,7 +164,8 @@ void Driver::Send(const Request& request) {
 void Driver::StartWork(Version token, TermLimits limits) {
   // So that the work never finds somebody else named as the leader.
   ReportHolder();
-  listener_.StartWork(token, limits);
+  listener_.StartWork(token, limits,
+                      lease_ ? client_->codec().UidText(lease_->uid) : "");
 }
 
 }  // namespace tenure::kube

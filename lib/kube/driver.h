@@ -48,10 +48,13 @@ class DriverListener {
  public:
   virtual ~DriverListener() = default;
 
-  // As in Sink.
-  virtual void StartWork(Version token, TermLimits limits) = 0;
+  // As in Sink. `uid` is the Lease's.
+  virtual void StartWork(Version token, TermLimits limits,
+                         const std::string& uid) = 0;
   virtual void ExtendTerm(TermLimits limits) = 0;
   virtual void StopWork(StopReason reason) = 0;
+  virtual void PauseWork() = 0;
+  virtual void ResumeWork(TermLimits limits) = 0;
   virtual void Reach(Probe probe) = 0;
 
   virtual void OnSent() = 0;
@@ -89,6 +92,8 @@ class Driver final : private Sink {
   void StartWork(Version token, TermLimits limits) override;
   void ExtendTerm(TermLimits limits) override { listener_.ExtendTerm(limits); }
   void StopWork(StopReason reason) override { listener_.StopWork(reason); }
+  void PauseWork() override { listener_.PauseWork(); }
+  void ResumeWork(TermLimits limits) override { listener_.ResumeWork(limits); }
   void Finish() override { finished_ = true; }
   void Reach(Probe probe) override { listener_.Reach(probe); }
 

@@ -120,6 +120,8 @@ class HttpConnection::Transfer {
     // Both are set even when empty, or libcurl would read the environment.
     Set(CURLOPT_PROXY, connection_.url_.proxy.url.c_str());
     Set(CURLOPT_NOPROXY, "");
+    // As in client-go. The default also offers Kerberos.
+    Set(CURLOPT_SOCKS5_AUTH, CURLAUTH_BASIC);
   }
 
   // client-go meets a proxy with the cluster's TLS settings. The system's

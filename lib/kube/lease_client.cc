@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
 #include "lib/kube/proxy.h"
 #include "lib/os/posix.h"
 
@@ -67,14 +65,8 @@ std::string ForbiddenAdvice(const ApiStatus& status, const std::string& space,
 absl::StatusOr<std::unique_ptr<LeaseClient>> LeaseClient::Create(
     const ClusterConfig& config, const LeaseName& lease,
     const std::string& identity) {
-  absl::StatusOr<ServerUrl> url = ParseServerUrl(config.cluster);
-  if (!url.ok()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(config.origin, ": ", url.status().message()));
-  }
-  absl::StatusOr<Proxy> proxy = ChooseProxy(config.cluster, *url);
-  if (!proxy.ok()) return proxy.status();
-  url->proxy = *std::move(proxy);
+  absl::StatusOr<ServerUrl> url = RouteToServer(config);
+  if (!url.ok()) return url.status();
   std::unique_ptr<LeaseClient> client(
       new LeaseClient(config, *std::move(url), LeaseCodec(lease, identity)));
   if (absl::Status status = client->credentials_.Load(); !status.ok()) {
@@ -268,7 +260,8 @@ Outcome LeaseClient::Refused(RequestId id, Verb verb,
         code,
         absl::StrCat("cannot ", VerbName(verb), " the Lease ", lease.ToString(),
                      ": HTTP ", status.code, status.message.empty() ? "" : " ",
-                     Printable(status.message), fix.empty() ? "" : ". ", fix));
+                     credentials_.FitForLog(status.message),
+                     fix.empty() ? "" : ". ", fix));
   };
   switch (status.code) {
     case http::kUnauthorized:
@@ -314,19 +307,8 @@ Outcome LeaseClient::Failed(RequestId id, Verb verb,
                   "cannot ", VerbName(verb), " the Lease ",
                   codec_.name().ToString(), " at ", cluster_.server,
                   url_.proxy.url.empty() ? "" : " through a proxy", ": ",
-                  Printable(std::string(cause.message())),
+                  credentials_.FitForLog(std::string(cause.message())),
                   is_tls ? ". Check the certificates of " + origin_ : ""))};
-}
-
-// Makes the server's words fit for a log: one short line, without the token.
-std::string LeaseClient::Printable(const std::string& text) const {
-  constexpr size_t kMaxLength = 400;
-  const std::string& token = credentials_.current().token;
-  std::string line =
-      token.empty() ? text : absl::StrReplaceAll(text, {{token, "[token]"}});
-  if (line.size() > kMaxLength) line = line.substr(0, kMaxLength) + "...";
-  std::ranges::replace_if(line, absl::ascii_iscntrl, ' ');
-  return line;
 }
 
 }  // namespace tenure::kube

@@ -82,7 +82,6 @@ class LeaseClient {
   Outcome FromResponse(Verb verb, const HttpEvent& event);
   Outcome Refused(RequestId id, Verb verb, const ApiStatus& status) const;
   Outcome Failed(RequestId id, Verb verb, const absl::Status& cause) const;
-  std::string Printable(const std::string& text) const;
 
   const Cluster cluster_;
   const ServerUrl url_;

@@ -29,13 +29,6 @@ bool IsLabel(absl::string_view text) {
              absl::string_view::npos;
 }
 
-bool IsSubdomain(const std::string& text) {
-  for (const absl::string_view label : absl::StrSplit(text, '.')) {
-    if (!IsLabel(label)) return false;
-  }
-  return text.size() <= kMaxNameLength;
-}
-
 absl::Status Malformed(const char* what) {
   return absl::DataLossError(absl::StrCat("the reply is not a Lease: ", what));
 }
@@ -92,8 +85,21 @@ struct LeaseCodec::Document {
   Json json;
 };
 
+bool IsObjectName(const std::string& text) {
+  for (const absl::string_view label : absl::StrSplit(text, '.')) {
+    if (!IsLabel(label)) return false;
+  }
+  return text.size() <= kMaxNameLength;
+}
+
 absl::StatusOr<LeaseName> ParseLeaseName(const std::string& text,
                                          const std::string& default_namespace) {
+  return ParseObjectName("Lease", text, default_namespace);
+}
+
+absl::StatusOr<LeaseName> ParseObjectName(
+    const char* kind, const std::string& text,
+    const std::string& default_namespace) {
   const size_t slash = text.find('/');
   LeaseName result =
       slash == std::string::npos
@@ -105,10 +111,10 @@ absl::StatusOr<LeaseName> ParseLeaseName(const std::string& text,
         "\" cannot name a namespace: use 1 to 63 lower-case letters, digits "
         "and inner hyphens"));
   }
-  if (!IsSubdomain(result.name)) {
+  if (!IsObjectName(result.name)) {
     return absl::InvalidArgumentError(absl::StrCat(
-        "\"", absl::Utf8SafeCHexEscape(result.name),
-        "\" cannot name a Lease: use 1 to 253 lower-case letters, digits, and "
+        "\"", absl::Utf8SafeCHexEscape(result.name), "\" cannot name a ", kind,
+        ": use 1 to 253 lower-case letters, digits, and "
         "inner hyphens and dots"));
   }
   return result;

@@ -26,6 +26,12 @@ struct LeaseName {
 absl::StatusOr<LeaseName> ParseLeaseName(const std::string& text,
                                          const std::string& default_namespace);
 
+// The same rules hold for other objects. `kind` is for the error.
+absl::StatusOr<LeaseName> ParseObjectName(const char* kind,
+                                          const std::string& text,
+                                          const std::string& default_namespace);
+bool IsObjectName(const std::string& text);
+
 // Refuses an identity that would not come back from the server as it was sent.
 absl::Status CheckIdentity(const std::string& identity);
 
@@ -66,6 +72,11 @@ class LeaseCodec {
 
   // The holderIdentity. Nothing if its handle was forgotten.
   std::optional<std::string> HolderText(Holder holder) const;
+  // Empty if its handle was forgotten.
+  std::string UidText(Uid uid) const {
+    const std::string* text = uids_.Find(uid);
+    return text == nullptr ? "" : *text;
+  }
 
  private:
   // Keeps the JSON library out of this header.

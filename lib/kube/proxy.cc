@@ -184,4 +184,16 @@ absl::StatusOr<Proxy> ChooseProxy(const Cluster& cluster,
   return proxy;
 }
 
+absl::StatusOr<ServerUrl> RouteToServer(const ClusterConfig& config) {
+  absl::StatusOr<ServerUrl> url = ParseServerUrl(config.cluster);
+  if (!url.ok()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(config.origin, ": ", url.status().message()));
+  }
+  absl::StatusOr<Proxy> proxy = ChooseProxy(config.cluster, *url);
+  if (!proxy.ok()) return proxy.status();
+  url->proxy = *std::move(proxy);
+  return url;
+}
+
 }  // namespace tenure::kube

@@ -21,6 +21,9 @@ bool IsExemptFromProxy(const ServerUrl& server, const std::string& no_proxy);
 absl::StatusOr<Proxy> ChooseProxy(const Cluster& cluster,
                                   const ServerUrl& server);
 
+// The server's address, with its proxy.
+absl::StatusOr<ServerUrl> RouteToServer(const ClusterConfig& config);
+
 }  // namespace tenure::kube
 
 #endif  // TENURE_LIB_KUBE_PROXY_H_

@@ -29,8 +29,8 @@ bool History::ReplacedLiveRecord(const HolderWrite& write) const {
 
 size_t History::Footprint() const {
   return terms.size() + acting.size() + serving.size() + eligible.size() +
-         losses.size() + holder_writes.size() + misled_newcomers.size() +
-         forced_retries.size();
+         losses.size() + pauses.size() + holder_writes.size() +
+         misled_newcomers.size() + forced_retries.size();
 }
 
 }  // namespace tenure::model

@@ -34,6 +34,7 @@ struct HolderWrite {
 struct CandidateState {
   // It has started, and has not been told to stop.
   bool live = false;
+  sim::Time started_at;
   bool frozen = false;
   // A read and a write on a new connection would be answered promptly.
   bool link_is_good = true;
@@ -59,9 +60,12 @@ struct History {
   std::vector<Span> eligible;
   // From a stop notice for a loss, to when the loser's last record ran out.
   std::vector<Span> losses;
+  // When an elector paused its work, which is no loss unless the work ends.
+  std::vector<Span> pauses;
   std::vector<HolderWrite> holder_writes;
 
   std::optional<sim::Time> first_fault;
+  std::optional<sim::Time> last_fault_ended;
   size_t terms_before_first_fault = 0;
   // For each term, the last write before it by the previous term's candidate
   // that named that candidate.

@@ -41,6 +41,7 @@ EventSet HistoryRecorder::Wanted() {
           kThawed,
           kClockChanged,
           kStopNotice,
+          kPauseNotice,
           kWorkStarted,
           kWorkPaused,
           kWorkResumed,
@@ -55,7 +56,8 @@ EventSet HistoryRecorder::Wanted() {
           kWriteConflicted,
           kLeaseChanged,
           kLeaseDeleted,
-          kFaultStarted};
+          kFaultStarted,
+          kFaultEnded};
 }
 
 void HistoryRecorder::On(const Event& event) {
@@ -121,6 +123,8 @@ void HistoryRecorder::OnRunEvent(const Event& event) {
     if (history_.first_fault) return;
     history_.first_fault = now;
     history_.terms_before_first_fault = history_.terms.size();
+  } else if (event.kind == kFaultEnded) {
+    history_.last_fault_ended = now;
   } else if (event.kind == kClockChanged) {
     history_.fastest_clock_ppm =
         std::max<int64_t>(history_.fastest_clock_ppm, event.value);
@@ -157,6 +161,7 @@ void HistoryRecorder::OnCandidateEvent(const Event& event) {
   Progress& progress = progress_[event.candidate];
   if (event.kind == kStarted) {
     state.live = true;
+    state.started_at = event.at;
     history_.restarts += event.value > 1;
   } else if (event.kind == kAskedToStop || event.kind == kExited) {
     state.live = state.frozen = false;
@@ -166,6 +171,8 @@ void HistoryRecorder::OnCandidateEvent(const Event& event) {
              IsLoss(static_cast<StopReason>(event.value))) {
     history_.losses.push_back(
         {event.candidate, event.at, progress.record_ends});
+  } else if (event.kind == kPauseNotice) {
+    history_.pauses.push_back({event.candidate, event.at, event.at});
   } else if (event.kind == kConnectionChanged) {
     progress.connected = event.value != 0;
   } else if (event.kind == kLinkChanged) {

@@ -18,6 +18,11 @@ class StopNotice final : public Check {
           .granted_at = event.at, .work = event.value, .awaits_notice = true};
     } else if (event.kind == kDeadlineSet) {
       term.deadline = std::get<sim::Time>(event.detail);
+    } else if (event.kind == kPauseNotice) {
+      // Paused work may wait for ever. Resuming it sets a new deadline.
+      term.deadline = sim::kEndOfTime;
+    } else if (event.kind == kResumeNotice) {
+      if (term.notices > 0) Fail(event.candidate);
     } else if (event.kind == kStopNotice) {
       if (++term.notices > 1) Fail(event.candidate);
     } else if (event.kind == kWorkDraining || event.kind == kWorkExited) {
@@ -70,13 +75,14 @@ std::string Sentence(const Wording& words) {
 }  // namespace
 
 CheckKind StopNoticeCheck() {
-  return {.name = "STOP_NOTICE",
-          .when = CheckKind::When::kPromised,
-          .events = {kTermGranted, kDeadlineSet, kStopNotice, kWorkDraining,
-                     kWorkExited, kFrozen, kThawed},
-          .create = Create<StopNotice>,
-          .describe = Sentence,
-          .needs_model = true};
+  return {
+      .name = "STOP_NOTICE",
+      .when = CheckKind::When::kPromised,
+      .events = {kTermGranted, kDeadlineSet, kStopNotice, kPauseNotice,
+                 kResumeNotice, kWorkDraining, kWorkExited, kFrozen, kThawed},
+      .create = Create<StopNotice>,
+      .describe = Sentence,
+      .needs_model = true};
 }
 
 }  // namespace tenure::model

@@ -8,9 +8,11 @@ class UnforcedLoss final : public Check {
   using Check::Check;
 
   void Finish() override {
-    for (const Span& loss : history.losses) {
-      if (loss.from < history.first_fault.value_or(sim::kEndOfTime)) {
-        Report(loss.candidate, loss.from);
+    for (const std::vector<Span>* spans : {&history.losses, &history.pauses}) {
+      for (const Span& loss : *spans) {
+        if (loss.from < history.first_fault.value_or(sim::kEndOfTime)) {
+          Report(loss.candidate, loss.from);
+        }
       }
     }
   }

@@ -27,7 +27,8 @@ namespace tenure::model {
   X(EarlyTakeover)       \
   X(Overstay)            \
   X(UnforcedLoss)        \
-  X(NotReleased)
+  X(NotReleased)         \
+  X(UnsafeResume)
 
 #define TENURE_ENUMERATOR(name) k##name,
 enum class ViolationKind : uint8_t { TENURE_CHECKS(TENURE_ENUMERATOR) };

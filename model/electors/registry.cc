@@ -9,10 +9,10 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "lib/os/spelling.h"
 #include "lib/os/status_macros.h"
 #include "model/electors/version.h"
 #include "model/scenario/scenario.h"
-#include "sim/spelling.h"
 
 // One line for each model. Its file defines the function.
 #define TENURE_BUILT_IN_ELECTORS(X) \
@@ -122,7 +122,7 @@ absl::StatusOr<const ElectorKind*> FindElector(const std::string& elector) {
     return &kind;
   }
   return absl::InvalidArgumentError(absl::StrCat(
-      "unknown elector \"", elector, "\"", sim::DidYouMean(name, names),
+      "unknown elector \"", elector, "\"", os::DidYouMean(name, names),
       " (there are: ", absl::StrJoin(offers, ", "), ")"));
 }
 
@@ -131,7 +131,8 @@ absl::StatusOr<ElectorFactory> PrepareElector(const std::string& elector,
   TENURE_ASSIGN_OR_RETURN(const ElectorKind* kind, FindElector(elector));
   if (settings.on_loss == OnLoss::kPause && !kind->can_pause) {
     return absl::InvalidArgumentError(absl::StrCat(
-        kind->name, " cannot pause: on_loss: PAUSE is for client-go@0.38"));
+        kind->name,
+        " cannot pause: on_loss: PAUSE is for tenure and client-go@0.38"));
   }
   return kind->prepare(VersionOf(elector), settings);
 }

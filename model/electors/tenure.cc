@@ -17,12 +17,13 @@ absl::StatusOr<ElectorFactory> Prepare(const std::string& /*version*/,
                                        const ElectorSettings& settings) {
   if (settings.on_loss == OnLoss::kIdle) {
     return absl::InvalidArgumentError(
-        "tenure never goes idle: on_loss must be REJOIN or EXIT");
+        "tenure never goes idle: on_loss must be REJOIN, EXIT or PAUSE");
   }
   TENURE_ASSIGN_OR_RETURN(const SafeTimings timings, TenureTimings(settings));
   const core::Policy policy{
       .release_on_shutdown = settings.release.value_or(true),
-      .rejoin = settings.on_loss != OnLoss::kExit};
+      .rejoin = settings.on_loss != OnLoss::kExit,
+      .pause = settings.on_loss == OnLoss::kPause};
   return ElectorFactory([timings, policy](const ElectorContext& context) {
     return std::make_unique<core::ElectorCore>(context, timings, policy);
   });
@@ -47,7 +48,8 @@ Timings AsTimings(const ElectorSettings& settings) {
               settings.max_clock_drift.value_or(Timings().max_clock_drift),
           .missing_lease_wait = settings.missing_lease_wait,
           .request_timeout = settings.request_timeout,
-          .progress_timeout = settings.progress_timeout};
+          .progress_timeout = settings.progress_timeout,
+          .max_pause = settings.max_pause};
 }
 
 absl::StatusOr<SafeTimings> TenureTimings(const ElectorSettings& settings) {
@@ -64,7 +66,8 @@ ElectorKind TenureKind() {
           .makes_promises = true,
           .prepare = Prepare,
           .resolve = Resolve,
-          .ignored_fields = {"shutdown_grace"}};
+          .ignored_fields = {"shutdown_grace"},
+          .can_pause = true};
 }
 
 }  // namespace tenure::model

@@ -33,7 +33,7 @@ Duration HalfTheDeadline(const ElectorSettings& settings) {
 
 std::vector<std::string> TenuresFieldsAnd(std::vector<std::string> more) {
   more.insert(more.end(), {"stop_allowance", "missing_lease_wait",
-                           "progress_timeout", "max_clock_drift"});
+                           "progress_timeout", "max_pause", "max_clock_drift"});
   return more;
 }
 

@@ -26,6 +26,8 @@ enum class EventKind : uint8_t {
   // Of an elector.
   kTermGranted,  // value: which work; lease.version: the token
   kStopNotice,   // value: a StopReason
+  kPauseNotice,
+  kResumeNotice,
   kResigned,
   kWorkKilled,  // All of its work, from outside.
   kElectorEnded,

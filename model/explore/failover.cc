@@ -16,12 +16,36 @@ namespace {
 
 constexpr double kBillion = 1e9;
 
+bool SameProcessStayedOn(const History& history) {
+  if (!history.first_fault || history.acting.empty()) return false;
+  const Span& last = history.acting.back();
+  if (last.to != history.end) return false;
+  const auto latest_before = std::ranges::find_if(
+      history.acting.rbegin(), history.acting.rend(), [&](const Span& span) {
+        return span.candidate != last.candidate ||
+               span.from <= *history.first_fault;
+      });
+  return latest_before != history.acting.rend() &&
+         latest_before->candidate == last.candidate &&
+         latest_before->from >= history.candidates[last.candidate].started_at;
+}
+
+std::optional<Duration> RecoveryTime(const History& history) {
+  if (!history.last_fault_ended) return std::nullopt;
+  const std::vector<Span> gaps =
+      history.Gaps(history.acting, *history.last_fault_ended);
+  if (gaps.empty()) return Duration(0);
+  if (gaps.back().to == history.end) return std::nullopt;
+  return gaps.back().to - *history.last_fault_ended;
+}
+
 struct Tally {
   FailoverReport counts;
   uint64_t requests = 0;
   std::vector<Duration> failover;
   std::vector<Duration> since_last_renewal;
   std::vector<Duration> max_unserved;
+  std::vector<Duration> recovery;
   // In parts per billion: a sum of integers does not depend on the order.
   int64_t availability = 0;
 
@@ -33,6 +57,8 @@ struct Tally {
     max_unserved.push_back(outcome.verdict.max_unserved);
     availability += std::llround(outcome.verdict.availability * kBillion);
     requests += outcome.requests;
+    counts.runs_same_process += SameProcessStayedOn(history);
+    if (const auto time = RecoveryTime(history)) recovery.push_back(*time);
     counts.losses += history.losses.size();
     counts.needless_losses += NeedlessLosses(history);
     counts.runs_with_overlap += outcome.verdict.Has(ViolationKind::kTwoLeaders);
@@ -109,6 +135,7 @@ absl::StatusOr<FailoverReport> MeasureFailover(const Runner& runner,
   report.mean_availability = static_cast<double>(all.availability) / kBillion /
                              static_cast<double>(runs);
   report.max_unserved = sim::Distribution(std::move(all.max_unserved));
+  report.recovery = sim::Distribution(std::move(all.recovery));
   report.failover = sim::Distribution(std::move(all.failover));
   report.since_last_renewal =
       sim::Distribution(std::move(all.since_last_renewal));

@@ -25,6 +25,9 @@ struct FailoverReport {
   uint64_t runs_without_successor = 0;
   // Of those, the runs that ended with the old leader still acting.
   uint64_t runs_leader_stayed = 0;
+  // The process that acted before the first fault acts at the end, and no other
+  // has acted since.
+  uint64_t runs_same_process = 0;
   // A fault that is not optional had no effect.
   uint64_t runs_with_ineffective_fault = 0;
   uint64_t losses = 0;
@@ -34,6 +37,9 @@ struct FailoverReport {
   sim::Distribution failover;
   sim::Distribution since_last_renewal;
   sim::Distribution max_unserved;
+  // From the end of the last fault until someone acts without a further break.
+  // It leaves out runs in which no fault ends, or nobody acts at the end.
+  sim::Distribution recovery;
   double mean_availability = 0;
   SeedRanges ranges;
 };

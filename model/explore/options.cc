@@ -8,9 +8,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "lib/os/spelling.h"
 #include "model/checks/stuck_follower.h"
 #include "model/electors/tenure.h"
-#include "sim/spelling.h"
 
 namespace tenure::model {
 namespace {
@@ -110,7 +110,7 @@ absl::StatusOr<Hunt> ParseHunt(const std::string& text) {
     names.emplace(names.end() - 1, Name(kind));
   }
   return absl::InvalidArgumentError(
-      absl::StrCat("cannot hunt \"", text, "\"", sim::DidYouMean(name, names),
+      absl::StrCat("cannot hunt \"", text, "\"", os::DidYouMean(name, names),
                    " (there are: ", absl::StrJoin(names, ", "), ")"));
 }
 
@@ -128,7 +128,7 @@ absl::StatusOr<std::vector<const FaultKind*>> ParseFaultKinds(
     }
     if (std::ranges::count(names, name) > 0) continue;
     return absl::InvalidArgumentError(absl::StrCat(
-        "unknown fault \"", name, "\"", sim::DidYouMean(name, names),
+        "unknown fault \"", name, "\"", os::DidYouMean(name, names),
         " (there are: ", absl::StrJoin(names, ", "), ")"));
   }
   return std::vector(kinds.begin(), kinds.end());

@@ -121,6 +121,7 @@ class Simplifier {
     with([](Candidate& c) { c.restart.reset(); });
     with([](Candidate& c) { c.identity = Identity::kNone; });
     with([](Candidate& c) { c.can_watch = true; });
+    with([](Candidate& c) { c.settings.max_pause.reset(); });
     with([](Candidate& c) { c.start = {}; });
     with([](Candidate& c) { c.work.start_time = {}; });
     with([](Candidate& c) { c.work.stop_time = {}; });

@@ -91,10 +91,11 @@ class Stretch {
     }
     Apply(work.step_time, kMinPeriod);
     Apply(work.write_every, kMinPeriod);
-    if (std::optional<Duration>& timeout =
-            candidate.settings.progress_timeout) {
-      Apply(*timeout, kMinPeriod);
-      timeout = std::min(*timeout, kMaxLease);
+    for (std::optional<Duration>* limit : {&candidate.settings.progress_timeout,
+                                           &candidate.settings.max_pause}) {
+      if (!limit->has_value()) continue;
+      Apply(**limit, kMinPeriod);
+      *limit = std::min(**limit, kMaxLease);
     }
     if (!candidate.restart) return;
     Apply(candidate.restart->after);

@@ -43,7 +43,7 @@ EventSet SourcesOf(TriggerEvent trigger) {
     case TriggerEvent::kWorkStopped:
       return {kWorkEnded};
     case TriggerEvent::kLost:
-      return {kStopNotice};
+      return {kStopNotice, kPauseNotice};
     case TriggerEvent::kExited:
       return {kExited};
     case TriggerEvent::kReadSent:
@@ -57,6 +57,7 @@ std::optional<TriggerEvent> TriggerOf(const Event& event) {
   if (event.kind == kWorkStarted) return TriggerEvent::kWorkStarted;
   if (event.kind == kWorkEnded) return TriggerEvent::kWorkStopped;
   if (event.kind == kExited) return TriggerEvent::kExited;
+  if (event.kind == kPauseNotice) return TriggerEvent::kLost;
   if (event.kind == kStopNotice &&
       IsLoss(static_cast<StopReason>(event.value))) {
     return TriggerEvent::kLost;

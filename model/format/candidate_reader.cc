@@ -7,9 +7,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "lib/os/spelling.h"
 #include "model/electors/registry.h"
 #include "model/format/readers.h"
-#include "sim/spelling.h"
 
 namespace tenure::model {
 namespace {
@@ -50,6 +50,9 @@ void ReadSettings(const Field<schema::Candidate>& message,
   if (message->has_progress_timeout()) {
     ReadPeriod(TENURE_FIELD(message, progress_timeout),
                settings.progress_timeout.emplace());
+  }
+  if (message->has_max_pause()) {
+    ReadPeriod(TENURE_FIELD(message, max_pause), settings.max_pause.emplace());
   }
   Read(TENURE_FIELD(message, max_clock_drift), settings.max_clock_drift, 0.0,
        1.0);
@@ -218,7 +221,7 @@ std::vector<int> FindCandidates(const Scenario& scenario,
     others.push_back(candidate.name);
   }
   name.Fail(absl::StrCat("unknown candidate \"", *name, "\"",
-                         sim::DidYouMean(*name, others)));
+                         os::DidYouMean(*name, others)));
   return {};
 }
 

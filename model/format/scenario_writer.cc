@@ -66,6 +66,7 @@ void WriteSettings(const ElectorSettings& settings, schema::Candidate& out) {
   TENURE_SET(out, stop_allowance, settings.stop_allowance);
   TENURE_SET(out, missing_lease_wait, settings.missing_lease_wait);
   TENURE_SET(out, progress_timeout, settings.progress_timeout);
+  TENURE_SET(out, max_pause, settings.max_pause);
   TENURE_SET(out, max_clock_drift, settings.max_clock_drift);
 }
 

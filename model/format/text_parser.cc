@@ -11,9 +11,9 @@
 #include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "lib/os/printable.h"
+#include "lib/os/spelling.h"
 #include "model/scenario/scenario.h"
 #include "re2/re2.h"
-#include "sim/spelling.h"
 
 namespace tenure::model {
 namespace {
@@ -114,7 +114,7 @@ absl::Status Explain(const FirstError& error, const std::vector<Token>& tokens,
   std::string hint;
   if (unknown != tokens.end()) {
     line = std::min(line, unknown->line + 1);
-    hint = sim::DidYouMean(unknown->text, names);
+    hint = os::DidYouMean(unknown->text, names);
   } else if (std::ranges::count(tokens, "{", &Token::text) >
              std::ranges::count(tokens, "}", &Token::text)) {
     hint = "; is a closing } or quote missing?";

@@ -105,7 +105,7 @@ class ModelHost final : public Host, public ProcessSink {
   }
 
   void OnClockChanged() override {
-    if (work_) work_->ReportDeadline();
+    if (work_ && !work_->gate_closed()) work_->ReportDeadline();
     SetTimers();
   }
 
@@ -180,6 +180,18 @@ class ModelHost final : public Host, public ProcessSink {
   void StopWork(StopReason reason) override {
     process_.Emit(EventKind::kStopNotice, static_cast<int>(reason));
     if (work_) work_->Stop();
+    SetTimers();
+  }
+
+  void PauseWork() override {
+    process_.Emit(EventKind::kPauseNotice);
+    if (work_) work_->CloseGate();
+    SetTimers();
+  }
+
+  void ResumeWork(TermLimits limits) override {
+    process_.Emit(EventKind::kResumeNotice);
+    if (work_) work_->OpenGate(limits);
     SetTimers();
   }
 

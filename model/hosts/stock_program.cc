@@ -22,6 +22,14 @@ sleep "$WORK_START_TIME" & wait
 echo work started
 while :; do sleep 3600 & wait; done)";
 
+// STOP leaves no time for last words, so this one speaks every second instead.
+// If it ran on after a pause was announced, the checks would see it.
+constexpr char kPausingWorker[] = R"(
+trap 'sleep "$WORK_STOP_TIME"; echo work stopped; exit' TERM
+sleep "$WORK_START_TIME" & wait
+trap : CONT
+while :; do echo work runs; sleep 1 & wait $!; done)";
+
 absl::StatusOr<Program> TenureExec(const Candidate& candidate) {
   const ElectorSettings& settings = candidate.settings;
   for (const auto& [field, given] :
@@ -30,8 +38,9 @@ absl::StatusOr<Program> TenureExec(const Candidate& candidate) {
         {"step_time", candidate.work.step_time > Duration(0)},
         {"rate_limit", candidate.rate_limit.has_value()}}) {
     if (given) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "`tenure exec` has no flag for ", field, "; give it a program"));
+      return absl::InvalidArgumentError(
+          absl::StrCat("the stock `tenure exec` cannot honour ", field,
+                       "; give it a program"));
     }
   }
   std::vector<std::string> command = {"$(TENURE)",
@@ -40,7 +49,8 @@ absl::StatusOr<Program> TenureExec(const Candidate& candidate) {
                                       "--identity=$(IDENTITY)",
                                       "--lease_duration=$(LEASE_DURATION)",
                                       "--renew_deadline=$(RENEW_DEADLINE)",
-                                      "--retry_period=$(RETRY_PERIOD)"};
+                                      "--retry_period=$(RETRY_PERIOD)",
+                                      "--events=false"};
   const auto add = [&](const char* flag, Duration value) {
     command.push_back(flag + sim::FormatDuration(value));
   };
@@ -55,6 +65,13 @@ absl::StatusOr<Program> TenureExec(const Candidate& candidate) {
   if (stop_time > Duration(0)) add("--stop_time=", stop_time);
   add("--drain_time=", candidate.work.stop_time.high + std::chrono::seconds(1));
   if (!settings.release.value_or(true)) command.emplace_back("--release=false");
+  if (settings.on_loss == OnLoss::kPause) {
+    if (settings.max_pause) add("--max_pause=", *settings.max_pause);
+    command.insert(command.end(),
+                   {"--on_loss=pause", "--", "sh", "-c", kPausingWorker});
+    return Program{command, "^work runs$",
+                   "^work stopped$|^tenure: (paused: .*|.* killed)$"};
+  }
   if (candidate.on_loss == OnLoss::kExit) {
     command.emplace_back("--exit_on_loss");
   }

@@ -32,6 +32,7 @@ struct ElectorSettings {
   std::optional<Duration> stop_allowance;
   std::optional<Duration> missing_lease_wait;
   std::optional<Duration> progress_timeout;
+  std::optional<Duration> max_pause;
   std::optional<double> max_clock_drift;
   // The longest start-up of the work, for electors whose callback blocks on it.
   Duration work_start_time{0};

@@ -74,7 +74,8 @@ void GuardedWork::StopActing(Phase next, sim::Time due) {
   const bool was_in_term = in_term();
   phase_ = next;
   phase_ends_ = due;
-  next_write_ = next_progress_ = sim::kEndOfTime;
+  next_write_ = next_progress_ = reaches_gate_ = sim::kEndOfTime;
+  at_gate_.reset();
   if (was_in_term) process_.Emit(EventKind::kWorkEnded, id_);
 }
 
@@ -93,6 +94,8 @@ sim::Time GuardedWork::CutOff() const {
 void GuardedWork::Stop() {
   if (std::exchange(told_to_stop_, true)) return;
   process_.Emit(EventKind::kWorkDraining, id_);
+  if (at_gate_) return StopActing(Phase::kEnding, now());
+  reaches_gate_ = sim::kEndOfTime;
   step_boundary_ = phase_ == Phase::kRunning ? EndOfStep() : now();
   const sim::Time done = step_boundary_ + draws_.Within(spec_.stop_time);
   if (phase_ == Phase::kRunning && done > now()) {
@@ -101,6 +104,34 @@ void GuardedWork::Stop() {
   } else {
     StopActing(Phase::kEnding, hung() ? done : now());
   }
+}
+
+void GuardedWork::CloseGate() {
+  TENURE_CHECK(!told_to_stop_);
+  gate_closed_ = true;
+  if (phase_ != Phase::kRunning || at_gate_) return;
+  reaches_gate_ = EndOfStep();
+  if (reaches_gate_ == now()) WaitAtGate();
+}
+
+void GuardedWork::WaitAtGate() {
+  if (acts()) process_.Emit(EventKind::kWorkPaused, id_);
+  at_gate_ = now();
+  reaches_gate_ = sim::kEndOfTime;
+}
+
+void GuardedWork::OpenGate(TermLimits limits) {
+  Extend(limits);
+  gate_closed_ = false;
+  reaches_gate_ = sim::kEndOfTime;
+  if (!at_gate_) return;
+  const Duration waited = now() - *std::exchange(at_gate_, std::nullopt);
+  for (sim::Time* timer : {&next_write_, &next_progress_}) {
+    if (*timer != sim::kEndOfTime) *timer = std::max(*timer + waited, now());
+  }
+  step_boundary_ = now();
+  if (phase_ == Phase::kStartingUp) return BeginActing();
+  process_.Emit(EventKind::kWorkResumed, id_);
 }
 
 void GuardedWork::Kill() {
@@ -116,30 +147,48 @@ void GuardedWork::Hang() {
 
 void GuardedWork::Freeze() {
   frozen_since_ = now();
-  if (in_term()) process_.Emit(EventKind::kWorkPaused, id_);
+  if (in_term() && !at_gate_) process_.Emit(EventKind::kWorkPaused, id_);
 }
 
 void GuardedWork::Thaw() {
   TENURE_CHECK(frozen_since_.has_value());
   const Duration frozen = now() - *std::exchange(frozen_since_, std::nullopt);
   if (phase_ends_ != sim::kEndOfTime) phase_ends_ += frozen;
+  if (reaches_gate_ != sim::kEndOfTime) reaches_gate_ += frozen;
   step_boundary_ += frozen;
+  if (at_gate_) return;
   if (now() < CutOff()) {
     if (in_term()) process_.Emit(EventKind::kWorkResumed, id_);
     return;
   }
   ++process_.context().coverage[WorldProbe::kThawedPastTerm];
+  if (process_.candidate().settings.on_loss == OnLoss::kPause &&
+      !told_to_stop_) {
+    // The gate goes by the clock, so it is shut before the elector says so.
+    gate_closed_ = true;
+    reaches_gate_ = sim::kEndOfTime;
+    if (in_term()) at_gate_ = now();
+    return;
+  }
   if (in_term()) process_.Emit(EventKind::kWorkCutShort, id_);
   StopActing(Phase::kEnding, now());
 }
 
 sim::Time GuardedWork::next_timer() const {
-  const sim::Time next = std::min({phase_ends_, next_write_, next_progress_});
+  if (at_gate_) return sim::kEndOfTime;
+  const sim::Time next =
+      std::min({phase_ends_, next_write_, next_progress_, reaches_gate_});
   return winding_down() ? std::min(next, CutOff()) : next;
 }
 
 GuardedWork::News GuardedWork::OnTimer() {
   RunContext& context = process_.context();
+  const bool has_started_up =
+      phase_ == Phase::kStartingUp && now() >= phase_ends_;
+  if (now() >= reaches_gate_ || (gate_closed_ && has_started_up && !at_gate_)) {
+    WaitAtGate();
+  }
+  if (at_gate_) return News::kNone;
   if (winding_down() && now() < phase_ends_ && now() >= CutOff()) {
     ++context.coverage[WorldProbe::kWindDownCutShort];
     process_.Emit(EventKind::kWorkCutShort, id_);

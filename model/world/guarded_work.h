@@ -59,6 +59,9 @@ class GuardedWork {
   }
   void ReportDeadline() const;
   void Stop();
+  // It finishes its step, and waits until the gate opens or it is told to stop.
+  void CloseGate();
+  void OpenGate(TermLimits limits);
   // Both end it at once, and it takes no more calls. The second makes way for
   // the work of a new term.
   void Kill();
@@ -72,8 +75,9 @@ class GuardedWork {
   News OnTimer();
 
   int id() const { return id_; }
-  bool acts() const { return in_term() && !frozen_since_; }
+  bool acts() const { return in_term() && !frozen_since_ && !at_gate_; }
   bool told_to_stop() const { return told_to_stop_; }
+  bool gate_closed() const { return gate_closed_; }
   bool winding_down() const { return phase_ == Phase::kWindingDown; }
   bool hung() const { return phase_ == Phase::kHung; }
 
@@ -94,6 +98,7 @@ class GuardedWork {
   sim::Time EndOfStep() const;
   void ScheduleProgress();
   void BeginActing();
+  void WaitAtGate();
   void StopActing(Phase next, sim::Time due);
 
   Process& process_;
@@ -105,6 +110,10 @@ class GuardedWork {
 
   Phase phase_ = Phase::kStartingUp;
   bool told_to_stop_ = false;
+  bool gate_closed_ = false;
+  // Its timers stand still while it is there.
+  std::optional<sim::Time> at_gate_;
+  sim::Time reaches_gate_ = sim::kEndOfTime;
   TermLimits limits_;
   uint32_t writer_ = 0;
   sim::Time phase_ends_ = sim::kEndOfTime;

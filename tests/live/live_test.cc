@@ -323,7 +323,7 @@ TEST(LiveTest, RefusesWhatCannotBeRealBeforeAnythingStarts) {
       {R"(candidate { replicas: 32 })", ":3: a live run has at most 32"},
       {R"(candidate { work { write_every: "1s" } })", "write_every"},
       {R"(candidate { progress_timeout: "9s" })",
-       "no flag for progress_timeout"},
+       "cannot honour progress_timeout"},
       {R"(candidate { elector: "client-go@0.34" })", "no program to run"},
       {R"(candidate { program { command: "true" acts_until: "x" judge_by_writes: true } })",
        "need acts_from"},

@@ -88,10 +88,14 @@ TEST(Search, ShardsCoverExactlyTheUnshardedRuns) {
 TEST(Search, ReachesEveryProbeAndDoesNotBreakTenure) {
   const SearchResult result =
       Search(ModelRunner(), Bundled("fleets/tenure"), Hunting("", "", 20'000));
-  EXPECT_FALSE(result.finding);
-  EXPECT_EQ(result.cut_short, 0);
+  const SearchResult pausing = Search(
+      ModelRunner(), Bundled("fleets/tenure-pause"), Hunting("", "", 20'000));
+  EXPECT_FALSE(result.finding || pausing.finding);
+  EXPECT_EQ(result.cut_short + pausing.cut_short, 0);
   for (size_t i = 0; i < kProbeNames.size(); ++i) {
-    EXPECT_GT(result.coverage.core[i], 0) << kProbeNames[i];
+    EXPECT_EQ(result.coverage.core[i] > 0, i < kProbesWithoutPausing)
+        << kProbeNames[i];
+    EXPECT_GT(pausing.coverage.core[i], 0) << kProbeNames[i];
   }
   for (size_t i = 0; i < kWorldProbeNames.size(); ++i) {
     EXPECT_GT(result.coverage.world[i], 0) << kWorldProbeNames[i];

@@ -8,12 +8,12 @@
 
 #include "gtest/gtest.h"
 #include "lib/os/printable.h"
+#include "lib/os/spelling.h"
 #include "sim/chooser.h"
 #include "sim/cores.h"
 #include "sim/event_queue.h"
 #include "sim/parallel.h"
 #include "sim/shrink.h"
-#include "sim/spelling.h"
 #include "sim/statistics.h"
 #include "sim/time.h"
 #include "tests/support/plain_queue.h"
@@ -199,9 +199,9 @@ TEST(IsUtf8, TakesOnlyWellFormedText) {
 }
 
 TEST(DidYouMean, SuggestsOnlyWhatIsNear) {
-  EXPECT_EQ(DidYouMean("durration", {"name", "duration"}),
+  EXPECT_EQ(os::DidYouMean("durration", {"name", "duration"}),
             "; did you mean \"duration\"?");
-  EXPECT_EQ(DidYouMean("zebra", {"name", "duration"}), "");
+  EXPECT_EQ(os::DidYouMean("zebra", {"name", "duration"}), "");
 }
 
 }  // namespace

@@ -18,6 +18,9 @@ sed "s|@COMMIT@|$(git -C "$root" rev-parse HEAD)|; s|@REMOTE@|file://$root|" "$h
 cp "$here/BUILD.in" BUILD.bazel
 cp "$here/fleet.txtpb" "$here/naive_elector.cc" "$root/.bazelversion" .
 cp "$root"/lib/example/*.cc service.cc
+echo '#include "lib/elector/leader_elector.h"' >released.cc
+mkdir lib
+echo "#error the workspace's own protocol.h was included" >lib/protocol.h
 # The overrides only spare Bazel its own downloads.
 cat >.bazelrc <<RC
 common --noenable_bzlmod

@@ -3,10 +3,11 @@
 # Each folder, and those that it may use besides whatever they may use.
 _USES = {
     "lib": [],
+    "lib/cli": ["lib/os"],
     "lib/core": ["lib/os"],
     "lib/elector": ["lib/kube"],
     "lib/example": ["lib/elector"],
-    "lib/exec": ["lib/elector"],
+    "lib/exec": ["lib/cli", "lib/elector"],
     "lib/kube": ["lib/core"],
     "lib/os": ["lib"],
     "model/checks": ["model/events"],

@@ -29,6 +29,7 @@ def _lint_impl(target, ctx):
     header = ctx.file._test_header if ctx.rule.kind == "cc_test" else ctx.file._header
     flags = ["-xc++", _LANGUAGE, "-include-pch", header.path, "-iquote", ".", "-iquote", ctx.bin_dir.path]
     flags += ["-D" + define for define in compilation.defines.to_list()]
+    flags += ["-isystem" + folder for folder in compilation.includes.to_list()]
     stamps = []
     for source in getattr(ctx.rule.files, "srcs", []) + getattr(ctx.rule.files, "hdrs", []):
         if not source.is_source or source.extension not in ("cc", "h"):

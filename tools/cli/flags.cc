@@ -2,7 +2,6 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
-#include "lib/os/status_macros.h"
 #include "sim/cores.h"
 
 DEFINE_string(elector, "",
@@ -23,37 +22,8 @@ DEFINE_bool(show_output, false,
 DEFINE_string(out, "", "the file to write");
 DEFINE_string(html, "", "write the timeline to this file");
 DEFINE_string(junit, "", "write JUnit XML to this file");
-DEFINE_string(lease_duration, "15s",
-              "how long rivals wait for a silent leader");
-DEFINE_string(renew_deadline, "10s",
-              "how long a leader goes on without a renewal");
-DEFINE_string(retry_period, "2s", "how often the leader renews");
-DEFINE_string(stop_time, "", "how long the work needs to stop");
-DEFINE_bool(release, false,
-            "give the Lease back on stopping (default: the elector's own)");
 
 namespace tenure::cli {
-
-bool WasGiven(const char* flag) {
-  return !gflags::GetCommandLineFlagInfoOrDie(flag).is_default;
-}
-
-absl::StatusOr<sim::Duration> DurationFlag(const char* flag) {
-  absl::StatusOr<sim::Duration> duration = sim::ParseDuration(
-      gflags::GetCommandLineFlagInfoOrDie(flag).current_value);
-  if (duration.ok()) return duration;
-  return absl::InvalidArgumentError(
-      absl::StrCat("--", flag, ": ", duration.status().message()));
-}
-
-absl::StatusOr<std::optional<sim::Duration>> OptionalDuration(
-    const char* flag, sim::Duration limit) {
-  if (!WasGiven(flag)) return std::nullopt;
-  TENURE_ASSIGN_OR_RETURN(const sim::Duration duration, DurationFlag(flag));
-  if (duration <= limit) return duration;
-  return absl::InvalidArgumentError(absl::StrCat(
-      "--", flag, " must be from 0s to ", sim::FormatDuration(limit)));
-}
 
 uint64_t FirstSeed(uint64_t of_file) {
   return WasGiven("seed") ? FLAGS_seed : of_file;

@@ -4,10 +4,10 @@
 #define TENURE_TOOLS_CLI_FLAGS_H_
 
 #include <cstdint>
-#include <optional>
 
 #include "absl/status/statusor.h"
 #include "gflags/gflags.h"
+#include "lib/cli/timing_flags.h"
 #include "sim/time.h"
 
 DECLARE_string(elector);
@@ -23,21 +23,8 @@ DECLARE_bool(show_output);
 DECLARE_string(out);
 DECLARE_string(html);
 DECLARE_string(junit);
-DECLARE_string(lease_duration);
-DECLARE_string(renew_deadline);
-DECLARE_string(retry_period);
-DECLARE_string(stop_time);
-DECLARE_bool(release);
 
 namespace tenure::cli {
-
-bool WasGiven(const char* flag);
-
-// The value of a string flag that holds a duration such as "1m30s".
-absl::StatusOr<sim::Duration> DurationFlag(const char* flag);
-// Nothing unless it was given.
-absl::StatusOr<std::optional<sim::Duration>> OptionalDuration(
-    const char* flag, sim::Duration limit);
 
 // --seed, or else the file's.
 uint64_t FirstSeed(uint64_t of_file);

@@ -12,7 +12,7 @@
 #include "nlohmann/json.hpp"
 #include "sim/parallel.h"
 #include "tools/cli/choose_runner.h"
-#include "tools/cli/command.h"
+#include "tools/cli/dispatch.h"
 #include "tools/cli/files.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/silent_programs.h"

@@ -180,9 +180,10 @@ Command BenchCommand() {
           .summary =
               "Measure failover over many seeds, with electors side by side.",
           .details = R"(
-Failover runs from the first fault to the start of the next term. There is a
-column for each expectation, as `tenure run` would play it. --elector takes a
-list. The default is 10,000 runs, or 100 with --programs.
+Failover runs from the first fault to the start of the next term. Recovery runs
+from the end of the last fault until someone acts without a further break. There
+is a column for each expectation, as `tenure run` would play it. --elector takes
+a list. The default is 10,000 runs, or 100 with --programs.
 
   tenure bench benchmarks/crash
   tenure bench benchmarks/partition --elector=tenure,client-go@0.34 --csv)",

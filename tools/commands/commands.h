@@ -3,12 +3,11 @@
 #ifndef TENURE_TOOLS_COMMANDS_COMMANDS_H_
 #define TENURE_TOOLS_COMMANDS_COMMANDS_H_
 
-#include "tools/cli/command.h"
+#include "tools/cli/dispatch.h"
 
 namespace tenure::cli {
 
 Command BenchCommand();
-Command ExecCommand();
 Command ListCommand();
 Command LiveCommand();
 Command NewCommand();

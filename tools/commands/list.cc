@@ -6,9 +6,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "lib/os/spelling.h"
 #include "lib/os/status_macros.h"
 #include "model/format/scenario_file.h"
-#include "sim/spelling.h"
 #include "tools/cli/files.h"
 #include "tools/commands/commands.h"
 #include "tools/report/figures.h"
@@ -145,7 +145,7 @@ absl::StatusOr<std::string> Listing(const std::string& topic) {
   if (topic == "verdicts") return Verdicts();
   return absl::InvalidArgumentError(absl::StrCat(
       "cannot list \"", topic, "\"",
-      sim::DidYouMean(topic, {"electors", "faults", "scenarios", "verdicts"}),
+      os::DidYouMean(topic, {"electors", "faults", "scenarios", "verdicts"}),
       " (there are: electors, faults, scenarios, verdicts)"));
 }
 

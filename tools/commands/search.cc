@@ -187,6 +187,21 @@ absl::Status ReportFinding(const model::Finding& finding,
   return absl::OkStatus();
 }
 
+// How many of the core's probes this fleet could reach.
+size_t CoreProbes(const model::Scenario& fleet) {
+  // A real program's core cannot be seen into.
+  if (FLAGS_programs) return 0;
+  size_t probes = 0;
+  for (const model::Candidate& candidate : fleet.candidates) {
+    if (candidate.elector != "tenure") continue;
+    if (candidate.settings.on_loss == model::OnLoss::kPause) {
+      return kProbeNames.size();
+    }
+    probes = kProbesWithoutPausing;
+  }
+  return probes;
+}
+
 absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
   if (arguments.size() != 1) {
     return absl::InvalidArgumentError(
@@ -227,11 +242,7 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
     TENURE_RETURN_IF_ERROR(
         CheckResult(file.path, fleet, result, result.runs / kRunsPerCutShort));
   }
-  // A real program's core cannot be seen into.
-  const bool with_core =
-      !FLAGS_programs &&
-      std::any_of(fleet.candidates.begin(), fleet.candidates.end(),
-                  [](const auto& c) { return c.elector == "tenure"; });
+  const size_t core_probes = CoreProbes(fleet);
   report::Json json;
   json.update({{"elector", FleetName(fleet)},
                {"runs", result.runs},
@@ -267,10 +278,10 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
                [before](uint64_t) { return interrupts == before; }));
     TENURE_RETURN_IF_ERROR(ReportFinding(*result.finding, shrunk, text, json));
   }
-  report::AddCoverage(result.coverage, with_core, json);
+  report::AddCoverage(result.coverage, core_probes, json);
   if (!result.finding || FLAGS_verbose) {
     absl::StrAppend(&text, "\n",
-                    report::CoverageText(result.coverage, with_core));
+                    report::CoverageText(result.coverage, core_probes));
   }
   std::cout << (FLAGS_json ? report::Dump(json) + "\n" : text);
   if (result.finding) return kExitCheckFailed;

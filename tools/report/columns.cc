@@ -1,5 +1,6 @@
 #include "tools/report/columns.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -42,6 +43,17 @@ Json StatisticsJson(const sim::Distribution& sample) {
   return json;
 }
 
+// Each value follows a comma.
+std::string StatisticsCsv(const sim::Distribution& sample) {
+  std::string csv;
+  for (const char* name : kStatistics) {
+    const std::optional<Duration> value = Statistic(sample, name);
+    absl::StrAppend(&csv, ",",
+                    value ? absl::StrFormat("%.6f", sim::Seconds(*value)) : "");
+  }
+  return csv;
+}
+
 // Quoted, and never a formula to a spreadsheet.
 std::string CsvText(const std::string& raw) {
   std::string text = Printable(raw);
@@ -73,6 +85,8 @@ Json AsJson(const Column& column) {
        {"runs_as_expected", report.ranges.runs_as_expected},
        {"runs_with_work_cut_short", report.ranges.runs_with_work_cut_short},
        {"max_unserved_s", StatisticsJson(report.max_unserved)},
+       {"runs_same_process", report.runs_same_process},
+       {"recovery_s", StatisticsJson(report.recovery)},
        {"availability", Json{{"min", report.ranges.availability.min()},
                              {"max", report.ranges.availability.max()},
                              {"mean", report.mean_availability}}}});
@@ -94,9 +108,13 @@ std::string CsvHeader() {
       absl::StrAppend(&csv, ",", measure, "_", name, "_s");
     }
   }
-  return csv +
-         ",availability_mean,runs_as_expected,expect,release,on_loss,"
-         "request_timeout,timings,changed,unchecked_models\n";
+  csv +=
+      ",availability_mean,runs_as_expected,expect,release,on_loss,"
+      "request_timeout,timings,changed,unchecked_models,runs_same_process";
+  for (const char* name : kStatistics) {
+    absl::StrAppend(&csv, ",recovery_", name, "_s");
+  }
+  return csv + "\n";
 }
 
 std::string AsCsv(const Column& column) {
@@ -108,16 +126,11 @@ std::string AsCsv(const Column& column) {
       report.requests_per_minute);
   for (const sim::Distribution* sample :
        {&report.failover, &report.since_last_renewal, &report.max_unserved}) {
-    for (const char* name : kStatistics) {
-      const std::optional<Duration> value = Statistic(*sample, name);
-      absl::StrAppend(
-          &csv, ",",
-          value ? absl::StrFormat("%.6f", sim::Seconds(*value)) : "");
-    }
+    csv += StatisticsCsv(*sample);
   }
   const Policy policy = PolicyOf(column.test_case.scenario, column.programs);
   absl::StrAppendFormat(
-      &csv, ",%.6f,%d,%s,%s,%s,%s,%s,%s,%s\n", report.mean_availability,
+      &csv, ",%.6f,%d,%s,%s,%s,%s,%s,%s,%s", report.mean_availability,
       report.ranges.runs_as_expected, CsvText(column.test_case.name),
       policy.release, policy.on_loss, policy.request_timeout, policy.timings,
       CsvText(absl::StrJoin(column.test_case.changed, "; ")),
@@ -125,7 +138,8 @@ std::string AsCsv(const Column& column) {
           absl::StrJoin(UncheckedModels(column.test_case.scenario.candidates,
                                         column.programs),
                         "; ")));
-  return csv;
+  return absl::StrCat(csv, ",", report.runs_same_process,
+                      StatisticsCsv(report.recovery), "\n");
 }
 
 std::string AsTable(const std::vector<Column>& columns) {
@@ -186,6 +200,13 @@ std::string AsTable(const std::vector<Column>& columns) {
   for (const char* name : {"p50", "max"}) {
     statistic("longest unserved ", &FailoverReport::max_unserved, name);
   }
+  if (std::ranges::any_of(columns, [](const Column& column) {
+        return !column.report.recovery.empty();
+      })) {
+    for (const char* name : {"p50", "p99", "max"}) {
+      statistic("recovery ", &FailoverReport::recovery, name);
+    }
+  }
   row("availability",
       [](const FailoverReport& r) { return RangeText(r.ranges.availability); });
   row("runs as expected", [](const FailoverReport& r) {
@@ -193,6 +214,7 @@ std::string AsTable(const std::vector<Column>& columns) {
   });
   share("runs with no successor", &FailoverReport::runs_without_successor);
   share("  the leader stayed on", &FailoverReport::runs_leader_stayed);
+  share("runs with the same process", &FailoverReport::runs_same_process);
   share("runs with two leaders", &FailoverReport::runs_with_overlap);
   row("losses in a run",
       [](const FailoverReport& r) { return RangeText(r.ranges.losses); });

@@ -53,6 +53,7 @@ std::string HoldersView(const RunResult& run, const Event& renewal,
   const Event* told = FirstFrom(run, since, [&](const Event& event) {
     return event.candidate == renewal.candidate &&
            (event.kind == EventKind::kStopNotice ||
+            event.kind == EventKind::kPauseNotice ||
             event.kind == EventKind::kCrashed ||
             event.kind == EventKind::kExited);
   });
@@ -68,6 +69,10 @@ std::string HoldersView(const RunResult& run, const Event& renewal,
     return absl::StrCat(text, name,
                         run.real() ? " never printed that it had stopped. "
                                    : " was never told to stop. ");
+  }
+  if (told->kind == EventKind::kPauseNotice) {
+    return absl::StrCat(text, name, " told its work to pause at ",
+                        sim::FormatSeconds(told->at), ". ");
   }
   if (told->kind != EventKind::kStopNotice) {
     return absl::StrCat(text, name, " went down at ",

@@ -15,9 +15,9 @@ namespace tenure::report {
 namespace {
 
 std::vector<std::pair<std::string, uint64_t>> Probes(
-    const model::Coverage& coverage, bool with_core) {
+    const model::Coverage& coverage, size_t core_probes) {
   std::vector<std::pair<std::string, uint64_t>> probes;
-  for (size_t i = 0; with_core && i < coverage.core.size(); ++i) {
+  for (size_t i = 0; i < core_probes; ++i) {
     probes.emplace_back("core." + std::string(kProbeNames[i]),
                         coverage.core[i]);
   }
@@ -88,10 +88,10 @@ std::string PassedOverText(const model::SearchResult& result) {
       "");
 }
 
-std::string CoverageText(const model::Coverage& coverage, bool with_core) {
+std::string CoverageText(const model::Coverage& coverage, size_t core_probes) {
   std::vector<std::vector<std::string>> rows;
   std::vector<std::string> never;
-  for (const auto& [name, count] : Probes(coverage, with_core)) {
+  for (const auto& [name, count] : Probes(coverage, core_probes)) {
     if (count == 0) {
       never.push_back(name);
       continue;
@@ -106,10 +106,11 @@ std::string CoverageText(const model::Coverage& coverage, bool with_core) {
           : "Never reached:\n" + Wrap(absl::StrJoin(never, ", "), "  "));
 }
 
-void AddCoverage(const model::Coverage& coverage, bool with_core, Json& json) {
+void AddCoverage(const model::Coverage& coverage, size_t core_probes,
+                 Json& json) {
   Json probes;
   Json never = Json::array();
-  for (const auto& [name, count] : Probes(coverage, with_core)) {
+  for (const auto& [name, count] : Probes(coverage, core_probes)) {
     probes[name] = count;
     if (count == 0) never.push_back(name);
   }

@@ -24,9 +24,11 @@ Json GuidanceJson(const model::Guidance& guidance);
 // A sentence, or "" if every violation counted.
 std::string PassedOverText(const model::SearchResult& result);
 
-// How often each probe was reached, and which never were.
-std::string CoverageText(const model::Coverage& coverage, bool with_core);
-void AddCoverage(const model::Coverage& coverage, bool with_core, Json& json);
+// How often each probe was reached, and which never were. Of the core's, only
+// the first `core_probes` count.
+std::string CoverageText(const model::Coverage& coverage, size_t core_probes);
+void AddCoverage(const model::Coverage& coverage, size_t core_probes,
+                 Json& json);
 
 std::string PlacementsText(const model::Scenario& fleet,
                            const model::SearchOptions& options);

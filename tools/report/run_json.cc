@@ -3,8 +3,8 @@
 #include <string>
 
 #include "absl/strings/str_format.h"
+#include "lib/cli/version.h"
 #include "nlohmann/json.hpp"
-#include "tools/cli/version.h"
 #include "tools/report/policy.h"
 #include "tools/report/programs.h"
 

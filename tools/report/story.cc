@@ -37,6 +37,11 @@ const char* Remark(Probe probe) {
        "under a leader"},
       {Probe::kSilentWatchReplaced,
        "finds that its watch has missed a change, and replaces it"},
+      {Probe::kHeadStartGiven,
+       "reaches the server again, and gives the holder time to resume"},
+      {Probe::kRenewedTooLate,
+       "finds that a renewal landed, but too late to resume on"},
+      {Probe::kPauseExpired, "has been paused for its max_pause"},
       {Probe::kWatchForbidden, "may not watch, so it polls"}};
   return kRemarks->contains(probe) ? kRemarks->at(probe) : nullptr;
 }
@@ -263,6 +268,11 @@ class Narrator {
             absl::StrCat(
                 "tells its work to stop: ",
                 std::string(Describe(static_cast<StopReason>(event.value)))));
+      case EventKind::kPauseNotice:
+        return Announce(event, "PAUSES its work: the renew deadline passed");
+      case EventKind::kResumeNotice:
+        return Announce(event,
+                        "has renewed the same record, and RESUMES its work");
       case EventKind::kWorkCutShort:
         return Announce(event,
                         "its Term ends the work, which had not finished "

@@ -1,7 +1,7 @@
-// A subcommand of `tenure`, and the dispatcher that runs one.
+// A command with its flags and its help.
 
-#ifndef TENURE_TOOLS_CLI_COMMAND_H_
-#define TENURE_TOOLS_CLI_COMMAND_H_
+#ifndef TENURE_LIB_CLI_COMMAND_H_
+#define TENURE_LIB_CLI_COMMAND_H_
 
 #include <string>
 #include <vector>
@@ -32,14 +32,20 @@ struct Command {
   bool keeps_separator = false;
 };
 
-int Dispatch(const std::vector<Command>& commands, int argc, char** argv);
+// Sets the flags among `words` and runs `command`, or prints its help.
+// `invocation` is how the usage line begins, such as "tenure run".
+absl::StatusOr<int> Invoke(const Command& command,
+                           const std::string& invocation,
+                           const std::vector<std::string>& words);
 
-// The program as the user can call it again, for commands that we print.
-const std::string& ProgramName();
+// Prints `result` if it is an error, and returns the status for main to return.
+int ExitStatus(const absl::StatusOr<int>& result);
+
+bool IsHelp(const std::string& word);
 
 // Quotes `word` for a POSIX shell, if it needs quoting.
 std::string ShellWord(const std::string& word);
 
 }  // namespace tenure::cli
 
-#endif  // TENURE_TOOLS_CLI_COMMAND_H_
+#endif  // TENURE_LIB_CLI_COMMAND_H_

@@ -1,4 +1,4 @@
-#include "sim/spelling.h"
+#include "lib/os/spelling.h"
 
 #include <algorithm>
 #include <cstddef>
@@ -8,7 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 
-namespace tenure::sim {
+namespace tenure::os {
 namespace {
 
 size_t EditDistance(std::string_view a, std::string_view b) {
@@ -44,4 +44,4 @@ std::string DidYouMean(std::string_view written,
   return suggestion;
 }
 
-}  // namespace tenure::sim
+}  // namespace tenure::os

@@ -1,17 +1,17 @@
-#ifndef TENURE_SIM_SPELLING_H_
-#define TENURE_SIM_SPELLING_H_
+#ifndef TENURE_LIB_OS_SPELLING_H_
+#define TENURE_LIB_OS_SPELLING_H_
 
 #include <string>
 #include <string_view>
 #include <vector>
 
-namespace tenure::sim {
+namespace tenure::os {
 
 // Returns `; did you mean "x"?` for the nearest of `known`, or "" if none is
 // near.
 std::string DidYouMean(std::string_view written,
                        const std::vector<std::string>& known);
 
-}  // namespace tenure::sim
+}  // namespace tenure::os
 
-#endif  // TENURE_SIM_SPELLING_H_
+#endif  // TENURE_LIB_OS_SPELLING_H_

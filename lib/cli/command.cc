@@ -1,10 +1,7 @@
-#include "tools/cli/command.h"
-
-#include <unistd.h>
+#include "lib/cli/command.h"
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdlib>
 #include <iostream>
 #include <map>
 
@@ -16,33 +13,14 @@
 #include "absl/strings/str_replace.h"
 #include "gflags/gflags.h"
 #include "lib/os/printable.h"
+#include "lib/os/spelling.h"
 #include "lib/os/status_macros.h"
-#include "sim/spelling.h"
-#include "tools/cli/version.h"
 
 namespace tenure::cli {
 namespace {
 
-std::string& MutableProgramName() {
-  static auto* const name = new std::string("tenure");
-  return *name;
-}
-
-void PrintOverview(const std::vector<Command>& commands, std::ostream& out) {
-  out << "Tenure simulates Kubernetes leader election under faults.\n\n"
-         "Usage: tenure COMMAND [ARGUMENT...]\n\n";
-  for (const Command& command : commands) {
-    out << absl::StrFormat("  %-8s %s\n", command.name, command.summary);
-  }
-  out << "\n`tenure COMMAND --help` describes one. `tenure run incidents` is a "
-         "good start.\n"
-         "Exit status: 0 all held, 1 a check or expectation failed, 2 bad "
-         "input or usage.\n";
-}
-
-void PrintHelp(const Command& command) {
-  std::cout << "Usage: tenure " << command.name << " " << command.arguments
-            << "\n\n"
+void PrintHelp(const Command& command, const std::string& invocation) {
+  std::cout << "Usage: " << invocation << " " << command.arguments << "\n\n"
             << command.summary << "\n\n"
             << absl::StripAsciiWhitespace(command.details) << "\n";
   if (!command.flags.empty()) std::cout << "\nFlags:\n";
@@ -56,10 +34,6 @@ void PrintHelp(const Command& command) {
         "  --%-18s %s%s\n", name, flag.description,
         has_default ? " (default " + flag.default_value + ")" : "");
   }
-}
-
-bool IsHelp(const std::string& word) {
-  return word == "--help" || word == "-h" || word == "-help";
 }
 
 // Checks a command line that no `--` introduced. Its first word may have been
@@ -110,7 +84,7 @@ absl::StatusOr<std::vector<std::string>> SetFlags(
         command.flags.end()) {
       return absl::InvalidArgumentError(
           absl::StrCat("`", command.name, "` has no flag --", name,
-                       sim::DidYouMean(name, command.flags)));
+                       os::DidYouMean(name, command.flags)));
     }
     const std::string type =
         gflags::GetCommandLineFlagInfoOrDie(name.c_str()).type;
@@ -143,65 +117,25 @@ absl::StatusOr<std::vector<std::string>> SetFlags(
   return arguments;
 }
 
-absl::StatusOr<int> Run(const std::vector<Command>& commands,
-                        std::vector<std::string> words) {
-  if (words.empty()) {
-    PrintOverview(commands, std::cerr);
-    return kExitBadInput;
-  }
-  if (words[0] == "--version" || words[0] == "version") {
-    std::cout << "tenure " << kVersion << "\n";
-    return kExitOk;
-  }
-  if (IsHelp(words[0]) || words[0] == "help") {
-    if (words.size() == 1) {
-      PrintOverview(commands, std::cout);
-      return kExitOk;
-    }
-    words = {words[1], "--help"};
-  }
-  std::vector<std::string> names;
-  for (const Command& command : commands) {
-    names.push_back(command.name);
-    if (command.name != words[0]) continue;
-    // Only SetFlags can tell our --help from that of a program to be run.
-    bool help =
-        !command.runs_program &&
-        std::any_of(words.begin(), std::find(words.begin(), words.end(), "--"),
-                    IsHelp);
-    std::vector<std::string> arguments;
-    if (!help) {
-      TENURE_ASSIGN_OR_RETURN(
-          arguments, SetFlags(command, {words.begin() + 1, words.end()}, help));
-    }
-    if (help) {
-      PrintHelp(command);
-      return kExitOk;
-    }
-    return command.run(arguments);
-  }
-  return absl::InvalidArgumentError(absl::StrCat(
-      "unknown command \"", words[0], "\"", sim::DidYouMean(words[0], names),
-      " (`tenure --help` lists them)"));
-}
-
 }  // namespace
 
-int Dispatch(const std::vector<Command>& commands, int argc, char** argv) {
-  MutableProgramName() = ShellWord(argv[0]);
-  // `bazel run` starts us in the runfiles tree, but paths are the user's.
-  if (const char* directory = std::getenv("BUILD_WORKING_DIRECTORY")) {
-    if (chdir(directory) != 0) {
-      std::cerr << "tenure: cannot enter " << directory << "\n";
-    }
-    if (absl::EndsWith(argv[0], "/tools/tenure")) {
-      MutableProgramName() = "tools/bazel run //tools:tenure --";
-    }
+absl::StatusOr<int> Invoke(const Command& command,
+                           const std::string& invocation,
+                           const std::vector<std::string>& words) {
+  // Only SetFlags can tell our --help from that of a program to be run.
+  bool help =
+      !command.runs_program &&
+      std::any_of(words.begin(), std::ranges::find(words, "--"), IsHelp);
+  std::vector<std::string> arguments;
+  if (!help) {
+    TENURE_ASSIGN_OR_RETURN(arguments, SetFlags(command, words, help));
   }
-  if (const char* name = std::getenv("TENURE_PROGRAM")) {
-    MutableProgramName() = name;
-  }
-  const absl::StatusOr<int> result = Run(commands, {argv + 1, argv + argc});
+  if (!help) return command.run(arguments);
+  PrintHelp(command, invocation);
+  return kExitOk;
+}
+
+int ExitStatus(const absl::StatusOr<int>& result) {
   if (!result.ok()) {
     std::cerr << "tenure: "
               << os::PrintableLines(std::string(result.status().message()))
@@ -215,7 +149,9 @@ int Dispatch(const std::vector<Command>& commands, int argc, char** argv) {
   return *result;
 }
 
-const std::string& ProgramName() { return MutableProgramName(); }
+bool IsHelp(const std::string& word) {
+  return word == "--help" || word == "-h" || word == "-help";
+}
 
 std::string ShellWord(const std::string& word) {
   const auto plain = [](char c) {

@@ -1,0 +1,85 @@
+// The paused role. Work resumes only once a renewal has succeeded on the record
+// of its term. Every write is conditional on the version before it, so that
+// proves that nobody else has held the Lease in between.
+
+#include <algorithm>
+#include <utility>
+
+#include "lib/core/elector_core.h"
+#include "lib/os/check.h"
+
+namespace tenure::core {
+
+// A process that was frozen comes here late, so its limits count from the
+// deadline.
+void ElectorCore::BeginPause(MonoTime now) {
+  pause_ = {.began = now, .only_writes_failed = heard_at_ > spec_seen_at_};
+  if (timings_.max_pause) pause_.ends = valid_until_ + *timings_.max_pause;
+  if (timings_.progress_timeout) {
+    pause_.progress_left = progress_due_ - valid_until_;
+  }
+  Become(Role::kPaused);
+  sink_->Reach(Probe::kPaused);
+  sink_->PauseWork();
+  EnforcePauseLimit(now);
+}
+
+void ElectorCore::EnforcePauseLimit(MonoTime now) {
+  if (now < pause_.ends) return;
+  sink_->Reach(Probe::kPauseExpired);
+  EndTerm(StopReason::kDeadline);
+}
+
+// A copy from a backup names this process too, but has another uid or an older
+// version, and says nothing of what has happened since it was made.
+void ElectorCore::ObserveWhilePaused(const Lease& lease) {
+  const bool same_object = lease.uid == term_uid_;
+  const bool same_term = lease.spec.holder == me_ &&
+                         lease.spec.transitions == lease_.spec.transitions;
+  if (same_object && same_term && lease.version >= lease_.version) return;
+  sink_->Reach(Probe::kLostWhilePaused);
+  EndTerm(same_object ? StopReason::kDeposed : StopReason::kLeaseDeleted);
+}
+
+// It reads until the server answers. A renewal that was sent blindly could land
+// too late to use, and would still make the rivals wait for another lease.
+MonoTime ElectorCore::Recover(Now now) {
+  if (now.mono < retry_at_) return retry_at_;
+  if (std::exchange(pause_.may_renew, false) && CanWrite()) Renew(now);
+  if (!link_.reading() && !link_.writing()) must_read_ = true;
+  ReadIfNeeded(now.mono);
+  return kNever;
+}
+
+// A renewal that lands too late keeps the rivals waiting while nobody works, so
+// it gives up if the next is likely to do the same. It goes on only after one
+// from before the pause, and only if an outage held that up, or if it took
+// longer than rivals wait: one as slow as that is in nobody's way.
+void ElectorCore::OnLateRenewal(MonoTime sent) {
+  sink_->Reach(Probe::kRenewedTooLate);
+  const bool outlasted_lease =
+      pause_.confirmed_at >= sent + timings_.lease_duration;
+  if (sent < pause_.began && (!pause_.only_writes_failed || outlasted_lease))
+    return;
+  yield_ = true;
+  EndTerm(StopReason::kDeadline);
+}
+
+void ElectorCore::Resume(MonoTime now, TermLimits limits) {
+  TENURE_CHECK(paused() && now < limits.valid_until && !must_finish_);
+  Become(Role::kLeader);
+  if (timings_.progress_timeout) {
+    progress_due_ = now + std::max(pause_.progress_left, Duration(0));
+  }
+  sink_->Reach(Probe::kResumed);
+  sink_->ResumeWork(limits);
+}
+
+// The record does not say whether its holder pauses, so a candidate takes the
+// others to be like itself.
+bool ElectorCore::HolderMayResume() const {
+  return policy_.pause && !holder().empty() && !NamesMe() &&
+         !IsClaim(lease_.spec);
+}
+
+}  // namespace tenure::core

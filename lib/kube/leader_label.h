@@ -1,0 +1,50 @@
+// The label that lets a Service select the leader's pod.
+
+#ifndef TENURE_LIB_KUBE_LEADER_LABEL_H_
+#define TENURE_LIB_KUBE_LEADER_LABEL_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "lib/kube/api_client.h"
+#include "lib/kube/lease_codec.h"
+#include "lib/protocol.h"
+
+namespace tenure::kube {
+
+class LeaderLabel {
+ public:
+  // `text` is `KEY=VALUE`. `pod` is this process's own.
+  static absl::StatusOr<LeaderLabel> Parse(const std::string& text,
+                                           LeaseName pod);
+
+  // Takes the label off every other pod of the namespace, and only then puts it
+  // on this one. It sends no change after `valid_until`.
+  absl::Status Take(ApiClient& client, MonoTime valid_until) const;
+  // Takes it off this pod.
+  absl::Status Drop(ApiClient& client) const;
+
+ private:
+  struct Bearer {
+    std::string name;
+    std::string version;
+  };
+
+  LeaderLabel(std::string key, std::string value, LeaseName pod);
+
+  absl::StatusOr<std::vector<Bearer>> Bearers(ApiClient& client) const;
+  absl::Status Patch(ApiClient& client, const Bearer& pod, bool labelled) const;
+  absl::Status Explain(const std::string& action,
+                       const absl::Status& cause) const;
+  std::string PodsPath() const;
+
+  std::string key_;
+  std::string value_;
+  LeaseName pod_;
+};
+
+}  // namespace tenure::kube
+
+#endif  // TENURE_LIB_KUBE_LEADER_LABEL_H_
