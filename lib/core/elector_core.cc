@@ -89,6 +89,7 @@ void ElectorCore::OnWorkStopped(Now now) {
   }
   if (holds_record()) EndTerm(StopReason::kWorkEnded);
   if (role_ == Role::kDraining) Become(Role::kFollower);
+  work_gone_at_ = now.mono;
   Step(now);
 }
 
@@ -155,10 +156,7 @@ void ElectorCore::OnReadReply(MonoTime now, const Link::Sent& sent,
   if (was_awaited && in_term() && writes_.empty()) {
     sink_->Reach(Probe::kOwnWriteRecognised);
   }
-  if (paused()) {
-    pause_.confirmed_at = now;
-    pause_.may_renew = true;
-  }
+  if (paused()) ConfirmRecord(now);
   if (head_start_.OnAnswer(now, FreeAt()) && HolderMayResume()) {
     sink_->Reach(Probe::kHeadStartGiven);
   }
@@ -276,11 +274,14 @@ void ElectorCore::CreditOwnWrite(MonoTime now) {
   // Rivals count from when they saw the write, which is after it was sent.
   const MonoTime start = writes_.SentAt(lease_.spec.renew_time);
   writes_.Clear();
-  if (start == kNever) return;
+  if (start == kNever) {
+    if (paused()) OnLateRenewal();
+    return;
+  }
   const MonoTime stop_by = FirstSentThisSecond(start) + timings_.stop_limit;
   const TermLimits limits{
       std::min(start + timings_.term, stop_by - timings_.stop_time), stop_by};
-  if (paused() && now >= limits.valid_until) return OnLateRenewal(start);
+  if (paused() && now >= limits.valid_until) return OnLateRenewal();
   if (!in_term() && (now >= limits.valid_until || must_finish_)) {
     sink_->Reach(Probe::kAcquiredTooLate);
     yield_ = true;
@@ -441,14 +442,17 @@ MonoTime ElectorCore::Compete(Now now) {
     Release(now);
     return kNever;
   }
+  const bool must_claim = known_ == Known::kMissing || replaced_;
   if (yield_) {
     yield_ = false;
-    compete_at_ = now.mono + kYieldPeriods * timings_.retry_period;
+    // The others need no release from it to claim a Lease that was deleted.
+    const MonoTime free_since = must_claim ? work_gone_at_ : now.mono;
+    compete_at_ = free_since + kYieldPeriods * timings_.retry_period;
   }
   MonoTime due = std::max(FreeAt(), compete_at_);
   if (HolderMayResume()) due = std::max(due, head_start_.TakeAt(FreeAt()));
   if (now.mono < due) return due;
-  if (known_ == Known::kMissing || replaced_) {
+  if (must_claim) {
     Claim(now);
   } else {
     Acquire(now);

@@ -50,16 +50,15 @@ class ElectorCore final : public Elector {
   enum class Known : uint8_t { kNothing, kMissing, kPresent };
 
   struct Pause {
-    MonoTime began;
     MonoTime ends = kNever;
     // The progress timeout stands still, with this much left.
     Duration progress_left{0};
-    // Before the deadline, reads were answered although renewals were not.
-    bool only_writes_failed = false;
-    // When a read last showed the record.
-    MonoTime confirmed_at;
-    // That has just happened, so a renewal is worth sending.
+    // When a read first showed the record.
+    MonoTime confirmed_at = kNever;
+    // One has just done so, so a renewal is worth sending.
     bool may_renew = false;
+    // It is known that reads work where renewals do not.
+    bool only_writes_fail = false;
   };
 
   // Learning.
@@ -101,8 +100,9 @@ class ElectorCore final : public Elector {
   void BeginPause(MonoTime now);
   void EnforcePauseLimit(MonoTime now);
   void ObserveWhilePaused(const Lease& lease);
+  void ConfirmRecord(MonoTime now);
   MonoTime Recover(Now now);
-  void OnLateRenewal(MonoTime sent);
+  void OnLateRenewal();
   void Resume(MonoTime now, TermLimits limits);
   bool HolderMayResume() const;
 
@@ -153,6 +153,7 @@ class ElectorCore final : public Elector {
   MonoTime compete_at_;
   // Let the others go first once the Lease is free.
   bool yield_ = false;
+  MonoTime work_gone_at_;
 
   // It shuts down when it next becomes a follower.
   bool must_finish_ = false;

@@ -13,7 +13,7 @@ namespace tenure::core {
 // A process that was frozen comes here late, so its limits count from the
 // deadline.
 void ElectorCore::BeginPause(MonoTime now) {
-  pause_ = {.began = now, .only_writes_failed = heard_at_ > spec_seen_at_};
+  pause_ = {.only_writes_fail = heard_at_ > spec_seen_at_};
   if (timings_.max_pause) pause_.ends = valid_until_ + *timings_.max_pause;
   if (timings_.progress_timeout) {
     pause_.progress_left = progress_due_ - valid_until_;
@@ -41,6 +41,12 @@ void ElectorCore::ObserveWhilePaused(const Lease& lease) {
   EndTerm(same_object ? StopReason::kDeposed : StopReason::kLeaseDeleted);
 }
 
+void ElectorCore::ConfirmRecord(MonoTime now) {
+  pause_.confirmed_at = std::min(pause_.confirmed_at, now);
+  pause_.may_renew = true;
+  pause_.only_writes_fail |= now - pause_.confirmed_at >= timings_.retry_period;
+}
+
 // It reads until the server answers. A renewal that was sent blindly could land
 // too late to use, and would still make the rivals wait for another lease.
 MonoTime ElectorCore::Recover(Now now) {
@@ -51,16 +57,13 @@ MonoTime ElectorCore::Recover(Now now) {
   return kNever;
 }
 
-// A renewal that lands too late keeps the rivals waiting while nobody works, so
-// it gives up if the next is likely to do the same. It goes on only after one
-// from before the pause, and only if an outage held that up, or if it took
-// longer than rivals wait: one as slow as that is in nobody's way.
-void ElectorCore::OnLateRenewal(MonoTime sent) {
+// A renewal that lands too late keeps the rivals waiting while nobody works.
+// One is forgiven, because a stalled server applies what it holds when it
+// recovers. If reads worked meanwhile, the next would be as late, so it gives
+// up.
+void ElectorCore::OnLateRenewal() {
   sink_->Reach(Probe::kRenewedTooLate);
-  const bool outlasted_lease =
-      pause_.confirmed_at >= sent + timings_.lease_duration;
-  if (sent < pause_.began && (!pause_.only_writes_failed || outlasted_lease))
-    return;
+  if (!std::exchange(pause_.only_writes_fail, true)) return;
   yield_ = true;
   EndTerm(StopReason::kDeadline);
 }

@@ -224,12 +224,14 @@ TEST(Exhaustive, TriesEachPlacementOnceAndFindsWhatOneFaultCanDo) {
 }
 
 TEST(MixedFleet, TenureNeverTakesALiveRecordNorOutstaysItsOwn) {
-  for (const char* hunt :
-       {"EARLY_TAKEOVER", "OVERSTAY", "FIELDS_LOST", "STOP_NOTICE"}) {
-    EXPECT_FALSE(Search(ModelRunner(), Bundled("fleets/migration"),
-                        Hunting(hunt, "", 10'000))
-                     .finding)
-        << hunt;
+  for (const char* hunt : {"EARLY_TAKEOVER", "OVERSTAY", "FIELDS_LOST",
+                           "STOP_NOTICE", "UNSAFE_RESUME"}) {
+    for (const char* fleet : {"fleets/migration", "fleets/migration-pause"}) {
+      EXPECT_FALSE(
+          Search(ModelRunner(), Bundled(fleet), Hunting(hunt, "", 10'000))
+              .finding)
+          << hunt << " " << fleet;
+    }
   }
 }
 
