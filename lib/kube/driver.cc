@@ -1,21 +1,24 @@
 #include "lib/kube/driver.h"
 
 #include <poll.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <random>
 #include <utility>
 #include <variant>
 #include <vector>
+
+#include "lib/os/check.h"
 
 namespace tenure::kube {
 namespace {
 
 uint64_t RandomNonZero() {
-  // From the kernel. The default is the processor's rdseed, which virtual time
-  // cannot make repeat.
-  std::random_device source("/dev/urandom");
-  return std::uniform_int_distribution<uint64_t>(1)(source);
+  // Not std::random_device. That uses rdseed, which virtual time cannot make
+  // repeat, or else /dev/urandom, which an empty root does not have.
+  uint64_t value = 0;
+  while (value == 0) TENURE_CHECK(getentropy(&value, sizeof value) == 0);
+  return value;
 }
 
 }  // namespace

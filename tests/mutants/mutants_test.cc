@@ -13,7 +13,10 @@ namespace {
 constexpr char kSlowMutant[] = "mutant-p08_silent_watch_trusted";
 
 Scenario FleetOf(const std::string& elector) {
-  Scenario fleet = Bundled("fleets/tenure");
+  // Promise 12 is about pausing.
+  Scenario fleet =
+      Bundled(elector.find("12_") == std::string::npos ? "fleets/tenure"
+                                                       : "fleets/tenure-pause");
   for (Candidate& candidate : fleet.candidates) {
     candidate.elector = elector;
     EXPECT_TRUE(PrepareCandidate(candidate).ok());
@@ -50,7 +53,7 @@ TEST(Mutants, EachIsCaughtWithinAHundredThousandSeeds) {
               << caught[kSearches / 2].second << " | "
               << caught[kSearches / 2].first << " |\n";
   }
-  EXPECT_GE(mutants, 28);
+  EXPECT_GE(mutants, 31);
 }
 
 TEST(Mutants, TrustingASilentWatchMissesTheFailoverTarget) {

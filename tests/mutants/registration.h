@@ -27,12 +27,14 @@ bool RegisterMutant(const std::string& name,
          TENURE_ASSIGN_OR_RETURN(const SafeTimings timings,
                                  check(model::AsTimings(settings)));
          const Policy policy{settings.release.value_or(true),
-                             settings.on_loss != model::OnLoss::kExit};
+                             settings.on_loss != model::OnLoss::kExit,
+                             settings.on_loss == model::OnLoss::kPause};
          return model::ElectorFactory(
              [timings, policy](const ElectorContext& context) {
                return std::make_unique<Core>(context, timings, policy);
              });
-       }});
+       },
+       .can_pause = true});
 }
 
 }  // namespace tenure

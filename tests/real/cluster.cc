@@ -100,7 +100,7 @@ void Cluster::StartApiServer() {
 }
 
 void Cluster::RestartApiServer() {
-  api_server_.reset();
+  KillApiServer();
   StartApiServer();
 }
 
@@ -148,7 +148,9 @@ std::string Cluster::NewToken(const std::string& lease,
            {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"],
             "verbs": ["create"]},
            {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"],
-            "resourceNames": ["$0"], "verbs": ["get", "watch", "update"]}]})",
+            "resourceNames": ["$0"], "verbs": ["get", "watch", "update"]},
+           {"apiGroups": [""], "resources": ["events"], "verbs": ["create"]},
+           {"apiGroups": [""], "resources": ["pods"], "verbs": ["list", "patch"]}]})",
                           lease));
   create(absl::StrCat(kRbac, "/rolebindings"),
          absl::Substitute(R"({"metadata": {"name": "$0"},

@@ -50,6 +50,7 @@ class Cluster {
 
   // Kills the API server, and returns when a new one is ready.
   void RestartApiServer();
+  void KillApiServer() { api_server_.reset(); }
 
  private:
   Cluster();

@@ -52,18 +52,23 @@ void Fleet::Start(int worker) {
   std::vector<std::string> words = {"tests/real/worker", dir_.Path("work"),
                                     name};
   if (options_.exec) {
-    words.insert(words.begin(),
-                 {"tools/tenure", "exec", "--lease=" + options_.lease,
-                  "--identity=" + name, "--lease_duration=" + lease + "ms",
-                  "--renew_deadline=" + renew + "ms",
-                  "--retry_period=" + retry + "ms", "--"});
+    std::vector<std::string> exec = {"tools/tenure", "exec"};
+    if (options_.small_program) exec = {"lib/exec/tenure-exec"};
+    exec.insert(exec.end(), options_.flags.begin(), options_.flags.end());
+    exec.insert(exec.end(), {"--lease=" + options_.lease, "--identity=" + name,
+                             "--lease_duration=" + lease + "ms",
+                             "--renew_deadline=" + renew + "ms",
+                             "--retry_period=" + retry + "ms", "--"});
+    words.insert(words.begin(), exec.begin(), exec.end());
   } else {
     words.insert(words.end(), {options_.lease, lease, renew, retry});
   }
   const size_t before = Output(worker).size();
   processes_[worker] = std::make_unique<Child>(
       words, dir_.Path("output" + name),
-      std::vector<std::string>{"KUBECONFIG=" + dir_.Path("config" + name)});
+      std::vector<std::string>{
+          "KUBECONFIG=" + dir_.Path("config" + name),
+          absl::StrCat("POD_NAME=", options_.lease, "-", name)});
   EXPECT_TRUE(Eventually([&] {
     return absl::StrContains(Output(worker).substr(before), "the Lease names");
   }));

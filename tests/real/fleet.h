@@ -24,6 +24,10 @@ struct FleetOptions {
   std::chrono::milliseconds lease_duration{2000};
   std::chrono::milliseconds renew_deadline{1500};
   std::chrono::milliseconds retry_period{300};
+  // More flags for `tenure exec`. Each process is in the pod LEASE-NUMBER.
+  std::vector<std::string> flags;
+  // Run `tenure-exec` in its place.
+  bool small_program = false;
 };
 
 class Fleet {

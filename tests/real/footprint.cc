@@ -32,7 +32,8 @@ double Megabytes(pid_t pid, const std::string& field) {
          1e6;
 }
 
-FleetOptions Pair(const std::string& lease, bool exec) {
+FleetOptions Pair(const std::string& lease, bool exec,
+                  bool small_program = false) {
   Cluster::Shared().Call("POST", kLeases,
                          R"({"metadata":{"name":")" + lease + "\"}}");
   return {.lease = lease,
@@ -40,13 +41,15 @@ FleetOptions Pair(const std::string& lease, bool exec) {
           .size = 2,
           .lease_duration = std::chrono::seconds(15),
           .renew_deadline = std::chrono::seconds(10),
-          .retry_period = std::chrono::seconds(2)};
+          .retry_period = std::chrono::seconds(2),
+          .small_program = small_program};
 }
 
 void Measure() {
   // The first of each pair finds the Lease free, and leads.
   Fleet library(Pair("idle-library", false));
   Fleet exec(Pair("idle-exec", true));
+  Fleet small(Pair("idle-small", true, true));
   std::this_thread::sleep_for(std::chrono::seconds(1));
   struct Subject {
     const char* name;
@@ -56,7 +59,9 @@ void Measure() {
   const std::vector<Subject> subjects = {
       {"library", library.process(1).pid()},
       {"tenure exec", exec.process(1).pid()},
-      {"its guard", ChildrenOf(exec.process(1).pid()).at(0)}};
+      {"its guard", ChildrenOf(exec.process(1).pid()).at(0)},
+      {"tenure-exec", small.process(1).pid()},
+      {"its guard", ChildrenOf(small.process(1).pid()).at(0)}};
   const std::chrono::seconds span(Setting("TENURE_SECONDS", 120));
   std::this_thread::sleep_for(span);
   for (const auto& [name, pid, before] : subjects) {

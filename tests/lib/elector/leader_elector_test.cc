@@ -6,7 +6,6 @@
 #include <csignal>
 #include <cstdlib>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <thread>
@@ -15,6 +14,7 @@
 #include "absl/strings/match.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "tests/lib/elector/elector_fixture.h"
 #include "tests/lib/kube/mock_server.h"
 #include "tests/lib/kube/sandbox.h"
 
@@ -28,100 +28,6 @@ using testing::Eventually;
 using ::testing::HasSubstr;
 using testing::MockRequest;
 using namespace std::chrono_literals;  // NOLINT(google-build-using-namespace)
-
-// What callbacks were given, in order.
-template <typename T>
-class Record {
- public:
-  void Add(const T& item) {
-    const std::lock_guard lock(mutex_);
-    items_.push_back(item);
-  }
-  std::vector<T> all() const {
-    const std::lock_guard lock(mutex_);
-    return items_;
-  }
-  // Waits for it.
-  T at(size_t index) const {
-    Eventually([&] { return all().size() > index; });
-    return all().at(index);
-  }
-
- private:
-  mutable std::mutex mutex_;
-  std::vector<T> items_;
-};
-
-class LeaderElectorTest : public ::testing::Test {
- protected:
-  void TearDown() override {
-    OpenGate();
-    electors_.clear();
-  }
-
-  LeaderElector& Start() {
-    electors_.push_back(LeaderElector::Start(options_).value());
-    return *electors_.back();
-  }
-
-  void OpenGate() {
-    gate_ = true;
-    gate_.notify_all();
-  }
-
-  void AnswerAllWith(const std::string& bytes) {
-    server_.SetScript([bytes](const MockRequest&) { return bytes; });
-  }
-
-  static bool Renews(const LeaderElector& elector, uint64_t times) {
-    const uint64_t goal = elector.counters().renewals + times;
-    return Eventually([&] { return elector.counters().renewals >= goal; });
-  }
-
-  static bool Healthy(const LeaderElector& elector) {
-    return Eventually([&] { return elector.health().ok(); });
-  }
-
-  void AnswerDryRunsWith(const std::string& bytes) {
-    server_.SetScript([bytes](const MockRequest& request) {
-      return request.is_dry_run() ? std::optional(bytes) : std::nullopt;
-    });
-  }
-
-  int DryRuns() const {
-    return std::ranges::count_if(server_.requests(), &MockRequest::is_dry_run);
-  }
-
-  static bool Reports(const LeaderElector& elector, const char* text) {
-    return Eventually(
-        [&] { return absl::StrContains(elector.health().message(), text); });
-  }
-
-  testing::TempDir dir_;
-  testing::MockServer server_;
-  Record<Term> terms_;
-  Record<StopReason> stops_;
-  Record<std::string> leaders_;
-  Record<std::string> log_;
-  std::atomic<bool> gate_ = false;
-  ElectorOptions options_{
-      .lease = "lock",
-      .identity = "me",
-      .cluster = {.kubeconfig = dir_.Write("config", server_.Kubeconfig())},
-      .timings = {.lease_duration = 2s,
-                  .renew_deadline = 1500ms,
-                  .retry_period = 50ms,
-                  .missing_lease_wait = 0s},
-      .on_start =
-          [this](const Term& term) {
-            terms_.Add(term);
-            term.Wait();
-          },
-      .on_stop = [this](StopReason reason) { stops_.Add(reason); },
-      .on_new_leader = [this](const std::string& name) { leaders_.Add(name); },
-      .log = [this](const std::string& line) { log_.Add(line); }};
-  std::vector<std::unique_ptr<LeaderElector>> electors_;
-};
 
 TEST_F(LeaderElectorTest, LeadsRenewsAndReleases) {
   LeaderElector& elector = Start();
@@ -172,10 +78,10 @@ TEST_F(LeaderElectorTest, ResigningHandsOverToATwinWithALargerToken) {
 TEST_F(LeaderElectorTest, BlockedCallbacksDelayNeitherRenewalNorTheEnd) {
   options_.on_start = [this](const Term& term) {
     terms_.Add(term);
-    gate_.wait(false);
+    unblocked_.wait(false);
   };
   options_.log = options_.on_new_leader = [this](const std::string&) {
-    gate_.wait(false);
+    unblocked_.wait(false);
   };
   LeaderElector& elector = Start();
   const Term term = terms_.at(0);
@@ -186,14 +92,14 @@ TEST_F(LeaderElectorTest, BlockedCallbacksDelayNeitherRenewalNorTheEnd) {
   EXPECT_TRUE(Reports(elector, "the work has outlived its term"));
 
   server_.SetScript(nullptr);
-  OpenGate();
+  Unblock();
   EXPECT_GT(terms_.at(1).fencing_token(), term.fencing_token());
   EXPECT_FALSE(term.valid());
   EXPECT_EQ(elector.counters().losses, 1);
 }
 
 TEST_F(LeaderElectorTest, KeepsTheLeaseUntilOnStopHasReturned) {
-  options_.on_stop = [this](StopReason) { gate_.wait(false); };
+  options_.on_stop = [this](StopReason) { unblocked_.wait(false); };
   LeaderElector& elector = Start();
   const Term term = terms_.at(0);
   elector.Shutdown();
@@ -203,7 +109,7 @@ TEST_F(LeaderElectorTest, KeepsTheLeaseUntilOnStopHasReturned) {
   ASSERT_TRUE(Renews(elector, 25));
   EXPECT_GT(term.stop_by(), stop_by);
   EXPECT_EQ(server_.holder(), elector.identity());
-  OpenGate();
+  Unblock();
   elector.Wait();
   EXPECT_EQ(server_.holder(), "");
 }

@@ -190,6 +190,7 @@ void MockServer::Watch(SSL* tls) {
 }
 
 std::string MockServer::Apply(const MockRequest& request) {
+  if (request.path.ends_with("/events")) return Response(http::kCreated, "{}");
   const bool creates = request.method == "POST";
   if (lease_.empty() && !creates) return Refusal(http::kNotFound, "not found");
   if (request.method == "GET") return Response(http::kOk, lease_);

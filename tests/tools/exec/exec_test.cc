@@ -18,6 +18,7 @@
 #include "gtest/gtest.h"
 #include "tests/lib/kube/mock_server.h"
 #include "tests/lib/kube/sandbox.h"
+#include "tests/tools/exec/exec_fixture.h"
 
 namespace tenure::exec {
 namespace {
@@ -28,111 +29,11 @@ using testing::Eventually;
 using ::testing::HasSubstr;
 using testing::MockRequest;
 
-constexpr char kTenure[] = "tools/tenure";
 // Three processes that ignore TERM. One has left the process group.
 constexpr char kStubborn[] = R"(trap '' TERM
   sleep 100 & echo $! >>pids
   setsid sleep 100 & echo $! >>pids
   echo $$ >>pids; echo ready; wait)";
-
-class ExecTest : public ::testing::Test {
- protected:
-  void SetUp() override { dir_.Write("config", server_.Kubeconfig()); }
-  void TearDown() override {
-    if (HasFailure()) ADD_FAILURE() << dir_.Read("out");
-  }
-
-  void Launch(const std::vector<std::string>& more) {
-    std::vector<std::string> words = {kTenure,
-                                      "exec",
-                                      "--lease=shop/lock",
-                                      "--kubeconfig=" + dir_.Path("config"),
-                                      "--lease_duration=2s",
-                                      "--renew_deadline=1500ms",
-                                      "--retry_period=50ms",
-                                      "--missing_lease_wait=0s"};
-    words.insert(words.end(), more.begin(), more.end());
-    tenure_ = std::make_unique<Child>(words, log_);
-  }
-
-  void StallTheLog() {
-    log_ = dir_.Path("stalled");
-    stalled_ = testing::FullPipe(log_);
-  }
-
-  void UsePlugin(const std::string& script) {
-    dir_.Write("config", server_.Kubeconfig(testing::kPluginUser));
-    dir_.Write("plugin", absl::StrCat("#!/bin/sh\ncd ", dir_.Path(""), "\n",
-                                      script, "\n", testing::kIssueToken));
-  }
-
-  bool Writes(const std::string& file, const std::string& text) {
-    return Eventually([&] { return absl::StrContains(dir_.Read(file), text); });
-  }
-
-  void Run(const std::string& script, std::vector<std::string> flags = {}) {
-    flags.insert(flags.end(),
-                 {"--", "sh", "-c", "cd \"$0\"; " + script, dir_.Path("")});
-    Launch(flags);
-  }
-
-  bool Prints(const std::string& text) { return Writes("out", text); }
-
-  std::vector<pid_t> Pids() const {
-    std::vector<pid_t> pids;
-    for (const absl::string_view pid :
-         absl::StrSplit(dir_.Read("pids"), '\n', absl::SkipEmpty())) {
-      pids.push_back(std::stoi(std::string(pid)));
-    }
-    return pids;
-  }
-
-  int Survivors() const {
-    int count = 0;
-    for (const pid_t pid : Pids()) {
-      const auto stat = testing::ProcessStat(pid);
-      if (!stat.empty() && stat[0] != "Z") ++count;
-    }
-    return count;
-  }
-
-  // Notes how many of the command's processes are alive at the release.
-  void WatchForRelease() {
-    server_.SetScript([this](const MockRequest& request) {
-      if (absl::StrContains(request.body, R"("holderIdentity":"")")) {
-        dir_.Write("alive_at_release", absl::StrCat(Survivors()));
-      }
-      return std::nullopt;
-    });
-  }
-
-  pid_t GuardPid() const { return testing::ChildrenOf(tenure_->pid()).at(0); }
-
-  testing::TempDir dir_;
-  testing::MockServer server_;
-  std::string log_ = dir_.Path("out");
-  os::Fd stalled_;
-  std::unique_ptr<Child> tenure_;
-};
-
-bool Freeze(pid_t pid) {
-  kill(pid, SIGSTOP);
-  return Eventually([pid] { return testing::ProcessStat(pid).at(0) == "T"; });
-}
-
-std::string Fetch(int port, const std::string& request_line) {
-  const os::Fd socket = testing::ConnectToLoopback(port);
-  testing::SendAll(socket.get(), request_line + " HTTP/1.1\r\nHost: x\r\n\r\n");
-  // As some small clients do.
-  shutdown(socket.get(), SHUT_WR);
-  std::string response;
-  std::array<char, 4096> buffer;
-  for (ssize_t size = 0;
-       (size = recv(socket.get(), buffer.data(), buffer.size(), 0)) > 0;) {
-    response.append(buffer.data(), size);
-  }
-  return response;
-}
 
 TEST_F(ExecTest, PassesTheTokenInAndTheStatusOutAndReleases) {
   Run("echo \"<$TENURE_FENCING_TOKEN $TENURE_LEASE ${TENURE_IDENTITY%_*}>\"; "
@@ -451,6 +352,11 @@ TEST_F(ExecTest, BadUsageExitsWithTwoBeforeAnyRequest) {
       {{"/"}, "is not an executable file"},
       {{"--stop_time=2s", "true"}, "no time is left to renew"},
       {{"--drain_time=soon", "true"}, "--drain_time"},
+      {{"--on_loss=idle", "true"}, "rejoin, exit or pause"},
+      {{"--max_pause=1s", "true"}, "needs --on_loss=pause"},
+      {{"--sidecar", "--http=127.0.0.1:1", "--", "true"}, "runs no command"},
+      {{"--sidecar"}, "needs --http or --leader_label"},
+      {{"--leader_label=leader", "--pod=me", "true"}, "KEY=VALUE"},
       {{"--http=8080", "true"}, "is not IP:PORT"},
       {{absl::StrCat("--http=127.0.0.1:", server_.port()), "true"}, "in use"},
       {{"--kubeconfig=absent", "true"}, "absent: no such kubeconfig"},
