@@ -37,7 +37,10 @@ for name in tenure tenure-exec; do
 done
 exits 0 find "$TEST_TMPDIR/tenure-exec" -name '*.so*'
 lacks .
-# What each pod of the Indexed Job in docs/search.md does.
+# What each pod of the Indexed Job in docs/search.md does. The program finds its
+# scenarios through /proc, which a container has and a chroot lacks.
+mkdir -p "$TEST_TMPDIR/tenure/proc/self"
+ln -s /usr/bin/tenure "$TEST_TMPDIR/tenure/proc/self/exe"
 exits 0 "${as_root[@]}" env JOB_COMPLETIONS=50 JOB_COMPLETION_INDEX=7 \
   chroot --userspec=65532:65532 "$TEST_TMPDIR/tenure" /usr/bin/tenure search fleets/tenure --runs=5000 --json
 shows '"runs":100,'

@@ -12,10 +12,10 @@
 namespace tenure::testing {
 namespace {
 
-constexpr char kUnpack[] = R"(set -e
+constexpr char kUnpack[] = R"sh(set -e
   image=tools/package/tenure-exec.oci.tar
   layer=$(tar -xOf $image manifest.json | sed -n 's/.*"Layers": ."\(.*\)".*/\1/p')
-  tar -xOf $image "$layer" | tar -xz --no-same-owner -C "$0")";
+  tar -xOf $image "$layer" | tar -xz --no-same-owner -C "$0")sh";
 
 TEST(ImageTest, ElectsOverTlsByHostNameAsAPodWould) {
   Cluster& cluster = Cluster::Shared();
