@@ -87,7 +87,9 @@ void ElectorCore::OnWorkStopped(Now now) {
     sink_->Reach(Probe::kWorkEnded);
     yield_ = true;
   }
-  if (holds_record()) EndTerm(StopReason::kWorkEnded);
+  // Work that returns in place of waiting has ended because of the deadline.
+  if (paused()) EndTerm(StopReason::kDeadline);
+  if (in_term()) EndTerm(StopReason::kWorkEnded);
   if (role_ == Role::kDraining) Become(Role::kFollower);
   work_gone_at_ = now.mono;
   Step(now);
@@ -362,7 +364,7 @@ void ElectorCore::EnforceDeadlines(MonoTime now) {
   if (!in_term()) return;
   if (now >= valid_until_) {
     sink_->Reach(Probe::kTermLapsed);
-    if (policy_.pause && role_ == Role::kLeader) return BeginPause(now);
+    if (policy_.pause && role_ == Role::kLeader) return PauseOrGiveUp(now);
     EndTerm(StopReason::kDeadline);
   } else if (now >= progress_due_) {
     sink_->Reach(Probe::kWorkStalled);

@@ -59,6 +59,8 @@ class ElectorCore final : public Elector {
     bool may_renew = false;
     // It is known that reads work where renewals do not.
     bool only_writes_fail = false;
+    // The deadline of the renewal that ended the pause, if that was a slow one.
+    MonoTime slow_resume_until = kNever;
   };
 
   // Learning.
@@ -97,7 +99,7 @@ class ElectorCore final : public Elector {
   void ReadIfNeeded(MonoTime now);
 
   // Pausing, in pause.cc.
-  void BeginPause(MonoTime now);
+  void PauseOrGiveUp(MonoTime now);
   void EnforcePauseLimit(MonoTime now);
   void ObserveWhilePaused(const Lease& lease);
   void ConfirmRecord(MonoTime now);

@@ -10,10 +10,16 @@
 
 namespace tenure::core {
 
-// A process that was frozen comes here late, so its limits count from the
-// deadline.
-void ElectorCore::BeginPause(MonoTime now) {
+void ElectorCore::PauseOrGiveUp(MonoTime now) {
+  // Its renewals are too slow to keep a term. It would be paused for most of
+  // the time, for ever, while a rival could have worked.
+  if (valid_until_ == pause_.slow_resume_until) {
+    yield_ = true;
+    return EndTerm(StopReason::kDeadline);
+  }
   pause_ = {.only_writes_fail = heard_at_ > spec_seen_at_};
+  // A process that was frozen comes here late, so these count from the
+  // deadline.
   if (timings_.max_pause) pause_.ends = valid_until_ + *timings_.max_pause;
   if (timings_.progress_timeout) {
     pause_.progress_left = progress_due_ - valid_until_;
@@ -71,6 +77,9 @@ void ElectorCore::OnLateRenewal() {
 void ElectorCore::Resume(MonoTime now, TermLimits limits) {
   TENURE_CHECK(paused() && now < limits.valid_until && !must_finish_);
   Become(Role::kLeader);
+  if (limits.valid_until - now < timings_.term / 2) {
+    pause_.slow_resume_until = limits.valid_until;
+  }
   if (timings_.progress_timeout) {
     progress_due_ = now + std::max(pause_.progress_left, Duration(0));
   }

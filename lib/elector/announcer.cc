@@ -78,7 +78,8 @@ void Announcer::Run() {
       event_at = now;
     }
     if (const MonoTime due = std::min(label_at, event_at); now < due) {
-      if (finishing_) break;
+      // Only the repeat after a conflict is worth waiting for.
+      if (finishing_ && due - now > retry_period_ / kConflictDivisor) break;
       changed_.wait_for(lock, std::min(due - now, os::kMaxDuration));
       continue;
     }
@@ -97,7 +98,7 @@ MonoTime Announcer::UpdateLabel(const std::optional<Gate>& gate) {
   const bool leads = gate && !gate->ended();
   if (leads && !gate->open()) return os::MonoNow() + retry_period_;
   const absl::Status status =
-      leads ? label_->Take(*client_, gate->term().deadline())
+      leads ? label_->Take(*client_, [&gate] { return gate->open(); })
             : label_->Drop(*client_);
   const MonoTime now = os::MonoNow();
   if (absl::IsAborted(status)) return now + retry_period_ / kConflictDivisor;

@@ -43,7 +43,9 @@ void GateState::Pause() {
 void GateState::End(StopReason reason) {
   const std::lock_guard lock(mutex_);
   if (reason_) return;
-  reason_ = reason;
+  // Work that returns in place of waiting has ended because of the deadline.
+  const bool lapsed = reason == StopReason::kWorkEnded && !Term(term_).valid();
+  reason_ = lapsed ? StopReason::kDeadline : reason;
   ended_at_ = os::MonoNow();
   term_->End(reason);
   changed_.notify_all();

@@ -194,6 +194,10 @@ class RunningElector final : public LeaderElector,
     ++counters_.rare_paths[static_cast<size_t>(probe)];
     if (probe == Probe::kRequestOverdue) {
       Log(health_.RecordSilence(os::MonoNow()));
+    } else if (probe == Probe::kPauseExpired) {
+      Log("the pause has lasted for max_pause");
+    } else if (probe == Probe::kRenewedTooLate) {
+      Log("a renewal landed, but too late to resume on");
     }
   }
 

@@ -53,9 +53,9 @@ struct ElectorOptions {
   // runs on other threads ends this with `term.Wait()`.
   std::function<void(const Term&)> on_start;
 
-  // Optional. Called exactly once a term, as it ends, on another thread: the
-  // place to interrupt on_start. The Lease is released, and the next term
-  // sought, only when both have returned.
+  // Optional. Called exactly once for each on_start, when that must end, on
+  // another thread: the place to interrupt on_start. The Lease is released, and
+  // the next term sought, only when both have returned.
   std::function<void(StopReason)> on_stop;
 
   // Optional. Told each new holderIdentity, or "" when there is none.
@@ -130,7 +130,7 @@ class LeaderElector {
   virtual bool leading() const = 0;
 
   // Not OK, with what to fix, while this candidate could not lead, or while its
-  // work has outlived Term::stop_by. Paused work has not.
+  // work has outlived Term::stop_by. That is not reported during a pause.
   virtual absl::Status health() const = 0;
   virtual ElectorCounters counters() const = 0;
 };

@@ -36,8 +36,9 @@ class Term {
   // Shutdown it keeps moving, because renewal goes on until the work is gone.
   MonoTime stop_by() const;
 
-  // Larger than that of every earlier term on this Lease. Send it with each
-  // write, and have the receiver refuse any below the highest it has seen.
+  // Larger than that of every earlier term on this Lease, but for those of the
+  // same work before a pause. Send it with each write, and have the receiver
+  // refuse any below the highest it has seen.
   uint64_t fencing_token() const;
 
   // Blocks until the term is no longer valid, and says why.

@@ -38,8 +38,9 @@ DEFINE_bool(exit_on_loss, false,
             "exit with status 75 after a lost term, and do not compete again");
 DEFINE_string(progress_timeout, "",
               "end the term if the command reports no progress for this long");
-DEFINE_string(http, "",
-              "serve /healthz, /metrics and /leader on IP:PORT or :PORT");
+DEFINE_string(
+    http, "",
+    "serve /healthz, /metrics, /leader and /leading on IP:PORT or :PORT");
 DEFINE_bool(sidecar, false,
             "run no command, and only answer on --http who leads");
 DEFINE_string(leader_label, "",
@@ -70,7 +71,8 @@ killed. Do not pause a command that holds locks which a successor needs.
 With --progress_timeout the command must keep writing to the file that
 TENURE_PROGRESS_FILE names, or POST to /progress.
 
-Signals are forwarded. The exit status is the command's.
+Signals are forwarded, and the Lease is released on exit unless --release=false.
+The exit status is the command's, or 2 for bad flags, or 75 for an exit on loss.
 
 Example: tenure exec --lease=shop/billing -- ./bill --forever
 )";

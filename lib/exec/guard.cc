@@ -22,6 +22,9 @@
 namespace tenure::exec {
 namespace {
 
+// Someone may continue a paused process, and only a child's doing so wakes us.
+constexpr Duration kStopAgainAfter = std::chrono::seconds(1);
+
 // One packet on the socket. Both ends are the same program.
 struct Order {
   enum class Kind : uint8_t { kRun, kMoveDeadlines, kStop, kForward };
@@ -60,7 +63,7 @@ class GuardProcess {
     const os::Fd deaths = os::ChildDeaths();
     const os::Alarm alarm;
     while (!orphaned_ || tree_) {
-      alarm.Set(tree_ ? std::min(KillAt(), paused_ ? kNever : PauseAt())
+      alarm.Set(tree_ ? std::min(KillAt(), paused_ ? stop_again_at_ : PauseAt())
                       : kNever);
       std::array<pollfd, 3> fds = {{{orphaned_ ? -1 : socket_, POLLIN},
                                     {deaths.get(), POLLIN},
@@ -141,11 +144,11 @@ class GuardProcess {
 
   void Enforce() {
     const MonoTime now = os::MonoNow();
-    // Again at every waking, since a child that someone continues wakes us.
     if (now >= PauseAt()) {
       paused_ = true;
       tree_->SignalAll(SIGSTOP);
     }
+    stop_again_at_ = now + kStopAgainAfter;
     if (now < KillAt()) return;
     ending_.stopped |= !tree_->status();
     ending_.killed = true;
@@ -171,6 +174,7 @@ class GuardProcess {
   std::optional<os::ProcessTree> tree_;
   Deadlines deadlines_;
   bool paused_ = false;
+  MonoTime stop_again_at_;
   MonoTime grace_ends_ = kNever;
   Ending ending_;
 };

@@ -124,7 +124,8 @@ absl::Status StatusServer::Listen(const std::string& address) {
       !absl::SimpleAtoi(address.substr(colon + 1), &port) || port < 1 ||
       port > UINT16_MAX) {
     return absl::InvalidArgumentError(absl::StrCat(
-        "\"", address, "\" is not IP:PORT or :PORT, with a port up to 65535"));
+        "\"", address,
+        "\" is not IP:PORT or :PORT, with a port from 1 to 65535"));
   }
   std::string host(
       absl::StripSuffix(absl::StripPrefix(address.substr(0, colon), "["), "]"));

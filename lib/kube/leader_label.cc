@@ -42,7 +42,8 @@ absl::StatusOr<LeaderLabel> LeaderLabel::Parse(const std::string& text,
     return absl::InvalidArgumentError(absl::StrCat(
         "the leader's label \"", absl::Utf8SafeCHexEscape(text),
         "\" is not [PREFIX/]KEY=VALUE, with a key and a value of 1 to 63 "
-        "letters, digits, and inner hyphens, underscores and dots"));
+        "letters, digits, and inner hyphens, underscores and dots, and a "
+        "prefix that is a domain name in lower case"));
   }
   return LeaderLabel(std::move(parts.first), std::move(parts.second),
                      std::move(pod));
@@ -51,27 +52,29 @@ absl::StatusOr<LeaderLabel> LeaderLabel::Parse(const std::string& text,
 LeaderLabel::LeaderLabel(std::string key, std::string value, LeaseName pod)
     : key_(std::move(key)), value_(std::move(value)), pod_(std::move(pod)) {}
 
-absl::Status LeaderLabel::Take(ApiClient& client, MonoTime valid_until) const {
+absl::Status LeaderLabel::Take(ApiClient& client,
+                               const std::function<bool()>& still_leads) const {
   TENURE_ASSIGN_OR_RETURN(const std::vector<Bearer> bearers, Bearers(client));
-  const auto patch = [&](const Bearer& pod, bool labelled) {
-    if (os::MonoNow() < valid_until) return Patch(client, pod, labelled);
-    return absl::AbortedError("the term ran out before the label was moved");
+  const auto patch = [&](const Bearer& pod, Change change) {
+    if (still_leads()) return Patch(client, pod, change);
+    return absl::AbortedError("the term ended before the label was moved");
   };
   bool has_label = false;
   for (const Bearer& bearer : bearers) {
     if (bearer.name == pod_.name) {
       has_label = true;
     } else {
-      TENURE_RETURN_IF_ERROR(patch(bearer, false));
+      TENURE_RETURN_IF_ERROR(patch(bearer, Change::kRemove));
     }
   }
-  return has_label ? absl::OkStatus() : patch({pod_.name}, true);
+  return has_label ? absl::OkStatus() : patch({pod_.name}, Change::kAdd);
 }
 
 absl::Status LeaderLabel::Drop(ApiClient& client) const {
   TENURE_ASSIGN_OR_RETURN(const std::vector<Bearer> bearers, Bearers(client));
   const auto own = std::ranges::find(bearers, pod_.name, &Bearer::name);
-  return own == bearers.end() ? absl::OkStatus() : Patch(client, *own, false);
+  if (own == bearers.end()) return Patch(client, {pod_.name}, Change::kDryRun);
+  return Patch(client, *own, Change::kRemove);
 }
 
 absl::StatusOr<std::vector<LeaderLabel::Bearer>> LeaderLabel::Bearers(
@@ -99,20 +102,25 @@ absl::StatusOr<std::vector<LeaderLabel::Bearer>> LeaderLabel::Bearers(
 }
 
 absl::Status LeaderLabel::Patch(ApiClient& client, const Bearer& pod,
-                                bool labelled) const {
+                                Change change) const {
   Json patch;
-  patch["metadata"]["labels"][key_] = labelled ? Json(value_) : Json();
+  // A dry run removes it too, so that it is harmless if a proxy drops the
+  // query.
+  patch["metadata"]["labels"][key_] =
+      change == Change::kAdd ? Json(value_) : Json();
   // A removal that is long on its way must not strike a later leader's label.
   if (!pod.version.empty()) patch["metadata"]["resourceVersion"] = pod.version;
+  const std::string path =
+      absl::StrCat(PodsPath(), "/", pod.name,
+                   change == Change::kDryRun ? "?dryRun=All" : "");
   const absl::Status status =
-      client
-          .Call({"PATCH", absl::StrCat(PodsPath(), "/", pod.name), Print(patch),
-                 "application/merge-patch+json"})
+      client.Call({"PATCH", path, Print(patch), "application/merge-patch+json"})
           .status();
-  if (status.ok() || (!labelled && absl::IsNotFound(status))) {
+  const bool removes = change == Change::kRemove;
+  if (status.ok() || (removes && absl::IsNotFound(status))) {
     return absl::OkStatus();
   }
-  return Explain(absl::StrCat(labelled ? "give" : "take from", " the pod ",
+  return Explain(absl::StrCat(removes ? "take from" : "give", " the pod ",
                               pod_.space, "/", pod.name, " the label"),
                  status);
 }
@@ -125,7 +133,9 @@ absl::Status LeaderLabel::Explain(const std::string& action,
     absl::StrAppend(&text, ". Bind a Role in namespace ", pod_.space,
                     " that allows list and patch on pods");
   } else if (absl::IsNotFound(cause)) {
-    absl::StrAppend(&text, ". Name this process's pod as NAMESPACE/NAME");
+    absl::StrAppend(&text,
+                    ". Name this process's pod in $POD_NAME, or with the pod "
+                    "setting (--pod) as NAMESPACE/NAME");
   }
   return {cause.code(), text};
 }

@@ -3,6 +3,8 @@
 #ifndef TENURE_LIB_KUBE_LEADER_LABEL_H_
 #define TENURE_LIB_KUBE_LEADER_LABEL_H_
 
+#include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -10,7 +12,6 @@
 #include "absl/status/statusor.h"
 #include "lib/kube/api_client.h"
 #include "lib/kube/lease_codec.h"
-#include "lib/protocol.h"
 
 namespace tenure::kube {
 
@@ -21,9 +22,11 @@ class LeaderLabel {
                                            LeaseName pod);
 
   // Takes the label off every other pod of the namespace, and only then puts it
-  // on this one. It sends no change after `valid_until`.
-  absl::Status Take(ApiClient& client, MonoTime valid_until) const;
-  // Takes it off this pod.
+  // on this one. Before each change it asks whether it `still_leads`.
+  absl::Status Take(ApiClient& client,
+                    const std::function<bool()>& still_leads) const;
+  // Takes it off this pod. If it is not there, a dry run shows whether this pod
+  // could be labelled.
   absl::Status Drop(ApiClient& client) const;
 
  private:
@@ -32,10 +35,12 @@ class LeaderLabel {
     std::string version;
   };
 
+  enum class Change : uint8_t { kAdd, kRemove, kDryRun };
+
   LeaderLabel(std::string key, std::string value, LeaseName pod);
 
   absl::StatusOr<std::vector<Bearer>> Bearers(ApiClient& client) const;
-  absl::Status Patch(ApiClient& client, const Bearer& pod, bool labelled) const;
+  absl::Status Patch(ApiClient& client, const Bearer& pod, Change change) const;
   absl::Status Explain(const std::string& action,
                        const absl::Status& cause) const;
   std::string PodsPath() const;

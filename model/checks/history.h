@@ -65,6 +65,7 @@ struct History {
   std::vector<HolderWrite> holder_writes;
 
   std::optional<sim::Time> first_fault;
+  // Nothing if another has started since.
   std::optional<sim::Time> last_fault_ended;
   size_t terms_before_first_fault = 0;
   // For each term, the last write before it by the previous term's candidate

@@ -120,6 +120,7 @@ void HistoryRecorder::OnRunEvent(const Event& event) {
   const sim::Time now = event.at;
   if (event.kind == kFaultStarted) {
     fault_forced_retry_ = false;
+    history_.last_fault_ended.reset();
     if (history_.first_fault) return;
     history_.first_fault = now;
     history_.terms_before_first_fault = history_.terms.size();

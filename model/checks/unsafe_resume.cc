@@ -16,7 +16,9 @@ class UnsafeResume final : public Check {
       terms_[event.candidate].record_left = false;
       terms_[event.candidate].renewed_since = false;
     } else if (event.kind == kResumeNotice) {
-      if (terms_[event.candidate].renewed_since) {
+      const Term& term = terms_[event.candidate];
+      if (term.renewed_since ||
+          (term.record_left && event.at > term.record_ends)) {
         Report(event.candidate, event.at);
       }
     } else {
@@ -29,6 +31,7 @@ class UnsafeResume final : public Check {
   struct Term {
     int lease = 0;
     Holder holder;
+    sim::Time record_ends;
     // The Lease has been deleted, or has named someone else or nobody.
     bool record_left = false;
     bool renewed_since = false;
@@ -48,6 +51,8 @@ class UnsafeResume final : public Check {
     term.renewed_since = term.record_left;
     term.lease = event.value;
     term.holder = event.new_holder();
+    term.record_ends =
+        event.at + std::chrono::seconds(event.lease.spec.duration_seconds);
   }
 
   std::vector<Term> terms_ = std::vector<Term>(scenario.candidates.size());

@@ -34,9 +34,8 @@ std::optional<Duration> RecoveryTime(const History& history) {
   if (!history.last_fault_ended) return std::nullopt;
   const std::vector<Span> gaps =
       history.Gaps(history.acting, *history.last_fault_ended);
-  if (gaps.empty()) return Duration(0);
-  if (gaps.back().to == history.end) return std::nullopt;
-  return gaps.back().to - *history.last_fault_ended;
+  return gaps.empty() ? Duration(0)
+                      : gaps.back().to - *history.last_fault_ended;
 }
 
 struct Tally {

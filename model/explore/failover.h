@@ -38,7 +38,8 @@ struct FailoverReport {
   sim::Distribution since_last_renewal;
   sim::Distribution max_unserved;
   // From the end of the last fault until someone acts without a further break.
-  // It leaves out runs in which no fault ends, or nobody acts at the end.
+  // If nobody does, to the end of the run. It leaves out runs whose last fault
+  // has no end.
   sim::Distribution recovery;
   double mean_availability = 0;
   SeedRanges ranges;

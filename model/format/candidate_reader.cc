@@ -81,12 +81,13 @@ void ReadProgram(const Field<schema::Program>& message, Program& program) {
   Read(TENURE_FIELD(message, acts_from), program.acts_from);
   Read(TENURE_FIELD(message, acts_until), program.acts_until);
   Read(TENURE_FIELD(message, acts_again_from), program.acts_again_from);
+  Read(TENURE_FIELD(message, pauses_from), program.pauses_from);
   Read(TENURE_FIELD(message, judge_by_writes), program.judge_by_writes);
   ReadName(TENURE_FIELD(message, lock), program.lock);
   Read(TENURE_FIELD(message, in_cluster), program.in_cluster);
   ReadName(message.Member("namespace", message->namespace_()), program.space);
   size_t size = program.acts_from.size() + program.acts_until.size() +
-                program.acts_again_from.size();
+                program.acts_again_from.size() + program.pauses_from.size();
   for (const std::string& word : program.command) {
     size += word.size() + kBytesPerWord;
   }

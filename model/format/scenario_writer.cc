@@ -107,6 +107,7 @@ void WriteCandidate(const Scenario& scenario, const Candidate& candidate,
   TENURE_SET(*out.mutable_program(), acts_from, program.acts_from);
   TENURE_SET(*out.mutable_program(), acts_until, program.acts_until);
   TENURE_SET(*out.mutable_program(), acts_again_from, program.acts_again_from);
+  TENURE_SET(*out.mutable_program(), pauses_from, program.pauses_from);
   TENURE_SET(*out.mutable_program(), judge_by_writes, program.judge_by_writes);
   TENURE_SET(*out.mutable_program(), lock, program.lock);
   TENURE_SET(*out.mutable_program(), in_cluster, program.in_cluster);

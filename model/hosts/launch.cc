@@ -50,6 +50,10 @@ absl::StatusOr<Launch> MakeLaunch(const std::string& path,
     return absl::InvalidArgumentError(
         "with judge_by_writes, acts_until and acts_again_from need acts_from");
   }
+  if (program.acts_from.empty() && !program.pauses_from.empty()) {
+    return absl::InvalidArgumentError(
+        "with judge_by_writes, pauses_from needs acts_from");
+  }
   const ElectorSettings& settings = candidate.settings;
   std::error_code error;
   Launch launch{
@@ -77,6 +81,8 @@ absl::StatusOr<Launch> MakeLaunch(const std::string& path,
   TENURE_ASSIGN_OR_RETURN(
       launch.acts_again_from,
       CompileField("acts_again_from", program.acts_again_from));
+  TENURE_ASSIGN_OR_RETURN(launch.pauses_from,
+                          CompileField("pauses_from", program.pauses_from));
   return launch;
 }
 

@@ -39,6 +39,7 @@ struct Launch {
   Pattern acts_from;
   Pattern acts_until;
   Pattern acts_again_from;
+  Pattern pauses_from;
   // Empty: it is learnt from the program's requests.
   std::string lock;
 };

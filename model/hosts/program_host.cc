@@ -101,12 +101,16 @@ void ProgramHost::AskToStop() {
 
 void ProgramHost::Kill() {
   life_.reset();
-  paused_ = false;
+  paused_ = paused_itself_ = false;
   if (std::exchange(leading_, false)) process_.Emit(EventKind::kWorkEnded);
 }
 
 void ProgramHost::Freeze() {
   if (life_) life_->child->SetFrozen(true);
+  PauseWork();
+}
+
+void ProgramHost::PauseWork() {
   if (leading_ && !std::exchange(paused_, true)) {
     process_.Emit(EventKind::kWorkPaused);
   }
@@ -115,6 +119,7 @@ void ProgramHost::Freeze() {
 void ProgramHost::Thaw() {
   if (life_) life_->child->SetFrozen(false);
   FollowLock();
+  if (paused_itself_) return;
   if (launch_.acts_again_from.empty()) ResumeWork();
   seen_.awaited_step |= paused_;
 }
@@ -229,6 +234,7 @@ void ProgramHost::OnLine(const std::string& line) {
         process_.index(), "kind " + *kind,
         "discovery lacks it; cluster { manifests } adds it from its CRD");
   }
+  if (FollowPause(line)) return;
   if (launch_.acts_again_from.Matches(line)) {
     seen_.printed_step = true;
     ResumeWork();
@@ -239,6 +245,22 @@ void ProgramHost::OnLine(const std::string& line) {
   gateway_.Note(process_, absl::StrCat("prints \"", Excerpt(line), "\""));
   if (leading_) return StopLeading();
   StartLeading();
+}
+
+bool ProgramHost::FollowPause(const std::string& line) {
+  const Pattern& next =
+      paused_itself_ ? launch_.acts_from : launch_.pauses_from;
+  if (!leading_ || !next.Matches(line)) return false;
+  gateway_.Note(process_, absl::StrCat("prints \"", Excerpt(line), "\""));
+  paused_itself_ = !paused_itself_;
+  if (paused_itself_) {
+    process_.Emit(EventKind::kPauseNotice);
+    PauseWork();
+  } else {
+    process_.Emit(EventKind::kResumeNotice);
+    ResumeWork();
+  }
+  return true;
 }
 
 void ProgramHost::FollowLock() {
@@ -286,7 +308,7 @@ void ProgramHost::StopLeading() {
   const StopReason reason =
       process_.stopping() ? StopReason::kShutdown : StopReason::kDeadline;
   process_.Emit(EventKind::kStopNotice, static_cast<int>(reason));
-  leading_ = paused_ = false;
+  leading_ = paused_ = paused_itself_ = false;
   process_.Emit(EventKind::kWorkEnded);
 }
 

@@ -96,8 +96,11 @@ class ProgramHost final : public Host {
   absl::Status Spawn();
   absl::Status IssueToken();
   void Accept();
+  void PauseWork();
   void ResumeWork();
   void OnLine(const std::string& line);
+  // Returns whether the line pauses or resumes the work.
+  bool FollowPause(const std::string& line);
   void OnExit(int status);
   void CheckFailure(int status);
   // With no lines to go by, it leads while the lock holds its unexpired record.
@@ -116,8 +119,10 @@ class ProgramHost final : public Host {
   Seen seen_;
   LastLines last_lines_;
   bool leading_ = false;
-  // It leads, but has not acted since it was frozen.
+  // It leads, but has not acted since it was frozen, or paused its work.
   bool paused_ = false;
+  // It was the latter, which a thaw does not end.
+  bool paused_itself_ = false;
   absl::Status failure_;
 };
 

@@ -30,6 +30,9 @@ sleep "$WORK_START_TIME" & wait
 trap : CONT
 while :; do echo work runs; sleep 1 & wait $!; done)";
 
+// Work that was killed cannot say so itself.
+constexpr char kWorkEnds[] = "^work stopped$|^tenure: .* killed$";
+
 absl::StatusOr<Program> TenureExec(const Candidate& candidate) {
   const ElectorSettings& settings = candidate.settings;
   for (const auto& [field, given] :
@@ -69,16 +72,16 @@ absl::StatusOr<Program> TenureExec(const Candidate& candidate) {
     if (settings.max_pause) add("--max_pause=", *settings.max_pause);
     command.insert(command.end(),
                    {"--on_loss=pause", "--", "sh", "-c", kPausingWorker});
-    return Program{command, "^work runs$",
-                   "^work stopped$|^tenure: (paused: .*|.* killed)$"};
+    return Program{.command = command,
+                   .acts_from = "^work runs$",
+                   .acts_until = kWorkEnds,
+                   .pauses_from = "^tenure: paused: "};
   }
   if (candidate.on_loss == OnLoss::kExit) {
     command.emplace_back("--exit_on_loss");
   }
   command.insert(command.end(), {"--", "sh", "-c", kWorker});
-  // Work that was killed cannot say so itself.
-  return Program{command, "^work started$",
-                 "^work stopped$|^tenure: .* killed$"};
+  return Program{command, "^work started$", kWorkEnds};
 }
 
 std::string SecondsFlag(const char* name, Duration value) {

@@ -61,6 +61,7 @@ struct Program {
   bool in_cluster = false;
   // Its namespace. Empty: "default".
   std::string space;
+  std::string pauses_from;
 };
 
 // A file or folder of Kubernetes objects, which real programs find in the

@@ -1,7 +1,5 @@
 """Copies of the real core's source, each with one plausible mistake put in."""
 
-_RENEWS_ANY_RECORD = {"  renewed.spec.duration_seconds =": "  renewed.spec.holder = me_; renewed.spec.transitions = std::max(renewed.spec.transitions, 1); renewed.spec.duration_seconds ="}
-
 # The name starts with the promise that the mistake breaks: after a "p", or
 # after a "v" if only other timings than the fleet's show it.
 MUTANTS = {
@@ -30,12 +28,21 @@ MUTANTS = {
     "p07_token_never_read_again": {"reload_credentials_ = true;": "reload_credentials_ = false;"},
     "p08_silent_watch_trusted": {"kSilentWatchPeriods = 2;": "kSilentWatchPeriods = 100000;"},
     "p09_token_from_transitions": {"StartWork(lease_.version,": "StartWork(static_cast<Version>(lease_.spec.transitions),"},
-    "p10_dead_work_keeps_lease": {"if (holds_record()) EndTerm(StopReason::kWorkEnded);": ""},
+    "p10_dead_work_keeps_lease": {"if (in_term()) EndTerm(StopReason::kWorkEnded);": ""},
     "p11_foreign_fields_dropped": {"Lease renewed = lease_;": "Lease renewed = lease_; renewed.foreign = {};"},
     "p11_label_taken_for_renewal": {"same_object && lease.spec == lease_.spec": "false"},
     "p11_own_duration_for_anothers_record": {"std::chrono::seconds(lease_.spec.duration_seconds);": "timings_.lease_duration;"},
     "p12_gate_opens_before_the_renewal": {"  pause_.may_renew = true;": "  Resume(now, {valid_until_ = now + timings_.term, now + timings_.stop_limit});"},
-    "p12_resume_after_a_rivals_term": _RENEWS_ANY_RECORD | {"same_object && same_term &&": "same_object && (same_term || lease.spec.holder.empty()) &&"},
+    "p12_resume_after_a_rivals_term": {
+        "Lease renewed = lease_;": "Lease renewed = lease_; renewed.spec.holder = me_;",
+        "same_object && same_term &&": "same_object && (same_term || lease.spec.holder.empty()) &&",
+    },
+    "p12_resume_on_a_recreated_lease": {
+        "if (newer_news_at > sent.at) return;": """if (newer_news_at > sent.at) return;
+            if (paused()) { lease_.version = {}; lease_.uid = {}; outdated_ = false; return ConfirmRecord(now); }""",
+        "lease.uid == term_uid_": "true",
+        "Verb::kUpdate, renewed);": "renewed.uid == Uid::kNone ? Verb::kCreate : Verb::kUpdate, renewed);",
+    },
     "unchanged": {},
     "v01_clock_drift_ignored": {"kMillion + std::llround(timings.max_clock_drift * kMillion)": "kMillion"},
     "v01_stop_time_ignored": {".stop_time = timings.stop_time,": ".stop_time = {},", "stop_limit - timings.stop_time);": "stop_limit);"},
@@ -46,7 +53,6 @@ MUTANTS = {
     "v07_late_answer_dropped": {"sent.at + request_timeout_;": "sent.at + patience_;"},
     "v07_renewal_ignores_round_trip": {"kRoundTripHeadroom = 2;": "kRoundTripHeadroom = 0;"},
     "v07_only_first_repeat_kept": {"set_aside_.push_back(std::exchange(current_, {}));": "if (set_aside_.empty()) set_aside_.push_back(std::exchange(current_, {})); else Close(current_);"},
-    "v12_resume_on_a_recreated_lease": _RENEWS_ANY_RECORD | {"  const bool same_object = lease.uid == term_uid_;": "  const bool same_object = lease.uid == term_uid_; if (!same_object && lease.spec.holder.empty()) return;"},
 }
 
 def _mutants_impl(ctx):

@@ -36,6 +36,17 @@ shows 'names a \(a_[0-9a-f]{16}\)'
 cmp -s "$out" "$TEST_TMPDIR/first" || fail "two stories of one seed differ"
 grep -q 'Real programs ran in virtual time' "$TEST_TMPDIR/page.html" || fail "the page does not say what ran"
 
+# The real command is paused and continued, and that is no loss.
+cat >"$TEST_TMPDIR/outage.txtpb" <<'SCENARIO'
+duration: "90s"
+defaults { on_loss: PAUSE }
+candidate { replicas: 2 }
+fault { at: "30s" for: "30s" refuse {} }
+expect { losses: "0" max_leaderless: "20s..24s" }
+SCENARIO
+exits 0 $tenure run "$TEST_TMPDIR/outage.txtpb" --programs
+shows 'PAUSES its work' 'RESUMES its work'
+
 # A library whose program is missing is not passed over in silence.
 exits 0 $tenure run incidents/volcano-3835 --programs --junit="$TEST_TMPDIR/junit.xml"
 shows 'client-go-0.31 is not on PATH' '^Expectations NOT played, for want of a program: 2'

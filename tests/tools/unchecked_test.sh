@@ -35,7 +35,7 @@ for command in 'run fleet.txtpb' 'run fleet.txtpb --runs=2' 'run fleet.txtpb fle
   marks '"unchecked_models":\["ray"\]' "$tenure" "${words[@]}" --json
 done
 marks "$sentence" "$tenure" test fleet.txtpb --runs=2
-marks ',ray$' "$tenure" bench fleet.txtpb --runs=2 --csv
+marks ',ray,' "$tenure" bench fleet.txtpb --runs=2 --csv
 
 # written FILE COMMAND...: prints the file that the command writes.
 # shellcheck disable=SC2317 # marks calls it.

@@ -269,10 +269,14 @@ class Narrator {
                 "tells its work to stop: ",
                 std::string(Describe(static_cast<StopReason>(event.value)))));
       case EventKind::kPauseNotice:
-        return Announce(event, "PAUSES its work: the renew deadline passed");
+        return Announce(
+            event, run_.real() ? "PAUSES its work"
+                               : "PAUSES its work: the renew deadline passed");
       case EventKind::kResumeNotice:
-        return Announce(event,
-                        "has renewed the same record, and RESUMES its work");
+        return Announce(
+            event, run_.real()
+                       ? "RESUMES its work"
+                       : "has renewed the same record, and RESUMES its work");
       case EventKind::kWorkCutShort:
         return Announce(event,
                         "its Term ends the work, which had not finished "

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -112,6 +114,9 @@ class Lane {
     }
     if (event.kind == kWorkStarted) ++working_;
     if (event.kind == kWorkEnded) --working_;
+    if (event.kind == kWorkPaused) paused_.insert(event.value);
+    if (event.kind == kWorkResumed || event.kind == kWorkEnded)
+      paused_.erase(event.value);
     states_.Change(event.at, State());
   }
 
@@ -128,12 +133,15 @@ class Lane {
   const char* State() const {
     if (!up_) return "down";
     if (frozen_) return "frozen";
-    return working_ > 0 ? "acting" : "following";
+    if (working_ == 0) return "following";
+    return std::cmp_greater(working_, paused_.size()) ? "acting" : "paused";
   }
 
   bool up_ = false;
   bool frozen_ = false;
   int working_ = 0;
+  // Which of that work.
+  std::set<int> paused_;
   Spans states_;
   std::map<uint32_t, Exchange> exchanges_;
 };

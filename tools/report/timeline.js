@@ -73,6 +73,9 @@ function drawState(pen, state, x, y, width) {
     box(pen, BLUE, x, y, width, BAR);
   } else if (state === "following") {
     box(pen, "#bbb", x, y + BAR / 2 - 2, width, 4);
+  } else if (state === "paused") {
+    box(pen, BLUE, x, y, width, 1);
+    box(pen, BLUE, x, y + BAR - 1, width, 1);
   } else if (state === "frozen") {
     for (let at = 0; at < width; at += 5) box(pen, SKY, x + at, y, Math.min(3, width - at), BAR);
   } else {
@@ -276,11 +279,11 @@ class Panel {
 
 function drawLegend() {
   const canvas = /** @type {HTMLCanvasElement} */ (byId("legend"));
-  const pen = penFor(canvas, 640, 20);
-  canvas.style.width = "640px";
+  const pen = penFor(canvas, 740, 20);
+  canvas.style.width = "740px";
   let x = 8;
   const names = { ok: "request", failed: "error", lost: "no answer" };
-  for (const entry of ["acting", "following", "frozen", "down", ...Object.keys(names)]) {
+  for (const entry of ["acting", "paused", "following", "frozen", "down", ...Object.keys(names)]) {
     const name = names[/** @type {keyof names} */ (entry)];
     if (name) drawRequest(pen, entry, x, x + 10, x + 20, 10);
     else drawState(pen, entry, x, 1, 22);

@@ -37,7 +37,7 @@ class AnnouncerTest : public LeaderElectorTest {
     server_.SetScript([this, bearer](const MockRequest& request) mutable
                           -> std::optional<std::string> {
       if (!absl::StrContains(request.path, "/pods")) return std::nullopt;
-      if (request.method == "PATCH") {
+      if (request.method == "PATCH" && !request.is_dry_run()) {
         patches_.Add(absl::StrCat(request.path, " ", request.body));
         bearer = absl::StrContains(request.body, "null") ? "" : "mine";
       }
@@ -71,6 +71,22 @@ TEST_F(AnnouncerTest, ARefusedLabelShowsInTheHealthButCostsNoTerm) {
   EXPECT_TRUE(Renews(elector, 3));
   ServePods("");
   EXPECT_TRUE(Healthy(elector));
+}
+
+TEST_F(AnnouncerTest, AFollowerFindsOutThatItsPodCouldNotBeLabelled) {
+  ServePods("");
+  Start();
+  terms_.at(0);
+  server_.SetScript(
+      [](const MockRequest& request) -> std::optional<std::string> {
+        if (!absl::StrContains(request.path, "/pods")) return std::nullopt;
+        if (request.method == "PATCH")
+          return testing::Refusal(http::kNotFound, "no", "pods");
+        return testing::Response(http::kOk, R"({"kind":"PodList"})");
+      });
+  const LeaderElector& follower = Start();
+  EXPECT_TRUE(Reports(follower, "POD_NAME"));
+  EXPECT_FALSE(follower.leading());
 }
 
 TEST_F(AnnouncerTest, ARefusedEventIsOnlyLogged) {

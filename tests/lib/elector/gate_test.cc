@@ -94,6 +94,20 @@ TEST_F(GateTest, SoDoesTheLimit) {
   EXPECT_EQ(Gate(terms_.at(0)).WaitForEnd(), StopReason::kDeadline);
 }
 
+TEST_F(GateTest, WorkThatAsksOnlyItsTermLosesItAsWithoutPausing) {
+  options_.rejoin = false;
+  options_.on_start = [this](const Term& term) {
+    terms_.Add(term);
+    term.Wait();
+  };
+  LeaderElector& elector = Start();
+  terms_.at(0);
+  AnswerAllWith("");
+  elector.Wait();
+  EXPECT_THAT(stops_.all(), ElementsAre(StopReason::kDeadline));
+  EXPECT_EQ(elector.counters().losses, 1);
+}
+
 TEST_F(GateTest, ShutdownWakesWorkThatWaits) {
   LeaderElector& elector = Start();
   const Gate gate = CutOff();

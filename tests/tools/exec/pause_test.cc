@@ -48,8 +48,10 @@ TEST_F(ExecPauseTest, StopsEveryProcessAndContinuesTheSameOnes) {
   const std::vector<pid_t> pids = Pids();
   CutOff();
   // Nobody else may continue it.
-  kill(pids.back(), SIGCONT);
-  EXPECT_TRUE(AllAre("T"));
+  for (const pid_t pid : pids) {
+    kill(pid, SIGCONT);
+    EXPECT_TRUE(AllAre("T"));
+  }
   server_.SetScript(nullptr);
   EXPECT_TRUE(AllAre("S"));
   EXPECT_TRUE(Prints("resumed"));
