@@ -4,6 +4,7 @@
 #include <chrono>
 #include <limits>
 #include <optional>
+#include <utility>
 
 #include "lib/os/check.h"
 
@@ -284,6 +285,10 @@ void ElectorCore::CreditOwnWrite(MonoTime now) {
   const TermLimits limits{
       std::min(start + timings_.term, stop_by - timings_.stop_time), stop_by};
   if (paused() && now >= limits.valid_until) return OnLateRenewal();
+  if (paused() && std::exchange(pause_.testing_writes, false)) {
+    pause_.may_renew = true;
+    return;
+  }
   if (!in_term() && (now >= limits.valid_until || must_finish_)) {
     sink_->Reach(Probe::kAcquiredTooLate);
     yield_ = true;
@@ -427,7 +432,7 @@ MonoTime ElectorCore::Lead(Now now) {
   if (now.mono < retry_at_) return retry_at_;
   // After a lost reply both go out together: the write succeeds if the lost one
   // did not, and the read shows the lost one if it did.
-  if (now.mono >= renew_at_ && CanWrite()) Renew(now);
+  if (now.mono >= renew_at_ && CanWrite()) Renew(now, timings_.term_seconds);
   ReadIfNeeded(now.mono);
   return now.mono < renew_at_ ? renew_at_ : kNever;
 }
@@ -554,11 +559,11 @@ void ElectorCore::Acquire(Now now) {
   link_.Write(now.mono, Verb::kUpdate, taken);
 }
 
-void ElectorCore::Renew(Now now) {
+void ElectorCore::Renew(Now now, int32_t seconds) {
   TENURE_CHECK(holds_record());
   Lease renewed = lease_;
   renewed.spec.renew_time = writes_.Stamp(now);
-  renewed.spec.duration_seconds = timings_.term_seconds;
+  renewed.spec.duration_seconds = seconds;
   link_.Write(now.mono, Verb::kUpdate, renewed);
 }
 

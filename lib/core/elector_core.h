@@ -59,6 +59,8 @@ class ElectorCore final : public Elector {
     bool may_renew = false;
     // It is known that reads work where renewals do not.
     bool only_writes_fail = false;
+    // The next renewal only tests whether writes are quick again.
+    bool testing_writes = false;
     // The deadline of the renewal that ended the pause, if that was a slow one.
     MonoTime slow_resume_until = kNever;
   };
@@ -94,7 +96,7 @@ class ElectorCore final : public Elector {
   MonoTime WindUp(Now now);
   void Claim(Now now);
   void Acquire(Now now);
-  void Renew(Now now);
+  void Renew(Now now, int32_t seconds);
   void Release(Now now);
   void ReadIfNeeded(MonoTime now);
 
@@ -104,6 +106,7 @@ class ElectorCore final : public Elector {
   void ObserveWhilePaused(const Lease& lease);
   void ConfirmRecord(MonoTime now);
   MonoTime Recover(Now now);
+  int32_t TestSeconds(MonoTime now) const;
   void OnLateRenewal();
   void Resume(MonoTime now, TermLimits limits);
   bool HolderMayResume() const;

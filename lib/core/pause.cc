@@ -3,6 +3,7 @@
 // proves that nobody else has held the Lease in between.
 
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
 #include "lib/core/elector_core.h"
@@ -57,10 +58,24 @@ void ElectorCore::ConfirmRecord(MonoTime now) {
 // too late to use, and would still make the rivals wait for another lease.
 MonoTime ElectorCore::Recover(Now now) {
   if (now.mono < retry_at_) return retry_at_;
-  if (std::exchange(pause_.may_renew, false) && CanWrite()) Renew(now);
+  if (std::exchange(pause_.may_renew, false) && CanWrite()) {
+    Renew(now, pause_.testing_writes ? TestSeconds(now.mono)
+                                     : timings_.term_seconds);
+  }
   if (!link_.reading() && !link_.writing()) must_read_ = true;
   ReadIfNeeded(now.mono);
   return kNever;
+}
+
+// Short, so that it keeps nobody waiting if it too lands late. It still covers
+// the last step of the work, and the renewal that is to follow.
+int32_t ElectorCore::TestSeconds(MonoTime now) const {
+  const MonoTime record_ends =
+      valid_until_ - timings_.term + timings_.lease_duration;
+  const auto needed = std::chrono::ceil<std::chrono::seconds>(
+      std::max(record_ends - now, timings_.retry_period));
+  return static_cast<int32_t>(
+      std::min<int64_t>(needed.count(), timings_.term_seconds));
 }
 
 // A renewal that lands too late keeps the rivals waiting while nobody works.
@@ -69,7 +84,10 @@ MonoTime ElectorCore::Recover(Now now) {
 // up.
 void ElectorCore::OnLateRenewal() {
   sink_->Reach(Probe::kRenewedTooLate);
-  if (!std::exchange(pause_.only_writes_fail, true)) return;
+  if (!std::exchange(pause_.only_writes_fail, true)) {
+    pause_.testing_writes = true;
+    return;
+  }
   yield_ = true;
   EndTerm(StopReason::kDeadline);
 }

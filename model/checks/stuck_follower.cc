@@ -108,6 +108,9 @@ class StuckFollower final : public Check {
     if (author.acts()) return;
     if (!author.live || author.frozen) {
       resets_.push_back(event.at);
+      // A cut-off would add nothing to that, so it must not use up its one
+      // turn.
+      ownership.unused = false;
     } else if (!author.link_is_good || write.hit_by_fault) {
       OnOwnerCutOff(ownership);
     }

@@ -112,6 +112,16 @@ TEST_F(Pausing, OneRenewalThatAStalledServerAppliedLateIsForgiven) {
   EXPECT_THAT(stops, ElementsAre(StopReason::kDeadline));
 }
 
+TEST_F(Pausing, AfterALateRenewalAShortOneTestsTheWay) {
+  Paused();
+  Pass(seconds(60));
+  Answer(Verb::kGet, http::kOk, Committed(Last(Verb::kUpdate).lease));
+  EXPECT_EQ(Accept().spec.duration_seconds, 2);
+  EXPECT_EQ(resumes, 0);
+  EXPECT_EQ(Accept().spec.duration_seconds, 15);
+  EXPECT_EQ(resumes, 1);
+}
+
 TEST_F(Pausing, TheProgressTimeoutStandsStill) {
   const Lease lease = Paused({.progress_timeout = seconds(11)});
   Pass(seconds(60));
