@@ -63,6 +63,8 @@ class ElectorCore final : public Elector {
     bool testing_writes = false;
     // The deadline of the renewal that ended the pause, if that was a slow one.
     MonoTime slow_resume_until = kNever;
+    // This pause began at such a deadline.
+    bool follows_slow_resume = false;
   };
 
   // Learning.

@@ -12,13 +12,16 @@
 namespace tenure::core {
 
 void ElectorCore::PauseOrGiveUp(MonoTime now) {
-  // Its renewals are too slow to keep a term. It would be paused for most of
-  // the time, for ever, while a rival could have worked.
-  if (valid_until_ == pause_.slow_resume_until) {
+  // Once can be the end of a stall. Twice in a row, and its renewals are too
+  // slow to keep a term: it would mostly be paused, while a rival could have
+  // worked.
+  const bool follows_slow_resume = valid_until_ == pause_.slow_resume_until;
+  if (follows_slow_resume && pause_.follows_slow_resume) {
     yield_ = true;
     return EndTerm(StopReason::kDeadline);
   }
-  pause_ = {.only_writes_fail = heard_at_ > spec_seen_at_};
+  pause_ = {.only_writes_fail = heard_at_ > spec_seen_at_,
+            .follows_slow_resume = follows_slow_resume};
   // A process that was frozen comes here late, so these count from the
   // deadline.
   if (timings_.max_pause) pause_.ends = valid_until_ + *timings_.max_pause;

@@ -64,6 +64,7 @@ shows '17 of 17 as expected'
 exits 0 grep 'message Scenario' /usr/share/tenure/scenario.proto
 
 # completes WORD...: what Tab would offer for the last word.
+# shellcheck disable=SC2317 # `exits` calls it.
 completes() {
   # shellcheck source=tools/package/completion.bash
   source /usr/share/bash-completion/completions/tenure

@@ -17,6 +17,7 @@ namespace {
 std::vector<std::pair<std::string, uint64_t>> Probes(
     const model::Coverage& coverage, size_t core_probes) {
   std::vector<std::pair<std::string, uint64_t>> probes;
+  probes.reserve(core_probes + coverage.world.size());
   for (size_t i = 0; i < core_probes; ++i) {
     probes.emplace_back("core." + std::string(kProbeNames[i]),
                         coverage.core[i]);
