@@ -61,7 +61,8 @@ void Announcer::Finish() {
 
 absl::Status Announcer::label_health() const {
   const std::lock_guard lock(mutex_);
-  return label_health_;
+  // Copies share a count that ThreadSanitizer cannot see in a system's Abseil.
+  return {label_health_.code(), label_health_.message()};
 }
 
 void Announcer::Run() {

@@ -2,6 +2,7 @@
 // timings. TENURE_SECONDS sets for how long.
 
 #include <chrono>
+#include <cstdlib>
 #include <ctime>
 #include <iostream>
 #include <string>
@@ -77,4 +78,8 @@ void Measure() {
 }  // namespace
 }  // namespace tenure::testing
 
-int main() { tenure::testing::Measure(); }
+int main() {
+  // `bazel run` sets it, and `tenure` would then leave the runfiles.
+  unsetenv("BUILD_WORKING_DIRECTORY");
+  tenure::testing::Measure();
+}
