@@ -32,10 +32,8 @@ absl::StatusCode CodeOf(int status) {
 absl::StatusOr<std::unique_ptr<ApiClient>> ApiClient::Create(
     const ClusterConfig& config, Duration timeout) {
   TENURE_ASSIGN_OR_RETURN(ServerUrl url, RouteToServer(config));
-  std::unique_ptr<ApiClient> client(
+  return std::unique_ptr<ApiClient>(
       new ApiClient(config, std::move(url), timeout));
-  TENURE_RETURN_IF_ERROR(client->credentials_.Load());
-  return client;
 }
 
 ApiClient::ApiClient(const ClusterConfig& config, ServerUrl url,

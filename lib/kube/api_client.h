@@ -24,6 +24,8 @@ namespace tenure::kube {
 // call has a new connection, so none meets a dead one.
 class ApiClient {
  public:
+  // The credentials are read at the first call, which a follower may never
+  // make.
   static absl::StatusOr<std::unique_ptr<ApiClient>> Create(
       const ClusterConfig& config, Duration timeout);
 

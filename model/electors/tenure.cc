@@ -20,10 +20,7 @@ absl::StatusOr<ElectorFactory> Prepare(const std::string& /*version*/,
         "tenure never goes idle: on_loss must be REJOIN, EXIT or PAUSE");
   }
   TENURE_ASSIGN_OR_RETURN(const SafeTimings timings, TenureTimings(settings));
-  const core::Policy policy{
-      .release_on_shutdown = settings.release.value_or(true),
-      .rejoin = settings.on_loss != OnLoss::kExit,
-      .pause = settings.on_loss == OnLoss::kPause};
+  const auto policy = AsPolicy<core::Policy>(settings);
   return ElectorFactory([timings, policy](const ElectorContext& context) {
     return std::make_unique<core::ElectorCore>(context, timings, policy);
   });

@@ -36,6 +36,11 @@ void ReadPeriod(const Field<std::string>& field, Duration& period) {
   if (field && period < kMinPeriod) field.Fail("must be at least 1ms");
 }
 
+void ReadPeriod(const Field<std::string>& field,
+                std::optional<Duration>& period) {
+  if (field) ReadPeriod(field, period.emplace());
+}
+
 void ReadSettings(const Field<schema::Candidate>& message,
                   ElectorSettings& settings) {
   ReadPeriod(TENURE_FIELD(message, lease_duration), settings.lease_duration);
@@ -47,13 +52,9 @@ void ReadSettings(const Field<schema::Candidate>& message,
   Read(TENURE_FIELD(message, shutdown_grace), settings.shutdown_grace);
   Read(TENURE_FIELD(message, stop_allowance), settings.stop_allowance);
   Read(TENURE_FIELD(message, missing_lease_wait), settings.missing_lease_wait);
-  if (message->has_progress_timeout()) {
-    ReadPeriod(TENURE_FIELD(message, progress_timeout),
-               settings.progress_timeout.emplace());
-  }
-  if (message->has_max_pause()) {
-    ReadPeriod(TENURE_FIELD(message, max_pause), settings.max_pause.emplace());
-  }
+  ReadPeriod(TENURE_FIELD(message, progress_timeout),
+             settings.progress_timeout);
+  ReadPeriod(TENURE_FIELD(message, max_pause), settings.max_pause);
   Read(TENURE_FIELD(message, max_clock_drift), settings.max_clock_drift, 0.0,
        1.0);
 }

@@ -41,6 +41,9 @@ TEST(Pause, TheSameWorkResumesWithinAPeriodAndARoundTrip) {
           runs);
       EXPECT_EQ(report.runs_same_process, runs);
       EXPECT_EQ(report.losses + report.runs_with_overlap, 0);
+      ASSERT_EQ(report.recovery.size(), runs);
+      // Zero would mean that no outage had ever stopped the work.
+      EXPECT_GT(report.recovery.max(), Duration(0));
       EXPECT_LE(report.recovery.max(), milliseconds(2010));
     }
   }
@@ -58,6 +61,7 @@ TEST(Pause, AHolderThatAloneWasCutOffIsReplacedAndNeverActsAgain) {
   const Replay run(Three(
       R"(duration: "2m" fault { at: "30s" for: "40s" on: "a" partition {} })"));
   EXPECT_THAT(run.outcome.verdict.violations, IsEmpty());
+  EXPECT_GT(run.First(kPauseNotice, 0), 30);
   EXPECT_EQ(run.First(kWorkPaused, 0), run.First(kPauseNotice, 0));
   EXPECT_LE(run.outcome.verdict.max_leaderless, milliseconds(5050));
   EXPECT_THAT(run.All(kWorkResumed, 0), IsEmpty());

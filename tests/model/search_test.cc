@@ -235,6 +235,13 @@ TEST(MixedFleet, TenureNeverTakesALiveRecordNorOutstaysItsOwn) {
   }
 }
 
+TEST(MixedFleet, TheHuntForAnUnsafeResumeMeetsResumes) {
+  const SearchResult result =
+      Search(ModelRunner(), Bundled("fleets/migration-pause"),
+             Hunting("UNSAFE_RESUME", "", 10'000));
+  EXPECT_GT(result.coverage.core[static_cast<size_t>(Probe::kResumed)], 0);
+}
+
 TEST(MixedFleet, CrashesAndStopsBreakNothing) {
   EXPECT_FALSE(Search(ModelRunner(), Bundled("fleets/migration"),
                       Hunting("", "crash,stop", 20'000))

@@ -26,9 +26,7 @@ bool RegisterMutant(const std::string& name,
          TENURE_RETURN_IF_ERROR(model::TenureTimings(settings).status());
          TENURE_ASSIGN_OR_RETURN(const SafeTimings timings,
                                  check(model::AsTimings(settings)));
-         const Policy policy{settings.release.value_or(true),
-                             settings.on_loss != model::OnLoss::kExit,
-                             settings.on_loss == model::OnLoss::kPause};
+         const auto policy = model::AsPolicy<Policy>(settings);
          return model::ElectorFactory(
              [timings, policy](const ElectorContext& context) {
                return std::make_unique<Core>(context, timings, policy);

@@ -27,6 +27,7 @@ class ExecPauseTest : public ExecTest {
     flags.emplace_back("--on_loss=pause");
     Run(kWork, flags);
     ASSERT_TRUE(Prints("ready\n"));
+    ASSERT_EQ(Pids().size(), 2);
   }
 
   void CutOff() {
