@@ -22,8 +22,10 @@
 namespace tenure::exec {
 namespace {
 
-// Someone may continue a paused process, and only a child's doing so wakes us.
-constexpr Duration kStopAgainAfter = std::chrono::seconds(1);
+// STOP is repeated, because someone may continue a paused process. CONT is
+// repeated once, because a wrapper such as su stops itself on waking if it saw
+// its child stop.
+constexpr Duration kRepeatAfter = std::chrono::seconds(1);
 
 // One packet on the socket. Both ends are the same program.
 struct Order {
@@ -63,8 +65,9 @@ class GuardProcess {
     const os::Fd deaths = os::ChildDeaths();
     const os::Alarm alarm;
     while (!orphaned_ || tree_) {
-      alarm.Set(tree_ ? std::min(KillAt(), paused_ ? stop_again_at_ : PauseAt())
-                      : kNever);
+      alarm.Set(
+          tree_ ? std::min({KillAt(), repeat_at_, paused_ ? kNever : PauseAt()})
+                : kNever);
       std::array<pollfd, 3> fds = {{{orphaned_ ? -1 : socket_, POLLIN},
                                     {deaths.get(), POLLIN},
                                     {alarm.fd(), POLLIN}}};
@@ -116,6 +119,7 @@ class GuardProcess {
     }
     grace_ends_ = kNever;
     paused_ = false;
+    repeat_at_ = kNever;
     ending_ = {};
     const std::vector<std::string> variables =
         absl::StrSplit(order.variables.data(), '\n');
@@ -127,6 +131,7 @@ class GuardProcess {
     if (tree_ && paused_ && !stopping() && os::MonoNow() < PauseAt()) {
       paused_ = false;
       tree_->SignalAll(SIGCONT);
+      repeat_at_ = os::MonoNow() + kRepeatAfter;
     }
   }
 
@@ -147,8 +152,11 @@ class GuardProcess {
     if (now >= PauseAt()) {
       paused_ = true;
       tree_->SignalAll(SIGSTOP);
+      repeat_at_ = now + kRepeatAfter;
+    } else if (now >= repeat_at_) {
+      repeat_at_ = kNever;
+      if (!paused_ && !stopping()) tree_->SignalAll(SIGCONT);
     }
-    stop_again_at_ = now + kStopAgainAfter;
     if (now < KillAt()) return;
     ending_.stopped |= !tree_->status();
     ending_.killed = true;
@@ -174,7 +182,7 @@ class GuardProcess {
   std::optional<os::ProcessTree> tree_;
   Deadlines deadlines_;
   bool paused_ = false;
-  MonoTime stop_again_at_;
+  MonoTime repeat_at_ = kNever;
   MonoTime grace_ends_ = kNever;
   Ending ending_;
 };

@@ -126,16 +126,6 @@ void ProcessTree::SignalFirst(int signal) const {
 }
 
 void ProcessTree::SignalAll(int signal) const {
-  // Children first. A wrapper such as su stops itself if it wakes and finds its
-  // child stopped.
-  if (signal == SIGCONT) {
-    const std::vector<pid_t> all = Descendants();
-    for (auto child = all.rbegin(); child != all.rend(); ++child) {
-      if (getpgid(*child) != group_) kill(*child, signal);
-    }
-    if (group_ != 0) kill(-group_, signal);
-    return;
-  }
   if (group_ != 0) kill(-group_, signal);
   // A stop goes round again for any that were born meanwhile, which cannot go
   // on once their parents are stopped.

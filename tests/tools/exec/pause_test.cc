@@ -61,6 +61,16 @@ TEST_F(ExecPauseTest, StopsEveryProcessAndContinuesTheSameOnes) {
   EXPECT_TRUE(Prints("got TERM"));
 }
 
+TEST_F(ExecPauseTest, AWrapperThatStopsItselfOnWakingIsContinuedAgain) {
+  Run(R"(trap 'trap - CONT; kill -STOP $$; echo went on' CONT
+         sleep 100 & echo $$ >pids; echo ready; while :; do wait; done)",
+      {"--on_loss=pause"});
+  ASSERT_TRUE(Prints("ready\n"));
+  CutOff();
+  server_.SetScript(nullptr);
+  EXPECT_TRUE(Prints("went on\n"));
+}
+
 TEST_F(ExecPauseTest, KillsWithoutContinuingOnceAnotherHasLed) {
   Lead({"--exit_on_loss"});
   CutOff();
