@@ -155,7 +155,7 @@ class GuardProcess {
       repeat_at_ = now + kRepeatAfter;
     } else if (now >= repeat_at_) {
       repeat_at_ = kNever;
-      if (!paused_ && !stopping()) tree_->SignalAll(SIGCONT);
+      if (!paused_) tree_->SignalAll(SIGCONT);
     }
     if (now < KillAt()) return;
     ending_.stopped |= !tree_->status();
