@@ -17,6 +17,7 @@ void ElectorCore::PauseOrGiveUp(MonoTime now) {
   // worked.
   const bool follows_slow_resume = valid_until_ == pause_.slow_resume_until;
   if (follows_slow_resume && pause_.follows_slow_resume) {
+    sink_->Reach(Probe::kRenewalsTooSlow);
     yield_ = true;
     return EndTerm(StopReason::kDeadline);
   }

@@ -198,6 +198,8 @@ class RunningElector final : public LeaderElector,
       Log("the pause has lasted for max_pause");
     } else if (probe == Probe::kRenewedTooLate) {
       Log("a renewal landed, but too late to resume on");
+    } else if (probe == Probe::kRenewalsTooSlow) {
+      Log("renewals are too slow to keep a term, so it gives up");
     }
   }
 

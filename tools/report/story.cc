@@ -41,6 +41,8 @@ const char* Remark(Probe probe) {
        "reaches the server again, and gives the holder time to resume"},
       {Probe::kRenewedTooLate,
        "finds that a renewal landed, but too late to resume on"},
+      {Probe::kRenewalsTooSlow,
+       "finds its renewals too slow to keep a term, and gives up"},
       {Probe::kPauseExpired, "has been paused for its max_pause"},
       {Probe::kWatchForbidden, "may not watch, so it polls"}};
   return kRemarks->contains(probe) ? kRemarks->at(probe) : nullptr;
