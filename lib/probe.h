@@ -35,6 +35,7 @@ enum class Probe : uint8_t {
   kRenewedWhileDraining,
   kReleaseSent,
   kReleaseAbandoned,
+  kRefusingServerLeft,
   // The rest need a policy that pauses.
   kPaused,
   kResumed,
@@ -69,6 +70,7 @@ inline constexpr auto kProbeNames = std::to_array<std::string_view>({
     "renewed_while_draining",
     "release_sent",
     "release_abandoned",
+    "refusing_server_left",
     "paused",
     "resumed",
     "renewed_too_late",

@@ -65,11 +65,21 @@ class Link {
   void CloseAll();
 
  private:
+  // Error replies in a row, to reads or to writes.
+  struct Refusals {
+    Version base = Version::kNone;
+    int count = 0;
+    // When the first of those requests was sent.
+    MonoTime since = kNever;
+  };
+
   struct Channel {
     ConnectionId connection = ConnectionId::kNone;
     Sent read;
     Sent write;
     bool answered = false;
+    Refusals refused_reads;
+    Refusals refused_writes;
 
     bool writing() const { return write.id != RequestId::kNone; }
     MonoTime oldest() const { return std::min(read.at, write.at); }
@@ -78,6 +88,7 @@ class Link {
 
   RequestId Send(Verb verb, const Lease& lease);
   static std::optional<Sent> Take(Channel& channel, const Reply& reply);
+  void LeaveIfRefused(const Sent& sent, const Reply& reply);
   void OnOverdueAnswer(Channel& channel, const Sent& sent, const Reply& reply);
   void CancelWriteNotBasedOn(Version version, Channel& channel);
   MonoTime AbandonAt(const Channel& channel) const;

@@ -45,6 +45,17 @@ TEST_F(Core, P1AReplyThatComesAfterAThawRevivesNothing) {
   EXPECT_EQ(tokens.size(), 1);
 }
 
+TEST_F(Core, P7AConnectionThatOnlyGetsErrorsIsReplacedButNotAtOnce) {
+  Start();
+  const MonoTime began = now.mono;
+  while (closed.empty() && now.mono < began + seconds(10)) {
+    Answer(Verb::kGet, http::kUnavailable);
+    if (closed.empty()) Pass(wake - now.mono);
+  }
+  EXPECT_THAT(closed, ElementsAre(sent.front().connection));
+  EXPECT_GE(now.mono - began, seconds(2));
+}
+
 TEST_F(Core, P1WallClocksDecideNothing) {
   Start();
   const Lease lease = Record(kRival);
