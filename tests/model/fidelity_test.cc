@@ -64,14 +64,24 @@ Scenario VirtualTimeScenario(const Row& row) {
       deadline, period));
 }
 
+// A whole log would cost several times what the run does.
+struct FirstExit final : Listener {
+  void On(const Event& event) override { at = at.value_or(event.at); }
+  std::optional<sim::Time> at;
+};
+
 Samples Measure(const Scenario& scenario, uint64_t runs) {
   std::vector<Samples> parts(sim::AvailableCores());
   sim::ParallelFor(runs, parts.size(), [&](uint64_t index, int worker) {
     Samples& samples = parts[worker];
     const bool stops = scenario.faults[0].kind == FindFaultKind("stop");
-    EventLog log;
-    const Outcome outcome =
-        Simulate(scenario, index + 1, stops ? &log : nullptr);
+    FirstExit exit;
+    Simulation simulation(scenario, index + 1, nullptr);
+    if (stops)
+      simulation.world().context.events.Subscribe(exit, {EventKind::kExited});
+    simulation.AddModels();
+    simulation.RunUntil(sim::Time(scenario.duration));
+    const Outcome outcome = std::move(simulation).Finish();
     const History& history = outcome.history;
     const Span& old = history.terms.at(0);
     const sim::Time fault = *history.first_fault;
@@ -89,10 +99,8 @@ Samples Measure(const Scenario& scenario, uint64_t runs) {
       samples["overlap_duration"].push_back(outcome.verdict.max_overlap);
     }
     // The stop callback comes just before the process exits.
-    const auto exited =
-        std::ranges::find(log.events, EventKind::kExited, &Event::kind);
-    const sim::Time exit = exited == log.events.end() ? old.to : exited->at;
-    samples["old_leader_on_stopped_leading"].push_back(exit - fault);
+    samples["old_leader_on_stopped_leading"].push_back(
+        exit.at.value_or(old.to) - fault);
     return true;
   });
   Samples all;

@@ -29,6 +29,9 @@ common --override_repository=rules_java_builtin=$root/tools/build/stubs/rules_ja
 test --nozip_undeclared_test_outputs
 RC
 
+exits 0 "${bazel[@]}" build @tenure//lib/core
+# The rest takes half the time with precompiled headers.
+echo "build --define=tenure_precompile=true" >>.bazelrc
 exits 0 "${bazel[@]}" test //:service //:naive_survives_a_crash
 exits 3 "${bazel[@]}" test //:naive_survives_the_search
 results="bazel-testlogs/naive_survives_the_search/shard_2_of_2"

@@ -27,11 +27,11 @@ def _compile(base, header, copts, deps):
     """Returns a target's `copts` and `deps`. One with flags of its own cannot share a precompiled header."""
     if copts:
         return {"copts": base + copts, "deps": deps}
-    precompiles = Label("//tools/build:precompiles")
-    flags = ["-Winvalid-pch", "-include", "tools/build/{}.h".format(header)]
+
+    # It is included even where it is not precompiled, so that what compiles here compiles for a dependent.
     return {
-        "copts": base + select({precompiles: flags, "//conditions:default": []}),
-        "deps": deps + select({precompiles: [Label("//tools/build:" + header)], "//conditions:default": []}),
+        "copts": base + ["-Winvalid-pch", "-include", "tools/build/tenure_{}.h".format(header)],
+        "deps": deps + [Label("//tools/build:" + header)],
     }
 
 # A library is `hot` if the event loop runs through it.

@@ -2,9 +2,17 @@
 
 load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")
 
+def _provide(header, inputs):
+    return [
+        DefaultInfo(files = depset([header])),
+        CcInfo(compilation_context = cc_common.create_compilation_context(headers = depset(inputs))),
+    ]
+
 def _precompiled_header_impl(ctx):
-    header = ctx.actions.declare_file(ctx.label.name + ".h")
+    header = ctx.actions.declare_file("tenure_{}.h".format(ctx.label.name))
     ctx.actions.write(header, "".join(["#include <{}>\n".format(name) for name in ctx.attr.includes]))
+    if not ctx.attr.precompile:
+        return _provide(header, [header])
 
     # The compiler takes it only if it was built with the flags of the file that includes it.
     compiled = ctx.actions.declare_file(header.basename + ".gch")
@@ -30,19 +38,21 @@ def _precompiled_header_impl(ctx):
         progress_message = "Precompiling " + header.short_path,
         use_default_shell_env = True,
     )
-    return [
-        DefaultInfo(files = depset([header])),
-        CcInfo(compilation_context = cc_common.create_compilation_context(headers = depset([header, compiled]))),
-    ]
+    return _provide(header, [header, compiled])
 
-precompiled_header = rule(
+_precompiled_header = rule(
     implementation = _precompiled_header_impl,
-    doc = "Gives NAME.h, which a target that depends on this rule can name in `-include`.",
+    doc = "Gives tenure_NAME.h, which a target that depends on this rule can name in `-include`.",
     attrs = {
         "copts": attr.string_list(),
         "includes": attr.string_list(),
+        "precompile": attr.bool(),
         "_cc_toolchain": attr.label(default = "@bazel_tools//tools/cpp:current_cc_toolchain"),
     },
     fragments = ["cpp"],
     toolchains = use_cpp_toolchain(),
 )
+
+def precompiled_header(name, **kwargs):
+    precompile = select({Label("//tools/build:precompiles"): True, "//conditions:default": False})
+    _precompiled_header(name = name, precompile = precompile, **kwargs)
