@@ -8,6 +8,7 @@ namespace {
 
 // Fixed point, because libm's results differ between platforms.
 constexpr int kFractionBits = 20;
+constexpr uint64_t kLn2 = 744261118;  // Scaled by 2^30.
 
 int64_t Log2(uint64_t value) {
   const int whole = std::bit_width(value) - 1;
@@ -24,7 +25,6 @@ int64_t Log2(uint64_t value) {
 }
 
 uint64_t Exp2(int64_t exponent) {
-  constexpr uint64_t kLn2 = 744261118;  // Scaled by 2^30.
   const uint64_t x =
       ((exponent & ((1 << kFractionBits) - 1)) * kLn2) >> kFractionBits;
   uint64_t sum = 0;
@@ -48,6 +48,17 @@ Duration Stream::LongTailed(Duration median, Duration p99) {
       log_median + log_odds * (Log2(p99.count()) - log_median) / Log2(99);
   return Duration(
       Exp2(std::clamp<int64_t>(log_draw, 0, Log2(kMaxDuration.count()))));
+}
+
+Duration Stream::Exponential(Duration mean) {
+  constexpr int kBits = 40;
+  const int64_t halvings =
+      (int64_t{kBits} << kFractionBits) - Log2(1 + Below(uint64_t{1} << kBits));
+  const __int128_t wait =
+      (static_cast<__int128_t>(mean.count()) * halvings * kLn2) >>
+      (kFractionBits + 30);
+  return Duration(static_cast<int64_t>(
+      std::min<__int128_t>(wait, 2 * kMaxDuration.count())));
 }
 
 }  // namespace tenure::sim

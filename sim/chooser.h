@@ -76,6 +76,10 @@ class Stream {
   // percentile, cut off at the 99.999th.
   Duration LongTailed(Duration median, Duration p99);
 
+  // The wait for the next of a Poisson process. One that is longer than any run
+  // is cut to twice kMaxDuration.
+  Duration Exponential(Duration mean);
+
  private:
   Chooser* chooser_;
   uint64_t key_;

@@ -100,8 +100,11 @@ absl::StatusOr<std::vector<std::string>> SetFlags(
       }
       value = *word;
     }
-    if (const auto [earlier, is_new] = given.try_emplace(name, value);
-        !is_new && earlier->second != value) {
+    const auto [earlier, is_new] = given.try_emplace(name, value);
+    if (!is_new && std::ranges::count(command.repeatable, name) > 0) {
+      absl::StrAppend(&earlier->second, "\n", value);
+      value = earlier->second;
+    } else if (earlier->second != value) {
       std::cerr << "tenure: warning: --" << name
                 << " is given twice, and only the last counts\n";
     }

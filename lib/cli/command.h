@@ -30,6 +30,8 @@ struct Command {
   bool runs_program = false;
   // `run` is given the `--` too, to tell what came before it.
   bool keeps_separator = false;
+  // The flags that may be given many times. Line breaks part their values.
+  std::vector<std::string> repeatable;
 };
 
 // Sets the flags among `words` and runs `command`, or prints its help.

@@ -35,6 +35,11 @@ std::optional<ViolationKind> FindViolationKind(const std::string& name) {
   return std::nullopt;
 }
 
+void EnableCheck(ViolationKind kind, Scenario& scenario) {
+  if (CheckOf(kind).when == CheckKind::When::kAlways) return;
+  scenario.checks.enabled.insert(Name(kind));
+}
+
 std::string Describe(const Scenario& scenario, const History& history,
                      const Violation& violation) {
   return CheckOf(violation.kind)

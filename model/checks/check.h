@@ -91,6 +91,9 @@ TENURE_CHECKS(TENURE_DECLARE_CHECK)
 
 const CheckKind& CheckOf(ViolationKind kind);
 
+// Turns it on for every elector, unless it is always on.
+void EnableCheck(ViolationKind kind, Scenario& scenario);
+
 // What happened, in one sentence.
 std::string Describe(const Scenario& scenario, const History& history,
                      const Violation& violation);

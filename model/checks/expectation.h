@@ -16,6 +16,21 @@ struct CountRange {
   int high = 0;
 };
 
+// Of the seeds that show a violation: more than `over`, and less than `under`.
+struct ShareBound {
+  ViolationKind violation;
+  std::optional<double> over;
+  std::optional<double> under;
+};
+
+struct PercentileBound {
+  double percent = 0;
+  // As the schema names it.
+  const char* name;
+  Duration Verdict::* figure;
+  sim::Range allowed;
+};
+
 // The default expects that someone leads, and no violation.
 struct Expectation {
   // Each must occur, and no other may.
@@ -27,6 +42,16 @@ struct Expectation {
   std::optional<CountRange> losses;
   std::optional<CountRange> restarts;
   std::optional<CountRange> holder_changes;
+
+  // The rest is about many seeds together. A violation that has a share may
+  // occur or not in any one run.
+  uint64_t seeds = 1;
+  std::vector<ShareBound> shares;
+  std::vector<PercentileBound> percentiles;
+
+  bool is_about_many_seeds() const {
+    return !shares.empty() || !percentiles.empty();
+  }
 };
 
 }  // namespace tenure::model

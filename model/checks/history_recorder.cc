@@ -31,12 +31,14 @@ void Track(bool holds, std::optional<sim::Time>& since, Span limits,
 HistoryRecorder::HistoryRecorder(const Scenario& scenario)
     : scenario_(scenario), progress_(scenario.candidates.size()) {
   history_.candidates.resize(scenario.candidates.size());
+  if (HasSharedProcesses(scenario)) firsts_ = FirstOfEachProcess(scenario);
 }
 
 EventSet HistoryRecorder::Wanted() {
   return {kStarted,
           kAskedToStop,
           kExited,
+          kPodChanged,
           kFrozen,
           kThawed,
           kClockChanged,
@@ -163,7 +165,13 @@ void HistoryRecorder::OnCandidateEvent(const Event& event) {
   if (event.kind == kStarted) {
     state.live = true;
     state.started_at = event.at;
-    history_.restarts += event.value > 1;
+    const bool in_new_pod = std::exchange(progress.in_new_pod, false);
+    const bool is_first =
+        firsts_.empty() || firsts_[event.candidate] == event.candidate;
+    history_.restarts += event.value > 1 && !in_new_pod && is_first;
+  } else if (event.kind == kPodChanged) {
+    progress.in_new_pod |=
+        static_cast<PodChange>(event.value) == PodChange::kCreated;
   } else if (event.kind == kAskedToStop || event.kind == kExited) {
     state.live = state.frozen = false;
   } else if (event.kind == kFrozen || event.kind == kThawed) {

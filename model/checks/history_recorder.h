@@ -37,6 +37,8 @@ class HistoryRecorder final : public Listener {
     std::vector<OpenTerm> terms;
     LinkState link;
     bool connected = true;
+    // Its next start is that of a new pod, and so no restart.
+    bool in_new_pod = false;
     // When the wait that a Retry-After asked of it is over.
     sim::Time served_from;
     std::optional<sim::Time> eligible_since;
@@ -55,6 +57,8 @@ class HistoryRecorder final : public Listener {
   History history_;
   // By candidate.
   std::vector<Progress> progress_;
+  // As FirstOfEachProcess. Empty if no process has several elections.
+  std::vector<int> firsts_;
   // By Lease: when its spec last changed.
   std::vector<sim::Time> spec_since_;
   HolderChanges holder_changes_;

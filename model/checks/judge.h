@@ -2,6 +2,7 @@
 #define TENURE_MODEL_CHECKS_JUDGE_H_
 
 #include <memory>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -13,7 +14,9 @@
 namespace tenure::model {
 
 // Runs a scenario's checks on a stream of events, wherever those come from.
-class Judge {
+// Each resource has checks of its own, which see only its candidates and its
+// Leases.
+class Judge final : private Listener {
  public:
   // Both arguments must outlive it.
   Judge(const Scenario& scenario, EventStream& events);
@@ -21,12 +24,29 @@ class Judge {
   Judge& operator=(const Judge&) = delete;
 
   size_t Footprint() const;
+  // The history is of all resources together.
   std::pair<History, Verdict> Finish(sim::Time end) &&;
 
  private:
+  using Running = std::vector<std::pair<ViolationKind, std::unique_ptr<Check>>>;
+
+  struct Resource {
+    HistoryRecorder recorder;
+    EventStream events;
+    Running checks;
+    std::set<int> leases;
+  };
+
+  Running StartChecks(HistoryRecorder& recorder, EventStream& events) const;
+  Verdict Conclude(const Running& checks, const History& history) const;
+  void On(const Event& event) override;
+
   const Scenario& scenario_;
   HistoryRecorder recorder_;
-  std::vector<std::pair<ViolationKind, std::unique_ptr<Check>>> checks_;
+  // One of the two is empty: the first if any resource is named. In the second,
+  // one that nobody guards is null.
+  Running checks_;
+  std::vector<std::unique_ptr<Resource>> resources_;
 };
 
 }  // namespace tenure::model

@@ -139,8 +139,13 @@ class StuckFollower final : public Check {
 };
 
 std::string Sentence(const Wording& words) {
+  const Scenario& scenario = words.scenario;
+  const std::string& resource =
+      scenario.resource_names[scenario.candidates[words.violation.candidate]
+                                  .resource];
   return absl::StrCat(
-      "nobody acts for ", words.length, ", although ", words.candidate,
+      "nobody acts ", resource.empty() ? "" : "on " + resource + " ", "for ",
+      words.length, ", although ", words.candidate,
       " could reach the API server; the bound is ",
       sim::FormatSeconds(StuckBound(words.scenario, words.history)));
 }

@@ -28,7 +28,11 @@ namespace tenure::model {
   X(Overstay)            \
   X(UnforcedLoss)        \
   X(NotReleased)         \
-  X(UnsafeResume)
+  X(UnsafeResume)        \
+  X(LeftElection)        \
+  X(LostTerm)            \
+  X(Restart)             \
+  X(StuckRollout)
 
 #define TENURE_ENUMERATOR(name) k##name,
 enum class ViolationKind : uint8_t { TENURE_CHECKS(TENURE_ENUMERATOR) };
@@ -54,6 +58,7 @@ struct Violation {
   int rival = 0;
 };
 
+// With several resources, each figure is that of the worst.
 struct Verdict {
   // Sorted by start.
   std::vector<Violation> violations;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
-#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,9 +11,11 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "lib/jitter.h"
+#include "model/electors/client_go_versions.h"
 #include "model/electors/go_rest_client.h"
 #include "model/electors/registry.h"
 #include "model/electors/version.h"
+#include "model/scenario/process_sink.h"
 #include "sim/time.h"
 
 namespace tenure::model {
@@ -22,53 +23,8 @@ namespace {
 
 constexpr int kOldest = 17;
 constexpr int kNewest = 38;
+constexpr int kCoordinatesFrom = 31;
 constexpr int kRecoversFrom = 38;
-
-// Whether `version` has a change of 0.20 that was also made in these earlier
-// releases.
-bool HasBackport(LibraryVersion version,
-                 std::initializer_list<LibraryVersion> backports) {
-  return version.minor >= 20 ||
-         std::ranges::any_of(backports, [&](LibraryVersion backport) {
-           return version.minor == backport.minor && version >= backport;
-         });
-}
-
-// All that differs between versions.
-struct Switches {
-  explicit Switches(LibraryVersion version)
-      : can_cancel(version.minor >= 18),
-        release_is_valid(
-            HasBackport(version, {{0, 17, 14}, {0, 18, 12}, {0, 19, 4}})),
-        failed_put_blanks_cache(
-            !HasBackport(version, {{0, 18, 12}, {0, 19, 4}})),
-        failed_get_blanks_cache(version.minor <= 25),
-        expires_by_record(version.minor >= 27),
-        fast_path(version.minor >= 30),
-        release_has_deadline(version.minor >= 31),
-        grid_starts_with_round(version.minor >= 32),
-        release_reads_first(version.minor >= 34),
-        release_retries_conflicts(version.minor >= 37),
-        release_checks_holder(version.minor >= 38),
-        transport{
-            .checks_health = HasBackport(version, {{0, 18, 18}, {0, 19, 5}}),
-            .retries_lost_connection = version.minor >= 32,
-            // 0.17 does not wait for its attempt.
-            .interrupts_wait = version.minor >= 33 || version.minor == 17} {}
-
-  bool can_cancel;
-  bool release_is_valid;
-  bool failed_put_blanks_cache;
-  bool failed_get_blanks_cache;
-  bool expires_by_record;
-  bool fast_path;
-  bool release_has_deadline;
-  bool grid_starts_with_round;
-  bool release_reads_first;
-  bool release_retries_conflicts;
-  bool release_checks_holder;
-  GoRestClient::Features transport;
-};
 
 // The library compares records with their times cut to whole seconds.
 LeaseSpec Fingerprint(LeaseSpec spec) {
@@ -83,7 +39,7 @@ LeaseSpec Fingerprint(LeaseSpec spec) {
 class ClientGo final : public Elector {
  public:
   ClientGo(const ElectorContext& context, const ElectorSettings& settings,
-           Switches switches)
+           ClientGoSwitches switches)
       : sink_(context.sink),
         me_{context.identity},
         lease_duration_(settings.lease_duration),
@@ -91,6 +47,7 @@ class ClientGo final : public Elector {
         retry_period_(settings.retry_period),
         written_seconds_(WrittenSeconds(settings.lease_duration)),
         release_(settings.release.value_or(false)),
+        coordinated_(settings.coordinated),
         on_loss_(settings.on_loss.value_or(OnLoss::kExit)),
         switches_(switches),
         jitter_(context.seed),
@@ -181,6 +138,11 @@ class ClientGo final : public Elector {
     return observed_at_ + duration > attempt_began_.mono;
   }
 
+  // Under coordinated election it never takes a Lease, but only renews one.
+  bool IsAppointed() const {
+    return HolderIsMe() && IsLive() && cached_.foreign != kHasPreferredHolder;
+  }
+
   // The connection outlives the run. That matters only while it holds a write.
   bool Lingers() const {
     return (rest_.abandoned_write() || orphan_) &&
@@ -262,7 +224,7 @@ class ClientGo final : public Elector {
       return;
     }
     attempt_began_ = now;
-    if (switches_.fast_path && HolderIsMe() && IsLive()) {
+    if (switches_.fast_path && !coordinated_ && HolderIsMe() && IsLive()) {
       Write(now, Call::kFastPut);
     } else {
       Send(now, Call::kGet, Verb::kGet);
@@ -331,7 +293,7 @@ class ClientGo final : public Elector {
   void OnRead(Now now, const Reply& reply) {
     const bool only_renews =
         on_loss_ == OnLoss::kPause && phase_ != Phase::kAcquiring;
-    if (reply.status == http::kNotFound) {
+    if (reply.status == http::kNotFound && !coordinated_) {
       return only_renews ? OnLeaseLost(now, StopReason::kLeaseDeleted)
                          : Write(now, Call::kCreate);
     }
@@ -345,7 +307,8 @@ class ClientGo final : public Elector {
     if (only_renews && !HolderIsMe()) {
       return OnLeaseLost(now, StopReason::kDeposed);
     }
-    if (!observed_.holder.empty() && !HolderIsMe() && IsLive()) {
+    if (coordinated_ ? !IsAppointed()
+                     : !observed_.holder.empty() && !HolderIsMe() && IsLive()) {
       return OnAttemptFailed(now);
     }
     Write(now, Call::kPut);
@@ -441,6 +404,7 @@ class ClientGo final : public Elector {
         .acquire_time = now.wall,
         .duration_seconds = switches_.release_is_valid ? 1 : kZeroDuration,
         .transitions = transitions};
+    if (cached_.foreign == kHasPreferredHolder) cached_.foreign = {};
     Send(now, Call::kReleasePut, Verb::kUpdate);
   }
 
@@ -471,8 +435,9 @@ class ClientGo final : public Elector {
   const Duration retry_period_;
   const int32_t written_seconds_;
   const bool release_;
+  const bool coordinated_;
   const OnLoss on_loss_;
-  const Switches switches_;
+  const ClientGoSwitches switches_;
   Jitter jitter_;
   GoRestClient rest_;
 
@@ -517,10 +482,14 @@ absl::StatusOr<ElectorFactory> Prepare(const std::string& version,
         "on_loss: PAUSE is the recovery mode, which client-go has from 0.",
         kRecoversFrom));
   }
-  return ElectorFactory(
-      [settings, switches = Switches(*parsed)](const ElectorContext& context) {
-        return std::make_unique<ClientGo>(context, settings, switches);
-      });
+  if (settings.coordinated && parsed->minor < kCoordinatesFrom) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "client-go has coordinated election from 0.", kCoordinatesFrom));
+  }
+  return ElectorFactory([settings, switches = ClientGoSwitches(*parsed)](
+                            const ElectorContext& context) {
+    return std::make_unique<ClientGo>(context, settings, switches);
+  });
 }
 
 void Resolve(const std::string& /*version*/, ElectorSettings& settings) {
@@ -538,7 +507,8 @@ ElectorKind ClientGoKind() {
           .resolve = Resolve,
           .ignored_fields = TenuresFieldsAnd({"shutdown_grace"}),
           .expiry = Expiry::kFromFirstSightOfSecond,
-          .can_pause = true};
+          .can_pause = true,
+          .is_client_go = true};
 }
 
 }  // namespace tenure::model

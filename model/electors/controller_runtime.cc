@@ -158,7 +158,8 @@ ElectorKind ControllerRuntimeKind() {
           .prepare = Prepare,
           .resolve = Resolve,
           .ignored_fields = TenuresFieldsAnd({}),
-          .expiry = Expiry::kFromFirstSightOfSecond};
+          .expiry = Expiry::kFromFirstSightOfSecond,
+          .is_client_go = true};
 }
 
 }  // namespace tenure::model

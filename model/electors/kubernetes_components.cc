@@ -50,7 +50,8 @@ ElectorKind Preset(const std::string& name, std::string summary,
           .resolve = resolve,
           .ignored_fields = TenuresFieldsAnd({"shutdown_grace"}),
           .expiry = Expiry::kFromFirstSightOfSecond,
-          .is_preset = true};
+          .is_preset = true,
+          .is_client_go = true};
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "lib/os/spelling.h"
 #include "lib/os/status_macros.h"
+#include "model/electors/multi_lock.h"
 #include "model/electors/version.h"
 #include "model/scenario/scenario.h"
 
@@ -23,7 +24,10 @@
   X(KubeControllerManagerKind)      \
   X(Fabric8Kind)                    \
   X(PythonKind)                     \
-  X(RayKind)
+  X(RayKind)                        \
+  X(OperatorSdkKind)                \
+  X(OperatorLibKind)                \
+  X(SpringCloudKind)
 
 namespace tenure::model {
 
@@ -89,6 +93,25 @@ bool Covers(const Checked& checked, const std::string& version) {
 std::string VersionOf(const std::string& elector) {
   const size_t at = elector.find('@');
   return at == std::string::npos ? "" : elector.substr(at + 1);
+}
+
+absl::Status CheckFeatures(const ElectorKind& kind,
+                           const Candidate& candidate) {
+  if (kind.judges_by_pod && !candidate.pod) {
+    return absl::InvalidArgumentError(
+        kind.name + " goes by pods, so the candidate needs `pod {}`");
+  }
+  if (!kind.is_client_go &&
+      (candidate.second_lease || candidate.settings.coordinated)) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        candidate.second_lease ? "second_lease_name" : "coordinated",
+        " is for client-go and what is built on it, not for ", kind.name));
+  }
+  if (candidate.second_lease == candidate.lease) {
+    return absl::InvalidArgumentError(
+        "second_lease_name is the same as lease_name");
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -160,6 +183,7 @@ bool IsUncheckedModel(const std::string& elector) {
 absl::Status PrepareCandidate(Candidate& candidate) {
   TENURE_ASSIGN_OR_RETURN(const ElectorKind* kind,
                           FindElector(candidate.elector));
+  TENURE_RETURN_IF_ERROR(CheckFeatures(*kind, candidate));
   candidate.settings.work_start_time = candidate.work.start_time.high;
   candidate.settings.unchecked_stop_time =
       candidate.work.step_time + (candidate.work.checks_term
@@ -167,6 +191,12 @@ absl::Status PrepareCandidate(Candidate& candidate) {
                                       : candidate.work.stop_time.high);
   TENURE_ASSIGN_OR_RETURN(
       candidate.factory, PrepareElector(candidate.elector, candidate.settings));
+  if (candidate.second_lease)
+    candidate.factory = WithMultiLock(candidate.factory);
+  candidate.identity_is_pod_name =
+      kind->judges_by_pod || (candidate.pod && candidate.pod->name_as_identity);
+  candidate.lock_dies_with_pod = kind->lock_dies_with_pod;
+  candidate.watches_own_pod = kind->watches_own_pod;
   candidate.on_loss = candidate.settings.on_loss.value_or(kind->on_loss);
   // An elector that pauses finishes only when it has lost for good.
   if (candidate.on_loss == OnLoss::kPause) candidate.on_loss = OnLoss::kExit;

@@ -48,6 +48,15 @@ struct ElectorKind {
   bool is_preset = false;
   // It takes `on_loss: PAUSE`, and finishes only when it cannot resume.
   bool can_pause = false;
+  // It is client-go or built on that, so it can hold two locks, or be
+  // coordinated.
+  bool is_client_go = false;
+  // It goes by its pod's name, and judges a holder by that one's pod.
+  bool judges_by_pod = false;
+  // The garbage collector deletes its lock when its pod is gone.
+  bool lock_dies_with_pod = false;
+  // Its watch also has an event whenever its own pod's readiness changes.
+  bool watches_own_pod = false;
 };
 
 const std::vector<ElectorKind>& ElectorKinds();

@@ -17,11 +17,17 @@ enum class EventKind : uint8_t {
   // Of a process.
   kStarted,  // value: which life, from 1
   kAskedToStop,
-  kCrashed,
-  kExited,  // After its work has ended. value: whether it crashed
+  kCrashed,  // value: whether it was killed for outlasting its grace period
+  kExited,   // After its work has ended. value: whether it crashed
   kFrozen,
   kThawed,
   kClockChanged,  // value: its rate, in parts per million
+
+  // Of a pod, and of the Deployment that it is in.
+  kPodChanged,   // value: a PodChange
+  kProbeFailed,  // Its liveness probe.
+  kBackOff,      // detail: when its container will start again
+  kRollout,      // value: a RolloutStage
 
   // Of an elector.
   kTermGranted,  // value: which work; lease.version: the token
@@ -47,6 +53,7 @@ enum class EventKind : uint8_t {
 
   // Of the way from a process to the server.
   kLinkChanged,        // detail: a LinkState
+  kConnected,          // value: which of several API servers it now uses
   kConnectionChanged,  // value: whether its newest connection and token work
   kConnectionsKilled,  // value: whether it had any
   kTokenExpired,       // value: whether it had a connection
@@ -57,9 +64,10 @@ enum class EventKind : uint8_t {
   kLeaseChanged,  // value: which Lease; detail: a LeaseWrite
   kLeaseDeleted,  // The same. lease: its last state
   kStoreRestored,
+  kPreferred,  // The coordinator has made this candidate the preferred holder.
 
   // Of a fault. value: its index in the scenario.
-  kFaultStarted,
+  kFaultStarted,   // detail: an OnServer
   kFaultTargeted,  // One for each target, straight after the start.
   kFaultEnded,
 
@@ -74,6 +82,19 @@ enum class EventKind : uint8_t {
   kProbe,        // value: a Probe
   kTimer,
 };
+
+enum class PodChange : uint8_t {
+  kCreated,
+  kReady,
+  kUnready,
+  kUnhealthy,  // Its liveness probe has failed too often.
+  kNodeNotReady,
+  kEvicted,
+  kTerminating,
+  kGone,
+};
+
+enum class RolloutStage : uint8_t { kStarted, kProgressed, kFinished };
 
 // What a new request of one process would meet.
 struct LinkState {
@@ -100,6 +121,11 @@ struct LeaseWrite {
   bool hit_by_fault = false;
 };
 
+// Which of several API servers a fault is on, from 0. Negative: all.
+struct OnServer {
+  int index = 0;
+};
+
 struct Event {
   EventKind kind = EventKind::kLog;
   int candidate = kNobody;
@@ -109,7 +135,8 @@ struct Event {
   Verb verb = Verb::kGet;
   const char* text = nullptr;
   Lease lease;
-  std::variant<std::monostate, sim::Time, LinkState, LeaseWrite> detail;
+  std::variant<std::monostate, sim::Time, LinkState, LeaseWrite, OnServer>
+      detail;
   sim::Time at;
 
   // The rest is for kLeaseChanged and kLeaseDeleted.

@@ -47,6 +47,7 @@ class EventStream {
     wanted_.Add(kinds);
   }
 
+  EventSet wanted() const { return wanted_; }
   // Ask before building an event that is frequent.
   bool Wants(EventKind kind) const { return wanted_.Has(kind); }
 

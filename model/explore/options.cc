@@ -142,6 +142,7 @@ std::vector<const FaultKind*> SearchOptions::KindsFor(
       chosen.push_back(&kind);
     }
   }
+  for (const FaultKind* kind : without) std::erase(chosen, kind);
   if (real_programs) {
     std::erase_if(chosen, [](const FaultKind* k) { return k->needs_model; });
   }

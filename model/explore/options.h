@@ -61,10 +61,15 @@ struct SearchOptions {
   uint64_t runs = 100'000;
   Shard shard;
   int jobs = 1;
+  // Left out of `kinds`, or of the default ones.
+  std::vector<const FaultKind*> without;
 
   // The seed of this shard's run number `index`, from 0.
   uint64_t SeedAt(uint64_t index) const {
     return first_seed + shard.index + index * shard.count;
+  }
+  uint64_t RunsOfShard() const {
+    return runs / shard.count + (shard.index < runs % shard.count ? 1 : 0);
   }
   std::vector<const FaultKind*> KindsFor(const Scenario& fleet) const;
 };

@@ -91,7 +91,8 @@ const Scenario& ScheduleDrawer::Draw(uint64_t seed) {
 
 void ScheduleDrawer::ChooseCandidates(sim::Stream& draws) {
   const size_t count = base_.candidates.size();
-  const bool all = !base_.faults.empty() || draws.OneIn(3);
+  const bool all = !base_.faults.empty() || HasPods(base_) ||
+                   HasSharedProcesses(base_) || draws.OneIn(3);
   const size_t certain = draws.Below(count);
   present_.clear();
   for (size_t i = 0; i < count; ++i) {
@@ -99,7 +100,8 @@ void ScheduleDrawer::ChooseCandidates(sim::Stream& draws) {
     drawn_.candidates[i].start =
         present ? base_.candidates[i].start
                 : Range::Exactly(base_.duration + milliseconds(1));
-    if (present) present_.push_back(static_cast<int>(i));
+    if (present && base_.candidates[i].runs_from_start())
+      present_.push_back(static_cast<int>(i));
   }
 }
 
@@ -150,6 +152,12 @@ Fault ScheduleDrawer::DrawFault(sim::Stream& draws, const FaultKind& kind,
   }
   fault.at = Range::Exactly(at);
   DrawTiming(draws, timings, fault);
+  const int servers = base_.control_plane.api_servers;
+  if (servers > 1 && kind.extent == Extent::kRequests && draws.OneIn(2)) {
+    fault.on.clear();
+    fault.on_leader = fault.on_followers = false;
+    fault.server = static_cast<int>(draws.Below(servers));
+  }
   if (kind.draw) {
     kind.draw({draws, base_, [&] { return DrawDuration(draws, timings); }},
               fault);
@@ -190,7 +198,8 @@ void ScheduleDrawer::DrawTiming(sim::Stream& draws,
     }
     if (draws.OneIn(3)) fault.count = 1 + static_cast<int>(draws.Below(3));
   }
-  if (!fault.until && !kind.adds_up && draws.OneIn(12)) {
+  // Pods that are replaced every few seconds would only pile up.
+  if (!fault.until && !kind.adds_up && !kind.needs_pod && draws.OneIn(12)) {
     fault.every =
         std::max(timings.retry_period, fault.length.value_or(Range{}).high +
                                            DrawDuration(draws, timings));

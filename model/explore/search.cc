@@ -74,9 +74,7 @@ void SearchResult::Report(const Runner& runner, Finding found,
 SearchResult Search(const Runner& runner, const Scenario& fleet,
                     const SearchOptions& options, const KeepGoing& keep_going) {
   std::vector<Worker> workers(options.jobs, {ScheduleDrawer(fleet, options)});
-  const Shard shard = options.shard;
-  const uint64_t total = options.runs / shard.count +
-                         (shard.index < options.runs % shard.count ? 1 : 0);
+  const uint64_t total = options.RunsOfShard();
   Hunt hunt = options.hunt;
   hunt.within_assumptions = options.vary_timings;
   // Returns whether the run is clean.

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -25,6 +26,12 @@ namespace {
 using sim::Range;
 using Offer = std::function<bool(const Scenario&)>;
 
+// The loader makes the spares, so only the others can be changed.
+size_t WrittenCandidates(const Scenario& scenario) {
+  return std::ranges::find_if(scenario.candidates, &Candidate::is_spare) -
+         scenario.candidates.begin();
+}
+
 auto Cost(const Scenario& scenario) {
   int features = scenario.heal.has_value() + scenario.lease.has_value() +
                  (scenario.latency.range.low != scenario.latency.High());
@@ -36,13 +43,17 @@ auto Cost(const Scenario& scenario) {
         fault.length.has_value() + (fault.every > Duration(0)) +
         (fault.only != Only::kAll) + (fault.count > 0) + fault.on_followers +
         (fault.kind->IsOnStore() && (fault.on_leader || !fault.on.empty()));
+    features += 2 * (fault.per_year > 0) + (fault.chance_ppm < kCertainPpm) +
+                fault.on_old_leader + (fault.pick > 0);
     if (fault.kind->simpler) features += fault.kind->simpler(fault).size();
     for (const FaultTime& time : TimesOf(fault)) {
       roughness += sim::Roughness(*time.high) + (*time.low != *time.high);
       if (time.high != &fault.every) total += std::chrono::abs(*time.high);
     }
   }
-  for (const Candidate& candidate : scenario.candidates) {
+  const size_t candidates = WrittenCandidates(scenario);
+  for (const Candidate& candidate :
+       std::span(scenario.candidates).first(candidates)) {
     features += candidate.restart.has_value() +
                 (candidate.identity != Identity::kNone) + !candidate.can_watch +
                 (candidate.start != Range{}) +
@@ -51,19 +62,20 @@ auto Cost(const Scenario& scenario) {
                 (candidate.work.write_every > Duration(0)) +
                 candidate.settings.progress_timeout.has_value();
   }
-  return std::tuple(scenario.faults.size(), scenario.candidates.size(),
-                    features, roughness, total);
+  return std::tuple(scenario.faults.size(), candidates, features, roughness,
+                    total);
 }
 
 Scenario WithoutCandidate(Scenario scenario, int gone) {
   scenario.candidates.erase(scenario.candidates.begin() + gone);
   std::erase_if(scenario.faults, [gone](const Fault& fault) {
-    return fault.on == std::vector{gone} && !fault.on_leader &&
-           !fault.on_followers;
+    return (fault.on == std::vector{gone} && !fault.by_role()) ||
+           fault.server_of == gone;
   });
   for (Fault& fault : scenario.faults) {
     std::erase(fault.on, gone);
     for (int& target : fault.on) target -= target > gone;
+    if (fault.server_of > gone) --*fault.server_of;
     for (std::optional<Trigger>* trigger : {&fault.after, &fault.until}) {
       if (!*trigger) continue;
       int& by = (*trigger)->by;
@@ -85,8 +97,8 @@ class Simplifier {
     for (size_t i = 0; i < faults; ++i) {
       Try([i](Scenario& s) { s.faults.erase(s.faults.begin() + i); });
     }
-    for (size_t i = scenario_.candidates.size();
-         i-- > 0 && scenario_.candidates.size() > 1;) {
+    const size_t candidates = WrittenCandidates(scenario_);
+    for (size_t i = candidates; i-- > 0 && candidates > 1;) {
       Try([i](Scenario& s) { s = WithoutCandidate(s, static_cast<int>(i)); });
     }
     Try([](Scenario& s) { s.heal.reset(); });
@@ -94,7 +106,7 @@ class Simplifier {
     Try([](Scenario& s) {
       s.latency = {Range::Exactly(s.latency.range.high)};
     });
-    for (size_t i = 0; i < scenario_.candidates.size(); ++i) {
+    for (size_t i = 0; i < candidates; ++i) {
       PlainerCandidate(i);
     }
     for (size_t i = 0; i < faults; ++i) PlainerFault(i);
@@ -153,11 +165,13 @@ class Simplifier {
           with([&](Fault& f) {
             f.after.reset();
             f.every = every;
+            f.per_year = 0;
             f.at = Range::Exactly(at);
           });
         }
         with([&](Fault& f) {
-          f.on_followers = false;
+          f.on_followers = f.on_old_leader = false;
+          f.pick = 0;
           f.on = {event.candidate};
         });
       } else if (event.kind == EventKind::kFaultEnded) {
@@ -179,6 +193,7 @@ class Simplifier {
       f.until.reset();
     });
     with([](Fault& f) { f.count = 0; });
+    with([](Fault& f) { f.chance_ppm = kCertainPpm; });
     with([](Fault& f) { f.only = Only::kAll; });
     const Fault& fault = scenario_.faults[index];
     if (fault.kind->simpler == nullptr) return;
@@ -259,7 +274,9 @@ void RequireEffectiveFaults(const Runner& runner, Scenario& scenario) {
     const bool draws = std::ranges::any_of(
         TimesOf(fault),
         [](const FaultTime& time) { return *time.low != *time.high; });
-    if (draws || std::ranges::count(outcome.ineffective_faults, i) > 0) {
+    if (draws || fault.per_year > 0 || fault.pick > 0 ||
+        fault.chance_ppm < kCertainPpm ||
+        std::ranges::count(outcome.ineffective_faults, i) > 0) {
       continue;
     }
     fault.optional = false;

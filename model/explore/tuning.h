@@ -44,6 +44,12 @@ struct MarginParts {
   Duration head_start{0};
 };
 
+struct Demands {
+  Duration outage{0};
+  // For the slowest simulated failover after a crash.
+  std::optional<Duration> failover;
+};
+
 struct Assessment {
   // The longest total outage that costs no term, whenever it begins.
   Duration refused_outage{0};
@@ -64,6 +70,13 @@ struct Assessment {
   Duration outage() const {
     return std::min(refused_outage, black_holed_outage);
   }
+  bool FailsOverWithin(std::optional<Duration> limit) const {
+    return !limit || (crash.runs_without_successor == 0 &&
+                      crash.failover.max() <= *limit);
+  }
+  bool Meets(const Demands& demands) const {
+    return outage() >= demands.outage && FailsOverWithin(demands.failover);
+  }
   bool safe() const {
     return margin && *margin >= Duration(0) && !releases_early && !overlap;
   }
@@ -78,12 +91,6 @@ absl::StatusOr<Duration> OutageTolerance(const Deployment& deployment,
 // The shortest lease, in whole seconds, that leaves a margin of 1 s and of 5%
 // to a leader that works for this long after its last renewal.
 Duration LeaseToCover(Duration busy);
-
-struct Demands {
-  Duration outage{0};
-  // For the slowest simulated failover after a crash.
-  std::optional<Duration> failover;
-};
 
 struct Recommendation {
   ElectorSettings settings;

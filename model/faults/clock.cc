@@ -104,7 +104,8 @@ FaultKind ClockFault() {
           .may_be_endless = true,
           .draw = Draw,
           .menu = MenuOf,
-          .times = Times};
+          .times = Times,
+          .rarity = Rarity::kOccasional};
 }
 
 }  // namespace tenure::model

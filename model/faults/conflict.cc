@@ -27,7 +27,8 @@ FaultKind ConflictFault() {
           .impose = Impose,
           .intercept = Intercept,
           .searched = Always,
-          .group = "server"};
+          .group = "server",
+          .rarity = Rarity::kOccasional};
 }
 
 }  // namespace tenure::model

@@ -25,7 +25,8 @@ FaultKind DeleteLeaseFault() {
           .extent = Extent::kInstant,
           .scope = Scope::kLease,
           .inject = Inject,
-          .searched = Searched};
+          .searched = Searched,
+          .rarity = Rarity::kRare};
 }
 
 }  // namespace tenure::model

@@ -17,7 +17,8 @@ FaultKind DropReplyFault() {
           .impose = FailsRequests,
           .intercept = Intercept,
           .searched = Always,
-          .group = "network"};
+          .group = "network",
+          .rarity = Rarity::kOccasional};
 }
 
 }  // namespace tenure::model

@@ -65,7 +65,8 @@ FaultKind EditLeaseFault() {
           .write = WriteFields,
           .inject = Inject,
           .searched = Always,
-          .times = Times};
+          .times = Times,
+          .rarity = Rarity::kRare};
 }
 
 }  // namespace tenure::model

@@ -20,7 +20,8 @@ FaultKind ExpireCredentialsFault() {
           .extent = Extent::kInstant,
           .inject = Inject,
           .searched = Searched,
-          .group = "server"};
+          .group = "server",
+          .rarity = Rarity::kOccasional};
 }
 
 }  // namespace tenure::model

@@ -32,7 +32,15 @@ namespace tenure::model {
   X(RollBack)                 \
   X(ForkStore)                \
   X(ReplaceLease)             \
-  X(ExpireWatch)
+  X(ExpireWatch)              \
+  X(RollingUpdate)            \
+  X(DeletePod)                \
+  X(Drain)                    \
+  X(NodeDown)                 \
+  X(EvictPod)                 \
+  X(FailProbe)                \
+  X(Throttle)                 \
+  X(RestartServer)
 
 #define TENURE_DECLARE(name) FaultKind name##Fault();
 TENURE_FAULT_KINDS(TENURE_DECLARE)

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "model/kubernetes/api_server.h"
+#include "model/kubernetes/controllers.h"
 #include "model/scenario/scenario.h"
 #include "model/world/conditions.h"
 #include "model/world/world.h"
@@ -38,9 +39,19 @@ enum class Scope : uint8_t {
   kProcess,
   // Each one's machine, whether or not the process runs.
   kNode,
+  // Each Deployment of theirs.
+  kDeployment,
   // Each Lease of theirs, once.
   kLease,
   kStore,
+};
+
+// How often real clusters meet it.
+enum class Rarity : uint8_t {
+  kRoutine,
+  kOccasional,
+  // It takes a bug in Kubernetes, or someone's hand on the Lease.
+  kRare,
 };
 
 // One fault on one process, from its start to its end.
@@ -52,6 +63,7 @@ struct ActiveFault {
   int64_t requests = 0;
   // Whatever `inject` wants `impose` to know.
   int64_t memo = 0;
+  int server = kAnyServer;
 };
 
 // What `inject` may act on.
@@ -61,6 +73,9 @@ struct Injection {
   const Fault& fault;
   Process& process;
   int64_t& memo;
+  Controllers& controllers;
+  // The one API server that the fault is on.
+  int api_server = kAnyServer;
 
   int target() const { return process.index(); }
   LeaseKey lease() const { return server.key(target()); }
@@ -143,7 +158,8 @@ struct FaultKind {
   Effect (*intercept)(const Interception&) = nullptr;
 
   // Whether a search draws it unasked, and in which group of --faults it is.
-  // Leave both unset for a new kind, or every seed would draw other faults.
+  // A new kind may be drawn only for fleets that no released file could
+  // describe, and be in no group, or every seed would draw other faults.
   bool (*searched)(const Scenario& fleet, bool vary_timings) = nullptr;
   const char* group = "";
   // A search may give it no end, since an elector can recover all the same.
@@ -155,6 +171,12 @@ struct FaultKind {
   // For shrinking: its own times, and copies that each lack one feature.
   std::vector<FaultTime> (*times)(Fault&) = nullptr;
   std::vector<Fault> (*simpler)(const Fault&) = nullptr;
+
+  // It is about pods, and is refused if its targets have none.
+  bool needs_pod = false;
+  // It is done once to a process, however many of its elections are named.
+  bool once_for_each_process = false;
+  Rarity rarity = Rarity::kRoutine;
 
   // It changes the store at once, for whoever reads it.
   bool IsOnStore() const {
@@ -173,6 +195,10 @@ std::vector<FaultTime> TimesOf(Fault& fault);
 // For `searched`.
 inline bool Always(const Scenario& /*fleet*/, bool /*vary_timings*/) {
   return true;
+}
+
+inline bool WithPods(const Scenario& fleet, bool /*vary_timings*/) {
+  return HasPods(fleet);
 }
 
 // For `impose`: the requests that it selects fail, or wait for its end.

@@ -26,7 +26,8 @@ FaultKind ForkStoreFault() {
       .scope = Scope::kLease,
       .inject = Inject,
       .impose = Impose,
-      .menu = MenuOf};
+      .menu = MenuOf,
+      .rarity = Rarity::kRare};
 }
 
 }  // namespace tenure::model

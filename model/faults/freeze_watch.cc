@@ -15,7 +15,8 @@ FaultKind FreezeWatchFault() {
           .extent = Extent::kInstant,
           .inject = Inject,
           .searched = Always,
-          .group = "network"};
+          .group = "network",
+          .rarity = Rarity::kOccasional};
 }
 
 }  // namespace tenure::model

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "lib/os/check.h"
+#include "model/faults/impose.h"
 
 namespace tenure::model {
 namespace {
@@ -23,6 +24,11 @@ bool Selects(const Fault& fault, Verb verb) {
       fault.kind->selects == Only::kAll ? fault.only : fault.kind->selects;
   return IsOnRequests(fault) &&
          (only == Only::kAll || (only == Only::kRead) == IsRead(verb));
+}
+
+bool Happens(const Fault& fault, sim::Stream& draws) {
+  return fault.chance_ppm == kCertainPpm ||
+         std::cmp_less(draws.Below(kCertainPpm), fault.chance_ppm);
 }
 
 bool Matches(const std::optional<Trigger>& trigger, TriggerEvent event,
@@ -82,10 +88,12 @@ std::optional<TriggerEvent> TriggerOf(const Event& event) {
 
 }  // namespace
 
-Injector::Injector(World& world, ApiServer& server)
+Injector::Injector(World& world, ApiServer& server, Controllers& controllers)
     : world_(world),
       context_(world.context),
       server_(server),
+      controllers_(controllers),
+      targets_(world),
       faults_(context_.scenario.faults),
       active_(context_.scenario.candidates.size()) {
   EventSet awaited;
@@ -95,10 +103,16 @@ Injector::Injector(World& world, ApiServer& server)
         State{sim::Stream(&context_.chooser, "fault", fault.stream)});
     if (fault.after) awaited.Add(SourcesOf(fault.after->event));
     if (fault.until) awaited.Add(SourcesOf(fault.until->event));
-    if (fault.by_role()) awaited.Add({kWorkStarted});
+    if (fault.by_role() || fault.server_of) awaited.Add({kWorkStarted});
+    if (fault.on_old_leader) awaited.Add({kLeaseChanged, kLeaseDeleted});
     if (fault.kind->evidence) awaited.Add({*fault.kind->evidence});
-    Schedule(fault.after ? TaskKind::kFaultDue : TaskKind::kFaultStart,
-             states_.size() - 1, sim::Time(state.draws.Within(fault.at)));
+    const sim::Time at(state.draws.Within(fault.at));
+    if (fault.per_year > 0) {
+      ScheduleArrival(states_.size() - 1, at);
+    } else {
+      Schedule(fault.after ? TaskKind::kFaultDue : TaskKind::kFaultStart,
+               states_.size() - 1, at);
+    }
   }
   context_.events.Subscribe(*this, awaited);
 }
@@ -116,9 +130,9 @@ Duration Injector::Lookback(const Scenario& scenario) {
 void Injector::Schedule(TaskKind kind, int fault, sim::Time at) {
   const FaultKind& of = *faults_[fault].kind;
   // It is part of what a process that starts in the same instant finds.
-  const bool is_setting =
-      of.extent == Extent::kRequests ||
-      (of.extent == Extent::kWindow && of.scope != Scope::kProcess);
+  const bool is_setting = of.extent == Extent::kRequests ||
+                          (of.extent == Extent::kWindow &&
+                           of.scope != Scope::kProcess && !of.ends_process);
   sim::TieBreak tie =
       kind == TaskKind::kFaultDue || is_setting ? kBeforeStarts : kAfterStarts;
   if (kind == TaskKind::kFaultEnd) tie = kFaultEndsFirst;
@@ -138,6 +152,7 @@ void Injector::OnTask(TaskKind kind, int fault, uint32_t round) {
 }
 
 void Injector::On(const Event& event) {
+  targets_.On(event);
   if (event.candidate != kNobody) {
     steps_ += active_[event.candidate].size();
     for (const ActiveFault& active : active_[event.candidate]) {
@@ -187,21 +202,23 @@ void Injector::OnTrigger(TriggerEvent trigger, int process) {
   }
 }
 
-// Nothing if it is aimed by role, and nobody leads.
-std::optional<std::vector<int>> Injector::ChooseTargets(
-    const Fault& fault) const {
-  std::vector<int> targets = fault.on;
-  if (!fault.by_role() && !targets.empty()) return targets;
-  if (fault.by_role() && !world_.AnyoneActs()) return std::nullopt;
-  for (const auto& process : world_.processes) {
-    const bool has_role =
-        process->host().acts() ? fault.on_leader : fault.on_followers;
-    if ((has_role || !fault.by_role()) &&
-        !std::ranges::binary_search(fault.on, process->index())) {
-      targets.push_back(process->index());
-    }
-  }
-  return targets;
+void Injector::ScheduleArrival(int fault, sim::Time from) {
+  const Fault& spec = faults_[fault];
+  State& state = states_[fault];
+  if (spec.arrivals && state.arrived == spec.arrivals->size()) return;
+  const sim::Time at = spec.arrivals
+                           ? (*spec.arrivals)[state.arrived++]
+                           : from + state.draws.Exponential(MeanInterval(spec));
+  context_.After(at - context_.now(), [this, fault] {
+    steps_ += kStepsToImpose * world_.processes.size();
+    ScheduleArrival(fault, context_.now());
+    Start(fault);
+  });
+}
+
+void Injector::Repeat(int fault) {
+  if (faults_[fault].every == Duration(0)) return;
+  Schedule(TaskKind::kFaultStart, fault, context_.now() + faults_[fault].every);
 }
 
 void Injector::Start(int fault) {
@@ -213,17 +230,23 @@ void Injector::Start(int fault) {
   if (state.phase == Phase::kActive && !carries_on) End(fault);
   const std::optional<Duration>& heal = context_.scenario.heal;
   if (heal && now >= sim::Time(*heal)) return;
-  const std::optional<std::vector<int>> targets = ChooseTargets(spec);
-  if (!targets) {
+  const std::optional<std::vector<int>> targets =
+      targets_.Choose(spec, state.draws);
+  const std::optional<int> server = targets_.ChooseServer(spec);
+  if (!targets || !server) {
     state.phase = Phase::kAwaitingLeader;
     return;
   }
+  if (!IsOnRequests(spec) && !Happens(spec, state.draws)) return Repeat(fault);
+  state.server = *server;
   const bool lasts = spec.kind->extent != Extent::kInstant;
   ++state.round;
   state.seen = 0;
   state.phase = lasts ? Phase::kActive : Phase::kIdle;
-  context_.Emit({kFaultStarted, kNobody, fault});
+  context_.Emit(
+      {.kind = kFaultStarted, .value = fault, .detail = OnServer{*server}});
   for (const int process : *targets) {
+    if (targets->size() > 1 && world_.processes[process]->vacant()) continue;
     context_.Emit({kFaultTargeted, process, fault});
   }
   Inject(fault, *targets);
@@ -232,9 +255,7 @@ void Injector::Start(int fault) {
              now + state.draws.Within(*spec.length));
   }
   if (heal && lasts) Schedule(TaskKind::kFaultEnd, fault, sim::Time(*heal));
-  if (spec.every > Duration(0)) {
-    Schedule(TaskKind::kFaultStart, fault, now + spec.every);
-  }
+  Repeat(fault);
 }
 
 void Injector::Inject(int fault, const std::vector<int>& targets) {
@@ -245,7 +266,8 @@ void Injector::Inject(int fault, const std::vector<int>& targets) {
   const auto inject = [&](int process, int64_t& memo) {
     if (kind.inject == nullptr) return;
     states_[fault].had_effect |= kind.inject(
-        {world_, server_, faults_[fault], *world_.processes[process], memo});
+        {world_, server_, faults_[fault], *world_.processes[process], memo,
+         controllers_, states_[fault].server});
   };
   // Targets that share a Lease share one injection, and its memo.
   std::map<LeaseKey, ActiveFault> shared;
@@ -280,7 +302,10 @@ ActiveFault& Injector::Activate(int fault, int process) {
         return IsOnRequests(faults_[fault]) && IsOnRequests(*other.fault) &&
                other.index > fault;
       });
-  return *active.insert(later, {&faults_[fault], fault, process});
+  return *active.insert(later, {.fault = &faults_[fault],
+                                .index = fault,
+                                .process = process,
+                                .server = states_[fault].server});
 }
 
 void Injector::End(int fault) {
@@ -298,19 +323,16 @@ void Injector::End(int fault) {
 }
 
 void Injector::UpdateConditions(int process) {
-  Conditions conditions;
   steps_ += kStepsToImpose * active_[process].size();
-  for (const ActiveFault& active : active_[process]) {
-    conditions.intercepted |= IsOnRequests(*active.fault);
-    if (active.fault->kind->impose) {
-      active.fault->kind->impose(active, conditions);
-    }
-  }
+  const Conditions conditions =
+      ConditionsUnder(active_[process], context_.scenario);
   server_.SetConditions(process, conditions);
   world_.processes[process]->SetConditions(conditions);
+  controllers_.pods.OnConditionsChanged(process);
 }
 
-Treatment Injector::Intercept(int process, Verb verb, bool is_watch_event) {
+Treatment Injector::Intercept(int process, int server, Verb verb,
+                              bool is_watch_event) {
   Treatment treatment;
   bool counted = false;
   steps_ += active_[process].size();
@@ -318,7 +340,9 @@ Treatment Injector::Intercept(int process, Verb verb, bool is_watch_event) {
     const Fault& fault = *active.fault;
     // A fault with a count passes over the events of a watch.
     if (!Selects(fault, verb) || (fault.count > 0 && is_watch_event)) continue;
+    if (active.server != kAnyServer && active.server != server) continue;
     State& state = states_[active.index];
+    if (!Happens(fault, state.draws)) continue;
     const Effect effect =
         fault.kind->intercept({active, state.draws, treatment});
     if (effect == Effect::kNone) continue;

@@ -7,6 +7,7 @@
 #include "model/events/event_stream.h"
 #include "model/events/holder_changes.h"
 #include "model/faults/fault_kind.h"
+#include "model/faults/targets.h"
 
 namespace tenure::model {
 
@@ -16,14 +17,15 @@ namespace tenure::model {
 class Injector final : public Listener, public Interceptor {
  public:
   // Its listening may emit events, so it must be the last to subscribe.
-  Injector(World& world, ApiServer& server);
+  Injector(World& world, ApiServer& server, Controllers& controllers);
 
   // How much of the store's history the faults need.
   static Duration Lookback(const Scenario& scenario);
 
   void OnTask(TaskKind kind, int fault, uint32_t round);
   void On(const Event& event) override;
-  Treatment Intercept(int process, Verb verb, bool is_watch_event) override;
+  Treatment Intercept(int process, int server, Verb verb,
+                      bool is_watch_event) override;
 
   // A measure of the work done so far, which the limit on a run counts.
   uint64_t steps() const { return steps_; }
@@ -42,12 +44,16 @@ class Injector final : public Listener, public Interceptor {
     uint32_t round = 0;
     // The processes on which it may be active.
     std::vector<int> targets;
+    int server = kAnyServer;
+    // How many of Fault::arrivals have come.
+    size_t arrived = 0;
   };
 
   void Schedule(TaskKind kind, int fault, sim::Time at);
   void OnTrigger(TriggerEvent trigger, int process);
-  std::optional<std::vector<int>> ChooseTargets(const Fault& fault) const;
+  void ScheduleArrival(int fault, sim::Time from);
   void Start(int fault);
+  void Repeat(int fault);
   void Inject(int fault, const std::vector<int>& targets);
   ActiveFault& Activate(int fault, int process);
   void End(int fault);
@@ -56,6 +62,8 @@ class Injector final : public Listener, public Interceptor {
   World& world_;
   RunContext& context_;
   ApiServer& server_;
+  Controllers& controllers_;
+  Targets targets_;
   const std::vector<Fault>& faults_;
   std::vector<State> states_;
   // By process. Faults on requests are in file order among themselves, and the

@@ -58,7 +58,8 @@ FaultKind KillWorkFault() {
           .searched = Always,
           .group = "process",
           .draw = Draw,
-          .menu = MenuOf};
+          .menu = MenuOf,
+          .rarity = Rarity::kOccasional};
 }
 
 }  // namespace tenure::model

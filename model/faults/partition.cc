@@ -5,7 +5,8 @@ namespace {
 
 // One that is narrowed to some requests holds those, and leaves the link whole.
 bool CutsLink(const Fault& fault) {
-  return fault.only == Only::kAll && fault.count == 0;
+  return fault.only == Only::kAll && fault.count == 0 &&
+         fault.chance_ppm == kCertainPpm;
 }
 
 bool Inject(const Injection& on) {

@@ -32,7 +32,8 @@ FaultKind PauseFault() {
           .impose = Impose,
           .searched = Searched,
           .group = "process",
-          .menu = MenuOf};
+          .menu = MenuOf,
+          .rarity = Rarity::kOccasional};
 }
 
 }  // namespace tenure::model

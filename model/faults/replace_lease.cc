@@ -27,7 +27,8 @@ FaultKind ReplaceLeaseFault() {
           .extent = Extent::kInstant,
           .scope = Scope::kLease,
           .inject = Inject,
-          .searched = Searched};
+          .searched = Searched,
+          .rarity = Rarity::kRare};
 }
 
 }  // namespace tenure::model

@@ -14,7 +14,8 @@ FaultKind ResignFault() {
           .needs_model = "there is no common way to ask it to",
           .inject = Inject,
           .searched = Always,
-          .group = "process"};
+          .group = "process",
+          .rarity = Rarity::kOccasional};
 }
 
 }  // namespace tenure::model

@@ -57,7 +57,8 @@ FaultKind RollBackFault() {
           .inject = Inject,
           .draw = Draw,
           .menu = MenuOf,
-          .times = Times};
+          .times = Times,
+          .rarity = Rarity::kRare};
 }
 
 }  // namespace tenure::model

@@ -68,7 +68,8 @@ FaultKind StaleReadsFault() {
           .group = "server",
           .draw = Draw,
           .menu = MenuOf,
-          .times = Times};
+          .times = Times,
+          .rarity = Rarity::kRare};
 }
 
 }  // namespace tenure::model

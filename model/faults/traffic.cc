@@ -75,7 +75,8 @@ FaultKind TrafficFault() {
           .inject = Inject,
           .searched = Searched,
           .draw = Draw,
-          .menu = MenuOf};
+          .menu = MenuOf,
+          .once_for_each_process = true};
 }
 
 }  // namespace tenure::model

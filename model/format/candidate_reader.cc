@@ -9,36 +9,24 @@
 #include "absl/strings/str_cat.h"
 #include "lib/os/spelling.h"
 #include "model/electors/registry.h"
+#include "model/electors/version.h"
 #include "model/format/readers.h"
 
 namespace tenure::model {
 namespace {
 
 constexpr size_t kMaxNameLength = 253;
-constexpr size_t kMaxLeases = 100;
+// Of Leases, and of resources.
+constexpr int kMaxNames = 100;
 constexpr size_t kMaxProgramBytes = 8192;
 constexpr size_t kBytesPerWord = 32;
 constexpr Duration kMinPeriod = std::chrono::milliseconds(1);
 
-void ReadName(const Field<std::string>& field, std::string& name) {
-  Read(field, name);
-  if (name.size() > kMaxNameLength) {
-    field.Fail(absl::StrCat("is longer than ", kMaxNameLength, " bytes"));
-  }
-  if (std::ranges::any_of(name, absl::ascii_iscntrl)) {
-    field.Fail("has a control character");
-  }
-  if (field && name.empty()) field.Fail("is empty");
-}
-
-void ReadPeriod(const Field<std::string>& field, Duration& period) {
-  Read(field, period);
-  if (field && period < kMinPeriod) field.Fail("must be at least 1ms");
-}
+using model::ReadPeriod;
 
 void ReadPeriod(const Field<std::string>& field,
                 std::optional<Duration>& period) {
-  if (field) ReadPeriod(field, period.emplace());
+  if (field) model::ReadPeriod(field, period.emplace());
 }
 
 void ReadSettings(const Field<schema::Candidate>& message,
@@ -61,7 +49,11 @@ void ReadSettings(const Field<schema::Candidate>& message,
 
 void ReadWork(const Field<schema::Work>& message, Work& work) {
   Read(TENURE_FIELD(message, start_time), work.start_time);
-  Read(TENURE_FIELD(message, stop_time), work.stop_time);
+  if (message->stop_time() == "never") {
+    work.stop_time = sim::Range::Exactly(kNeverStops);
+  } else {
+    Read(TENURE_FIELD(message, stop_time), work.stop_time);
+  }
   Read(TENURE_FIELD(message, step_time), work.step_time);
   Read(TENURE_FIELD(message, checks_term), work.checks_term);
   ReadPeriod(TENURE_FIELD(message, write_every), work.write_every);
@@ -98,24 +90,114 @@ void ReadProgram(const Field<schema::Program>& message, Program& program) {
   program = {};
 }
 
-int InternLease(const Field<schema::Candidate>& message, Scenario& scenario) {
+int InternLease(const Field<std::string>& field, Scenario& scenario) {
   std::string name;
-  ReadName(TENURE_FIELD(message, lease_name), name);
-  std::vector<std::string>& names = scenario.lease_names;
-  auto found = std::find(names.begin(), names.end(), name);
+  ReadName(field, name);
+  return InternName(field, name, "Leases", scenario.lease_names);
+}
+
+void ReadCoordinated(const Field<schema::Coordinated>& message,
+                     Candidate& candidate) {
+  candidate.settings.coordinated = true;
+  const auto version = TENURE_FIELD(message, version);
+  if (!version) return;
+  const std::optional<LibraryVersion> parsed = ParseLibraryVersion(*version);
+  if (!parsed) return version.Fail("must be as in \"1.33\"");
+  candidate.version = {parsed->major, parsed->minor, parsed->patch};
+}
+
+// Where it runs, and what it guards.
+void ReadPlace(const Field<schema::Candidate>& message, Scenario& scenario,
+               Candidate& candidate) {
+  if (const auto pod = TENURE_FIELD(message, pod)) {
+    if (!candidate.pod) candidate.pod.emplace();
+    ReadPod(pod, *candidate.pod);
+  }
+  ReadName(TENURE_FIELD(message, node), candidate.node);
+  ReadName(TENURE_FIELD(message, process), candidate.process);
+  if (const auto resource = TENURE_FIELD(message, resource)) {
+    std::string name;
+    ReadName(resource, name);
+    candidate.resource =
+        InternName(resource, name, "resources", scenario.resource_names);
+  }
+}
+
+// One candidate for each election of a process, with a Lease and a resource of
+// its own.
+std::vector<Candidate> SplitIntoElections(const Location& field,
+                                          const Candidate& process, int count,
+                                          Scenario& scenario) {
+  if (count == 0) return {process};
+  if (process.resource != 0 || !process.process.empty()) {
+    field.Fail(
+        "names its own processes and resources, so leave out `process` and "
+        "`resource`");
+  }
+  const std::string stem =
+      process.lease == 0 ? "lease" : scenario.lease_names[process.lease];
+  std::vector<Candidate> elections(count, process);
+  int number = 0;
+  for (Candidate& election : elections) {
+    const std::string lease = absl::StrCat(stem, "-", ++number);
+    election.process = process.name;
+    election.name = absl::StrCat(process.name, "/", lease);
+    election.lease = InternName(field, lease, "Leases", scenario.lease_names);
+    election.resource =
+        InternName(field, lease, "resources", scenario.resource_names);
+  }
+  return elections;
+}
+
+void CheckProcesses(const Field<schema::Scenario>& root,
+                    const Scenario& scenario) {
+  const auto messages = TENURE_FIELD(root, candidate);
+  std::set<std::pair<std::string, int>> guarded;
+  for (const Candidate& candidate : scenario.candidates) {
+    if (candidate.process.empty()) continue;
+    if (candidate.pod) {
+      messages[candidate.entry].Refuse(
+          "a process with several elections cannot have `pod`; `restart` "
+          "starts it again");
+    } else if (!guarded.emplace(candidate.process, candidate.resource).second) {
+      messages[candidate.entry].Refuse(
+          absl::StrCat("the elections of process \"", candidate.process,
+                       "\" must each have a `resource` of their own"));
+    }
+  }
+}
+
+}  // namespace
+
+void ReadName(const Field<std::string>& field, std::string& name) {
+  Read(field, name);
+  if (name.size() > kMaxNameLength) {
+    field.Fail(absl::StrCat("is longer than ", kMaxNameLength, " bytes"));
+  }
+  if (std::ranges::any_of(name, absl::ascii_iscntrl)) {
+    field.Fail("has a control character");
+  }
+  if (field && name.empty()) field.Fail("is empty");
+}
+
+void ReadPeriod(const Field<std::string>& field, Duration& period) {
+  Read(field, period);
+  if (field && period < kMinPeriod) field.Fail("must be at least 1ms");
+}
+
+int InternName(const Location& field, const std::string& name,
+               const char* plural, std::vector<std::string>& names) {
+  const auto found = std::ranges::find(names, name);
   if (found != names.end()) return static_cast<int>(found - names.begin());
-  // The first is the Lease of the candidates that name none.
-  if (names.size() > kMaxLeases) {
-    TENURE_FIELD(message, lease_name)
-        .Fail(absl::StrCat("a scenario has at most ", kMaxLeases,
-                           " named Leases"));
+  // The first is that of the candidates that name none.
+  if (names.size() > kMaxNames) {
+    field.Fail(
+        absl::StrCat("a scenario has at most ", kMaxNames, " named ", plural));
     return 0;
   }
   names.push_back(name);
   return static_cast<int>(names.size()) - 1;
 }
-
-}  // namespace
 
 void ReadElector(const Field<std::string>& field, std::string& elector) {
   if (!field) return;
@@ -132,8 +214,16 @@ void ReadCandidateFields(const Field<schema::Candidate>& message,
     candidate.identity = InternIdentity(scenario, identity);
   }
   if (message->has_lease_name()) {
-    candidate.lease = InternLease(message, scenario);
+    candidate.lease = InternLease(TENURE_FIELD(message, lease_name), scenario);
   }
+  if (const auto name = TENURE_FIELD(message, second_lease_name)) {
+    candidate.second_lease = InternLease(name, scenario);
+  }
+  if (const auto coordinated = TENURE_FIELD(message, coordinated)) {
+    ReadCoordinated(coordinated, candidate);
+  }
+  ReadPeriod(TENURE_FIELD(message, startup_timeout), candidate.startup_timeout);
+  ReadPlace(message, scenario, candidate);
   Read(TENURE_FIELD(message, start), candidate.start);
   ReadElector(TENURE_FIELD(message, elector), candidate.elector);
   candidate.elector_written |= message->has_elector();
@@ -156,15 +246,35 @@ void ReadCandidateFields(const Field<schema::Candidate>& message,
   }
 }
 
+std::optional<Location> FindFixedField(const Field<schema::Candidate>& message,
+                                       const Scenario& scenario) {
+  const auto pod = TENURE_FIELD(message, pod);
+  for (const Location& field :
+       {message.Locate("replicas"), message.Locate("elections"),
+        message.Locate("process"), message.Locate("node"),
+        message.Locate("resource"), pod.Locate("deployment"),
+        pod.Locate("replaces")}) {
+    if (field) return field;
+  }
+  const bool all_are_pods =
+      std::ranges::all_of(scenario.candidates,
+                          [](const Candidate& c) { return c.pod.has_value(); });
+  if (pod && !all_are_pods)
+    pod.Fail("can be changed only if every candidate has one in the file");
+  return std::nullopt;
+}
+
 void ReadCandidates(const Field<schema::Scenario>& root, Scenario& scenario) {
   Candidate defaults;
   int default_replicas = 0;
+  int default_elections = 0;
   if (const auto message = TENURE_FIELD(root, defaults)) {
     if (message->has_name()) {
       TENURE_FIELD(message, name)
           .Fail("belongs in a candidate, not in defaults");
     }
     Read(TENURE_FIELD(message, replicas), default_replicas, 1, kMaxCandidates);
+    Read(TENURE_FIELD(message, elections), default_elections, 1, kMaxNames);
     ReadCandidateFields(message, scenario, defaults);
   }
   std::set<std::string> names;
@@ -187,38 +297,61 @@ void ReadCandidates(const Field<schema::Scenario>& root, Scenario& scenario) {
     }
     int replicas = default_replicas;
     Read(TENURE_FIELD(message, replicas), replicas, 1, kMaxCandidates);
-    if (scenario.candidates.size() + std::max(replicas, 1) > kMaxCandidates) {
+    int elections = default_elections;
+    Read(TENURE_FIELD(message, elections), elections, 1, kMaxNames);
+    if (std::ssize(scenario.candidates) +
+            int64_t{std::max(replicas, 1)} * std::max(elections, 1) >
+        kMaxCandidates) {
       return message.Refuse(absl::StrCat("a scenario has at most ",
                                          kMaxCandidates, " candidates"));
     }
     if (replicas > 0) candidate.group = name;
+    if (candidate.pod && candidate.pod->deployment.empty())
+      candidate.pod->deployment = name;
     for (int i = 1; i <= std::max(replicas, 1); ++i) {
       candidate.name = replicas == 0 ? name : absl::StrCat(name, "-", i);
-      if (!names.insert(candidate.name).second) {
-        TENURE_FIELD(message, name)
-            .Fail(absl::StrCat("there is already a candidate named \"",
-                               candidate.name, "\""));
+      for (Candidate& each : SplitIntoElections(
+               message.Locate("elections"), candidate, elections, scenario)) {
+        if (!names.insert(each.name).second) {
+          TENURE_FIELD(message, name)
+              .Fail(absl::StrCat("there is already a candidate named \"",
+                                 each.name, "\""));
+        }
+        scenario.candidates.push_back(std::move(each));
       }
-      scenario.candidates.push_back(candidate);
     }
   }
   if (scenario.candidates.empty()) {
     root.Refuse(
         "there is no candidate; add one, as in candidate { name: \"a\" }");
   }
+  CheckProcesses(root, scenario);
+  CompleteDeployments(root, scenario);
 }
 
 std::vector<int> FindCandidates(const Scenario& scenario,
                                 const Field<std::string>& name,
                                 std::vector<std::string> others) {
   if (!name.ok()) return {};
-  std::vector<int> replicas;
-  for (int i = 0; i < static_cast<int>(scenario.candidates.size()); ++i) {
-    const Candidate& candidate = scenario.candidates[i];
-    if (candidate.name == *name) return {i};
-    if (!name->empty() && candidate.group == *name) replicas.push_back(i);
+  const auto find = [&](const auto& matches) {
+    std::vector<int> found;
+    for (int i = 0; std::cmp_less(i, scenario.candidates.size()); ++i) {
+      if (!name->empty() && matches(scenario.candidates[i])) found.push_back(i);
+    }
+    return found;
+  };
+  // A pod's name also stands for the pods that take its place, if it is the
+  // name of their whole entry.
+  std::vector<int> found = find([&](const Candidate& c) {
+    return c.name == *name || (c.is_spare() && c.group == *name);
+  });
+  if (found.empty() || scenario.candidates[found.front()].name != *name) {
+    found = find([&](const Candidate& c) {
+      return c.group == *name || c.process == *name || c.node == *name ||
+             (c.pod && c.pod->deployment == *name);
+    });
   }
-  if (!replicas.empty()) return replicas;
+  if (!found.empty()) return found;
   for (const Candidate& candidate : scenario.candidates) {
     others.push_back(candidate.name);
   }

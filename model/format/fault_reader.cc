@@ -1,12 +1,29 @@
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "model/faults/fault_kind.h"
 #include "model/format/readers.h"
 
 namespace tenure::model {
 namespace {
+
+// kAnyone after a failure.
+int FindOneCandidate(const Scenario& scenario, const Field<std::string>& name,
+                     std::vector<std::string> others = {}) {
+  const std::vector<int> found =
+      FindCandidates(scenario, name, std::move(others));
+  if (found.empty()) return kAnyone;
+  const std::string& first = scenario.candidates[found.front()].name;
+  if (found.size() > 1 && first != *name) {
+    name.Fail(absl::StrCat("takes one candidate, such as \"", first, "\""));
+  }
+  return found.front();
+}
 
 std::optional<Trigger> ReadTrigger(const Field<schema::Trigger>& message,
                                    const Scenario& scenario) {
@@ -17,12 +34,7 @@ std::optional<Trigger> ReadTrigger(const Field<schema::Trigger>& message,
   Read(TENURE_FIELD(message, nth), trigger.nth, 1, kMaxCount);
   Read(TENURE_FIELD(message, plus), trigger.plus);
   if (const auto by = TENURE_FIELD(message, by)) {
-    const std::vector<int> found = FindCandidates(scenario, by);
-    if (found.size() > 1) {
-      by.Fail(absl::StrCat("takes one candidate, such as \"",
-                           scenario.candidates[found[0]].name, "\""));
-    }
-    if (!found.empty()) trigger.by = found[0];
+    trigger.by = FindOneCandidate(scenario, by);
   }
   return trigger;
 }
@@ -31,18 +43,97 @@ void ReadTargets(const Field<schema::Fault>& message, const Scenario& scenario,
                  Fault& fault) {
   std::set<std::string> names;
   std::set<int> targets;
+  // A released file may have given a candidate this name.
+  const bool is_a_name =
+      std::ranges::any_of(scenario.candidates, [](const Candidate& c) {
+        return c.name == "old_leader" || c.group == "old_leader";
+      });
   for (const auto& name : TENURE_FIELD(message, on)) {
     if (*name == "leader") {
       fault.on_leader = true;
     } else if (*name == "followers") {
       fault.on_followers = true;
+    } else if (*name == "old_leader" && !is_a_name) {
+      fault.on_old_leader = true;
     } else if (names.insert(*name).second) {
       const std::vector<int> found =
-          FindCandidates(scenario, name, {"leader", "followers"});
+          FindCandidates(scenario, name, {"leader", "followers", "old_leader"});
       targets.insert(found.begin(), found.end());
     }
   }
   fault.on.assign(targets.begin(), targets.end());
+  Read(TENURE_FIELD(message, pick), fault.pick, 1, kMaxCandidates);
+}
+
+void ReadServer(const Field<schema::Fault>& message, const Scenario& scenario,
+                Fault& fault) {
+  const auto number = TENURE_FIELD(message, server);
+  const auto of = TENURE_FIELD(message, server_of);
+  if (!number && !of) return;
+  const Location given = message.Locate(number ? "server" : "server_of");
+  const int servers = scenario.control_plane.api_servers;
+  if (number && of) {
+    of.Fail("a fault has `server` or `server_of`, not both");
+  } else if (servers == 1) {
+    given.Fail("there is only one; add cluster { api_servers: 3 }");
+  } else if (fault.kind->extent != Extent::kRequests) {
+    given.Fail(
+        absl::StrCat(fault.kind->name,
+                     " does not act on a server's requests; `partition` cuts "
+                     "one off, and `restart_server` takes it down"));
+  } else if (number) {
+    Read(number, fault.server, 1, servers);
+    --fault.server;
+  } else {
+    fault.server_of =
+        *of == "leader" ? kAnyone : FindOneCandidate(scenario, of, {"leader"});
+  }
+}
+
+// As in "12/year".
+void ReadRate(const Field<std::string>& field, double& per_year) {
+  static const auto* const kUnits =
+      new std::map<std::string, double>{{"year", 1},
+                                        {"month", 12},
+                                        {"week", 365.0 / 7},
+                                        {"day", 365},
+                                        {"hour", 365 * 24},
+                                        {"minute", 365 * 24 * 60},
+                                        {"second", 365 * 24 * 3600}};
+  if (!field) return;
+  const std::pair<std::string, std::string> parts =
+      absl::StrSplit(*field, absl::MaxSplits('/', 1));
+  const auto unit =
+      kUnits->find(std::string(absl::StripAsciiWhitespace(parts.second)));
+  if (unit == kUnits->end() || !absl::SimpleAtod(parts.first, &per_year)) {
+    return field.Fail(
+        "must be as in \"12/year\"; the other units are month, week, day, "
+        "hour, minute and second");
+  }
+  per_year *= unit->second;
+  // Keeps the mean interval between a millisecond and a century.
+  if (!(per_year >= 0.01 && per_year <= 1000 * kUnits->at("second"))) {
+    field.Fail("must be from 0.01/year to 1000/second");
+  }
+}
+
+void ReadChances(const Field<schema::Fault>& message, Fault& fault) {
+  double probability = 1;
+  Read(TENURE_FIELD(message, probability), probability, 1e-6, 1.0);
+  fault.chance_ppm = std::llround(probability * kCertainPpm);
+  const auto rate = TENURE_FIELD(message, rate);
+  ReadRate(rate, fault.per_year);
+  if (rate && (message->has_every() || message->has_after())) {
+    rate.Fail(
+        "starts the fault at random times, so leave out `every` and `after`");
+  }
+}
+
+bool AimsAtPod(const Fault& fault, const Scenario& scenario) {
+  if (fault.on.empty() || fault.by_role()) return HasPods(scenario);
+  return std::ranges::any_of(fault.on, [&](int index) {
+    return scenario.candidates[index].pod.has_value();
+  });
 }
 
 void CheckShape(const Field<schema::Fault>& message, const Fault& fault) {
@@ -51,8 +142,8 @@ void CheckShape(const Field<schema::Fault>& message, const Fault& fault) {
                                 const std::string& cause) {
     if (field) field.Fail(cause);
   };
-  if (!message->has_at() && !fault.after) {
-    message.Refuse("a fault needs `at` or `after`");
+  if (!message->has_at() && !fault.after && !message->has_rate()) {
+    message.Refuse("a fault needs `at` or `after`, or a `rate`");
   }
   if (fault.length) {
     refuse_if_set(TENURE_FIELD(message, until),
@@ -98,14 +189,17 @@ std::string WhyNoEffect(const Fault& fault, const Scenario& scenario) {
           kind.why_no_effect ? kind.why_no_effect(fault) : nullptr) {
     return why;
   }
+  if (kind.needs_pod && !AimsAtPod(fault, scenario)) {
+    return "it is about pods, so give the candidate `pod {}`";
+  }
   if (kind.scope == Scope::kNode) return "";
   if (fault.on_followers && fault.on.empty() && !fault.on_leader &&
-      scenario.candidates.size() == 1) {
+      !fault.on_old_leader && scenario.candidates.size() == 1) {
     return "a lone candidate has no followers";
   }
   const bool can_act_later = kind.extent == Extent::kRequests || kind.evidence;
-  if (fault.after || fault.every > Duration(0) ||
-      (can_act_later && !fault.length) || kind.scope != Scope::kProcess) {
+  if (fault.after || fault.repeats() || (can_act_later && !fault.length) ||
+      kind.scope != Scope::kProcess) {
     return "";
   }
   const Duration latest =
@@ -150,6 +244,8 @@ void ReadFaults(const Field<schema::Scenario>& root, Scenario& scenario) {
     fault.until = ReadTrigger(TENURE_FIELD(message, until), scenario);
     Read(TENURE_FIELD(message, every), fault.every);
     ReadTargets(message, scenario, fault);
+    ReadServer(message, scenario, fault);
+    ReadChances(message, fault);
     Read(TENURE_FIELD(message, only), fault.only);
     Read(TENURE_FIELD(message, count), fault.count, 1, kMaxCount);
     Read(TENURE_FIELD(message, optional), fault.optional);

@@ -8,12 +8,10 @@
 #include <optional>
 #include <utility>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
-#include "lib/os/check.h"
 #include "lib/os/printable.h"
 #include "lib/os/status_macros.h"
+#include "model/checks/check.h"
 #include "model/format/readers.h"
 #include "model/format/replacement.h"
 #include "model/format/text_parser.h"
@@ -33,13 +31,6 @@ namespace {
 
 // Each `expect` holds a copy of the fleet.
 constexpr size_t kMaxCandidatesInAllCases = 50'000;
-
-ViolationKind ViolationOf(int number) {
-  const std::optional<ViolationKind> kind =
-      FindViolationKind(schema::Violation_Name(number));
-  TENURE_CHECK(kind.has_value());
-  return *kind;
-}
 
 void ReadSetting(const Field<schema::Scenario>& root, Scenario& scenario) {
   Read(TENURE_FIELD(root, name), scenario.name);
@@ -81,6 +72,12 @@ void ReadSetting(const Field<schema::Scenario>& root, Scenario& scenario) {
     manifest.line = field.line();
     if (manifest.path.empty()) field.Fail("is empty");
   }
+  ControlPlane& plane = scenario.control_plane;
+  Read(TENURE_FIELD(cluster, api_servers), plane.api_servers, 1,
+       kMaxApiServers);
+  if (const auto timeout = TENURE_FIELD(cluster, server_timeout))
+    ReadPeriod(timeout, plane.server_timeout.emplace());
+  Read(TENURE_FIELD(cluster, health_check), plane.health_check);
   const auto checks = TENURE_FIELD(root, checks);
   Read(TENURE_FIELD(checks, stuck_after), scenario.checks.stuck_after);
   Read(TENURE_FIELD(checks, promises), scenario.checks.promises);
@@ -90,34 +87,6 @@ void ReadSetting(const Field<schema::Scenario>& root, Scenario& scenario) {
   for (const int number : checks->enable()) {
     scenario.checks.enabled.insert(Name(ViolationOf(number)));
   }
-}
-
-void ReadCount(const Field<std::string>& field,
-               std::optional<CountRange>& range) {
-  if (!field) return;
-  const std::vector<std::string> ends =
-      absl::StrSplit(*field, absl::MaxSplits("..", 1));
-  CountRange& count = range.emplace();
-  if (!absl::SimpleAtoi(ends.front(), &count.low) ||
-      !absl::SimpleAtoi(ends.back(), &count.high) || count.low < 0 ||
-      count.high < count.low) {
-    field.Fail("must be a count or a range of counts, as in \"0..2\"");
-  }
-}
-
-Expectation ReadExpectation(const Field<schema::Expect>& message) {
-  Expectation expectation;
-  for (const int number : message->violation()) {
-    expectation.violations.push_back(ViolationOf(number));
-  }
-  Read(TENURE_FIELD(message, ongoing), expectation.ongoing);
-  Read(TENURE_FIELD(message, max_overlap), expectation.max_overlap);
-  Read(TENURE_FIELD(message, max_leaderless), expectation.max_leaderless);
-  Read(TENURE_FIELD(message, max_unserved), expectation.max_unserved);
-  ReadCount(TENURE_FIELD(message, losses), expectation.losses);
-  ReadCount(TENURE_FIELD(message, restarts), expectation.restarts);
-  ReadCount(TENURE_FIELD(message, holder_changes), expectation.holder_changes);
-  return expectation;
 }
 
 // `line` is where to point, if not at the candidate.
@@ -160,8 +129,8 @@ bool DescribesElector(const ScenarioFile& file, Candidate candidate,
 
 void ApplyOverrides(const Overrides& overrides, Scenario& scenario) {
   for (const auto& with : overrides) {
-    if (with->has_replicas()) {
-      TENURE_FIELD(with, replicas).Fail("cannot be changed by an expectation");
+    if (const std::optional<Location> fixed = FindFixedField(with, scenario)) {
+      return fixed->Fail("cannot be changed by an expectation");
     }
     if (const auto name = TENURE_FIELD(with, name)) {
       for (const int index : FindCandidates(scenario, name)) {
@@ -223,6 +192,10 @@ absl::StatusOr<TestCase> ReadTestCase(const ScenarioFile& file,
   const int line = elector.empty() && overrides.empty() ? 0 : message.line();
   TENURE_RETURN_IF_ERROR(
       BuildFleet(file, elector, keep_settings, overrides, line, test_case));
+  // A bound on what is never checked would always hold.
+  for (const ShareBound& share : test_case.expectation.shares) {
+    EnableCheck(share.violation, test_case.scenario);
+  }
   return test_case;
 }
 

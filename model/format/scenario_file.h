@@ -22,6 +22,12 @@ namespace tenure::model {
 inline constexpr size_t kMaxFileBytes = size_t{1} << 20;
 inline constexpr int kMaxExpectations = 50;
 
+// A candidate field, such as "work.stop_time", and the value to give it.
+struct Setting {
+  std::string field;
+  std::string value;
+};
+
 // A scenario ready to run, and what is expected of it.
 struct TestCase {
   Scenario scenario;
@@ -36,6 +42,8 @@ struct TestCase {
   std::vector<std::string> warnings;
   // The `expect` sets candidate fields of its own.
   bool has_overrides = false;
+  // What ApplySettings has set.
+  std::vector<Setting> set;
 };
 
 struct ScenarioFile {

@@ -5,6 +5,8 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "google/protobuf/text_format.h"
 #include "google/protobuf/util/message_differencer.h"
 #include "lib/os/check.h"
@@ -70,6 +72,44 @@ void WriteSettings(const ElectorSettings& settings, schema::Candidate& out) {
   TENURE_SET(out, max_clock_drift, settings.max_clock_drift);
 }
 
+void WritePod(const PodSpec& pod, schema::Pod& out) {
+  const PodSpec usual;
+  if (pod.is_update) {
+    out.set_replaces(pod.deployment);
+  } else {
+    out.set_deployment(pod.deployment);
+  }
+  if (pod.grace_period != usual.grace_period)
+    out.set_grace_period(Value(pod.grace_period));
+  if (pod.start_time != usual.start_time)
+    out.set_start_time(Value(pod.start_time));
+  TENURE_SET(out, ready_after, pod.ready_after);
+  TENURE_SET(out, ready_when_leading, pod.ready_when_leading);
+  TENURE_SET(out, name_as_identity, pod.name_as_identity);
+  if (!pod.liveness) return;
+  schema::Liveness& probe = *out.mutable_liveness();
+  TENURE_SET(probe, period, pod.liveness->period);
+  TENURE_SET(probe, timeout, pod.liveness->timeout);
+  TENURE_SET(probe, failure_threshold, pod.liveness->failure_threshold);
+  TENURE_SET(probe, initial_delay, pod.liveness->initial_delay);
+  TENURE_SET(probe, watchdog, pod.liveness->watchdog);
+  TENURE_SET(probe, checks_server, pod.liveness->checks_server);
+}
+
+void WritePlace(const Scenario& scenario, const Candidate& candidate,
+                schema::Candidate& out) {
+  if (candidate.pod) WritePod(*candidate.pod, *out.mutable_pod());
+  TENURE_SET(out, node, candidate.node);
+  TENURE_SET(out, process, candidate.process);
+  TENURE_SET(out, resource, scenario.resource_names[candidate.resource]);
+  if (candidate.second_lease)
+    out.set_second_lease_name(scenario.lease_names[*candidate.second_lease]);
+  if (candidate.settings.coordinated) {
+    out.mutable_coordinated()->set_version(
+        absl::StrJoin(candidate.version, "."));
+  }
+}
+
 void WriteCandidate(const Scenario& scenario, const Candidate& candidate,
                     schema::Candidate& out) {
   out.set_name(candidate.name);
@@ -82,11 +122,15 @@ void WriteCandidate(const Scenario& scenario, const Candidate& candidate,
     out.set_elector(candidate.elector);
   }
   WriteSettings(candidate.settings, out);
+  WritePlace(scenario, candidate, out);
+  TENURE_SET(out, startup_timeout, candidate.startup_timeout);
   if (!candidate.can_watch) out.set_can_watch(false);
   if (!candidate.reloads_token) out.set_reloads_token(false);
   const Work& work = candidate.work;
   TENURE_SET(*out.mutable_work(), start_time, work.start_time);
   TENURE_SET(*out.mutable_work(), stop_time, work.stop_time);
+  if (work.stop_time.low == kNeverStops)
+    out.mutable_work()->set_stop_time("never");
   TENURE_SET(*out.mutable_work(), step_time, work.step_time);
   TENURE_SET(*out.mutable_work(), write_every, work.write_every);
   TENURE_SET(*out.mutable_work(), write_latency, work.write_latency);
@@ -168,6 +212,7 @@ void WriteFault(const Scenario& scenario, const Fault& fault,
   if (fault.until) WriteTrigger(scenario, *fault.until, *out.mutable_until());
   if (fault.on_leader) out.add_on("leader");
   if (fault.on_followers) out.add_on("followers");
+  if (fault.on_old_leader) out.add_on("old_leader");
   for (const int index : fault.on) out.add_on(scenario.candidates[index].name);
   if (fault.only != Only::kAll) {
     out.set_only(static_cast<schema::Only>(fault.only));
@@ -176,6 +221,16 @@ void WriteFault(const Scenario& scenario, const Fault& fault,
   TENURE_SET(out, every, fault.every);
   TENURE_SET(out, count, fault.count);
   TENURE_SET(out, optional, fault.optional);
+  TENURE_SET(out, pick, fault.pick);
+  if (fault.server != kAnyServer) out.set_server(fault.server + 1);
+  if (const std::optional<int> of = fault.server_of) {
+    out.set_server_of(*of == kAnyone ? "leader"
+                                     : scenario.candidates[*of].name);
+  }
+  if (fault.chance_ppm < kCertainPpm)
+    out.set_probability(static_cast<double>(fault.chance_ppm) / kCertainPpm);
+  if (fault.per_year > 0)
+    out.set_rate(absl::StrFormat("%.15g/year", fault.per_year));
   WriteKind(scenario, fault, out);
 }
 
@@ -239,12 +294,20 @@ schema::Scenario ToMessage(const Scenario& scenario,
   for (const ManifestPath& manifest : scenario.manifests) {
     out.mutable_cluster()->add_manifests(manifest.path);
   }
+  const ControlPlane& plane = scenario.control_plane;
+  if (plane.api_servers > 1) {
+    out.mutable_cluster()->set_api_servers(plane.api_servers);
+    out.mutable_cluster()->set_health_check(Value(plane.health_check));
+  }
+  TENURE_SET(*out.mutable_cluster(), server_timeout, plane.server_timeout);
   TENURE_SET(*out.mutable_checks(), stuck_after, scenario.checks.stuck_after);
   TENURE_SET(*out.mutable_checks(), promises, scenario.checks.promises);
   for (const std::string& name : scenario.checks.enabled) {
     out.mutable_checks()->add_enable(ViolationNamed(name));
   }
   for (const Candidate& candidate : scenario.candidates) {
+    // The loader adds those again.
+    if (candidate.is_spare()) continue;
     WriteCandidate(scenario, candidate, *out.add_candidate());
   }
   FactorOutDefaults(out);

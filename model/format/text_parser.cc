@@ -153,4 +153,12 @@ absl::Status ParseText(const std::string& text, schema::Scenario& message,
   return Explain(error, tokens, document.path);
 }
 
+bool ParseValue(const std::string& text, const pb::FieldDescriptor& field,
+                pb::Message& message) {
+  FirstError ignored;
+  pb::TextFormat::Parser parser;
+  parser.RecordErrorsTo(&ignored);
+  return parser.ParseFieldValueFromString(text, &field, &message);
+}
+
 }  // namespace tenure::model

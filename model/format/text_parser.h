@@ -12,6 +12,12 @@ namespace tenure::model {
 absl::Status ParseText(const std::string& text, schema::Scenario& message,
                        Document& document);
 
+// Sets one field from its value as a file would have it. Returns whether it
+// could.
+bool ParseValue(const std::string& text,
+                const google::protobuf::FieldDescriptor& field,
+                google::protobuf::Message& message);
+
 }  // namespace tenure::model
 
 #endif  // TENURE_MODEL_FORMAT_TEXT_PARSER_H_

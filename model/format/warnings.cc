@@ -92,18 +92,23 @@ std::vector<std::string> Warnings(const Field<schema::Scenario>& root,
         std::ranges::equal_range(fleet, entry++, {}, &Candidate::entry), lines);
   }
   for (const auto& with : overrides) {
-    std::span<const Candidate> targets = fleet;
+    std::vector<Candidate> named;
     if (const auto name = TENURE_FIELD(with, name)) {
-      const std::vector<int> found = FindCandidates(written, name);
-      targets = fleet.subspan(found.front(), found.size());
+      for (const int index : FindCandidates(written, name))
+        named.push_back(fleet[index]);
     }
-    CheckCandidates(with, targets, lines);
+    CheckCandidates(with, named.empty() ? fleet : named, lines);
   }
   const bool one_lease = std::ranges::all_of(
       fleet, [&](const Candidate& c) { return c.lease == fleet[0].lease; });
   size_t index = 0;
   for (const auto& message : TENURE_FIELD(root, fault)) {
     CheckFault(message, used.faults[index++], written, used, one_lease, lines);
+  }
+  const Location health_check =
+      TENURE_FIELD(root, cluster).Locate("health_check");
+  if (health_check && used.control_plane.api_servers == 1) {
+    lines.push_back(health_check.Warning("has no effect with one API server"));
   }
   if (used.heal > used.duration) {
     lines.push_back(

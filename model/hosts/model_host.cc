@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "lib/os/check.h"
-#include "model/scenario/process_sink.h"
+#include "model/hosts/startup_check.h"
 
 namespace tenure::model {
 namespace {
@@ -15,11 +15,12 @@ constexpr size_t kMaxLeftovers = 16;
 
 class ModelHost final : public Host, public ProcessSink {
  public:
-  ModelHost(Process& process, GuardedResource& resource)
+  ModelHost(Process& process, GuardedResource& resource, PodApi& pods)
       : process_(process),
         context_(process.context()),
         network_(process.network()),
         resource_(resource),
+        pods_(pods),
         index_(process.index()),
         elector_timer_(AddTimer(TaskKind::kElectorTimer)),
         work_timer_(AddTimer(TaskKind::kWorkTimer)),
@@ -30,12 +31,11 @@ class ModelHost final : public Host, public ProcessSink {
   }
 
   void Start() override {
-    TENURE_CHECK(elector_ == nullptr);
-    const auto incarnation =
-        static_cast<Incarnation>(process_.draws().Bits() | 1);
-    network_.SetSender(index_, {process_.identity(), incarnation});
-    elector_ = process_.candidate().factory(
-        {this, process_.identity(), incarnation, process_.draws().Bits()});
+    CreateElector();
+    if (const auto& timeout = process_.candidate().startup_timeout) {
+      elector_ =
+          std::make_unique<StartupCheck>(*this, *timeout, std::move(elector_));
+    }
     elector_->Start(ReadClocks());
   }
 
@@ -143,6 +143,15 @@ class ModelHost final : public Host, public ProcessSink {
   }
 
  private:
+  void CreateElector() {
+    TENURE_CHECK(elector_ == nullptr);
+    const auto incarnation =
+        static_cast<Incarnation>(process_.draws().Bits() | 1);
+    network_.SetSender(index_, {process_.identity(), incarnation});
+    elector_ = process_.candidate().factory(
+        {this, process_.identity(), incarnation, process_.draws().Bits()});
+  }
+
   void Send(const Request& request) override {
     if (!request.reload_credentials || process_.candidate().reloads_token) {
       return network_.Send(index_, request);
@@ -151,6 +160,11 @@ class ModelHost final : public Host, public ProcessSink {
     with_old_token.reload_credentials = false;
     network_.Send(index_, with_old_token);
   }
+  // The request about the first, which always goes before, reloads the token.
+  void SendToSecondLease(const Request& request) override {
+    network_.Send(index_, request, nullptr, /*about_second_lease=*/true);
+  }
+  PodApi& pods() override { return pods_; }
   void Cancel(RequestId id) override { network_.Cancel(index_, id); }
   void Close(ConnectionId connection) override {
     network_.Close(index_, connection);
@@ -266,7 +280,8 @@ class ModelHost final : public Host, public ProcessSink {
     if (process_.stopping() || on_loss == OnLoss::kExit) {
       if (!has_work()) process_.Exit();
     } else if (on_loss == OnLoss::kRejoin) {
-      Start();
+      CreateElector();
+      elector_->Start(ReadClocks());
     }
   }
 
@@ -287,6 +302,7 @@ class ModelHost final : public Host, public ProcessSink {
   RunContext& context_;
   Network& network_;
   GuardedResource& resource_;
+  PodApi& pods_;
   const int index_;
   const sim::EventQueue::TimerId elector_timer_;
   const sim::EventQueue::TimerId work_timer_;
@@ -304,9 +320,9 @@ class ModelHost final : public Host, public ProcessSink {
 
 }  // namespace
 
-std::unique_ptr<Host> NewModelHost(Process& process,
-                                   GuardedResource& resource) {
-  return std::make_unique<ModelHost>(process, resource);
+std::unique_ptr<Host> NewModelHost(Process& process, GuardedResource& resource,
+                                   PodApi& pods) {
+  return std::make_unique<ModelHost>(process, resource, pods);
 }
 
 }  // namespace tenure::model

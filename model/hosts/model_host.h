@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "lib/protocol.h"
+#include "model/scenario/process_sink.h"
 #include "model/world/guarded_work.h"
 #include "model/world/host.h"
 #include "model/world/process.h"
@@ -11,7 +12,8 @@
 namespace tenure::model {
 
 // Runs the candidate's `elector`, with simulated work, in virtual time.
-std::unique_ptr<Host> NewModelHost(Process& process, GuardedResource& resource);
+std::unique_ptr<Host> NewModelHost(Process& process, GuardedResource& resource,
+                                   PodApi& pods);
 
 }  // namespace tenure::model
 

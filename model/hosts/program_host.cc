@@ -70,7 +70,7 @@ absl::Status ProgramHost::Spawn() {
   std::optional<Pod> pod;
   if (program.in_cluster) {
     // A pod keeps its name when its container restarts.
-    pod = {candidate.identity == Identity::kNone ? candidate.name : identity,
+    pod = {IdentityText(process_.context().scenario, process_.pod_name()),
            credentials_.service_account()};
     variables.insert({{"KUBERNETES_SERVICE_HOST", "127.0.0.1"},
                       {"KUBERNETES_SERVICE_PORT", absl::StrCat(listener.port)},

@@ -66,7 +66,9 @@ absl::StatusOr<Program> TenureExec(const Candidate& candidate) {
   const Duration stop_time =
       settings.stop_allowance.value_or(settings.unchecked_stop_time);
   if (stop_time > Duration(0)) add("--stop_time=", stop_time);
-  add("--drain_time=", candidate.work.stop_time.high + std::chrono::seconds(1));
+  add("--drain_time=",
+      std::min(candidate.work.stop_time.high + std::chrono::seconds(1),
+               sim::kMaxDuration));
   if (!settings.release.value_or(true)) command.emplace_back("--release=false");
   if (settings.on_loss == OnLoss::kPause) {
     if (settings.max_pause) add("--max_pause=", *settings.max_pause);

@@ -59,8 +59,15 @@ bool ApiServer::Serve(Message& message) {
   return true;
 }
 
+inline LeaseKey ApiServer::KeyOf(const Message& message) const {
+  if (!message.about_second_lease) [[likely]]
+    return key(message.process);
+  return static_cast<LeaseKey>(
+      *context_.scenario.candidates[message.process].second_lease);
+}
+
 inline void ApiServer::ServeRead(Message& message) {
-  const LeaseKey lease = key(message.process);
+  const LeaseKey lease = KeyOf(message);
   const Revision* revision = &store_.Latest(lease);
   if (message.treatment.lag > Duration(0)) [[unlikely]] {
     const Revision* past =
@@ -76,7 +83,7 @@ inline void ApiServer::ServeRead(Message& message) {
 }
 
 void ApiServer::ServeWrite(Message& message) {
-  const LeaseKey lease = key(message.process);
+  const LeaseKey lease = KeyOf(message);
   const bool arranged = message.treatment.conflict;
   if (arranged && ChangeLabel(lease)) {
     ++context_.coverage[WorldProbe::kBystanderWrote];

@@ -37,6 +37,7 @@ class ApiServer final : public Service {
     bool has_watched = false;
   };
 
+  LeaseKey KeyOf(const Message& message) const;
   void ServeRead(Message& message);
   void ServeWrite(Message& message);
   bool ServeWatch(Message& message);

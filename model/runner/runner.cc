@@ -39,7 +39,11 @@ std::vector<std::string> Mismatches(const Expectation& expectation,
   for (const ViolationKind kind : kViolationKinds) {
     const bool expected = std::count(expectation.violations.begin(),
                                      expectation.violations.end(), kind) > 0;
-    if (expected == verdict.Has(kind)) continue;
+    if (expected == verdict.Has(kind) ||
+        std::ranges::count(expectation.shares, kind, &ShareBound::violation) >
+            0) {
+      continue;
+    }
     found.push_back(
         absl::StrCat(Name(kind), expected ? " was expected, but did not occur"
                                           : " occurred, and was not expected"));

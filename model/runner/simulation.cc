@@ -33,10 +33,12 @@ Simulation::Simulation(const Scenario& scenario, uint64_t seed, EventLog* log,
                        uint64_t max_events)
     : world_(scenario, seed),
       server_(world_.context, world_.network, Injector::Lookback(scenario)),
+      controllers_(world_, server_),
       judge_(scenario, world_.context.events),
       max_events_(max_events) {
   if (log != nullptr) world_.context.events.Subscribe(*log, EventSet::All());
-  world_.network.Attach(server_, injector_.emplace(world_, server_));
+  world_.network.Attach(server_,
+                        injector_.emplace(world_, server_, controllers_));
   server_.CreateInitialLeases();
 }
 
@@ -50,7 +52,7 @@ void Simulation::AddHosts(const HostFactory& make_host) {
 
 void Simulation::AddModels() {
   AddHosts([this](Process& process) {
-    return NewModelHost(process, world_.resource);
+    return NewModelHost(process, world_.resource, controllers_.pods);
   });
 }
 
@@ -85,6 +87,10 @@ void Simulation::AddModels() {
       injector_->OnTask(kind, task.actor(), task.index());
       fault_cost_ += world_.processes.size();
       too_big_ = IsTooBig();
+      return;
+    case TaskKind::kCallback:
+      world_.context.RunCallback(task.index());
+      too_big_ = IsTooBig();
   }
 }
 
@@ -109,7 +115,8 @@ bool Simulation::IsTooBig() const {
   const size_t records = world_.network.Footprint() +
                          world_.context.queue.size() +
                          server_.store().Footprint() + judge_.Footprint();
-  return cost > max_events_ || records > kMaxRecords;
+  return cost > max_events_ || records > kMaxRecords ||
+         !controllers_.deployments.out_of_room().empty();
 }
 
 Outcome Simulation::Finish() && {
@@ -124,7 +131,14 @@ Outcome Simulation::Finish() && {
     context.Digest(term.to.time_since_epoch().count());
   }
   outcome.digest = sim::Mix(context.digest);
-  if (too_big_) {
+  if (const std::string& name = controllers_.deployments.out_of_room();
+      !name.empty()) {
+    outcome.status = absl::ResourceExhaustedError(absl::StrCat(
+        "at ", sim::FormatSeconds(context.now()), " the Deployment \"", name,
+        "\" passed the limit of ", kCandidatesPerReplica,
+        " pods for each replica; those that are evicted or still terminating "
+        "count"));
+  } else if (too_big_) {
     outcome.status = absl::ResourceExhaustedError(absl::StrCat(
         "at ", sim::FormatSeconds(context.now()),
         " the run passed the limit of ", max_events_,

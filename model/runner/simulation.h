@@ -6,6 +6,7 @@
 #include "model/checks/judge.h"
 #include "model/faults/injector.h"
 #include "model/kubernetes/api_server.h"
+#include "model/kubernetes/controllers.h"
 #include "model/runner/runner.h"
 #include "model/world/world.h"
 
@@ -38,6 +39,7 @@ class Simulation {
 
   World world_;
   ApiServer server_;
+  Controllers controllers_;
   Judge judge_;
   std::optional<Injector> injector_;
   // By candidate. It saves the event loop a step on the way to each.

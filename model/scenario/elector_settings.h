@@ -38,6 +38,8 @@ struct ElectorSettings {
   Duration work_start_time{0};
   // The longest part of the work's stop that its Term cannot cut short.
   Duration unchecked_stop_time{0};
+  // It only renews a Lease that the coordinator has given it.
+  bool coordinated = false;
 };
 
 using ElectorFactory =

@@ -4,6 +4,7 @@
 #define TENURE_MODEL_SCENARIO_FAULT_H_
 
 #include <any>
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -33,6 +34,11 @@ enum class TriggerEvent : uint8_t {
 };
 
 inline constexpr int kAnyone = -1;
+inline constexpr int kAnyServer = -1;
+
+inline constexpr int64_t kCertainPpm = 1'000'000;
+// The year of a fault's `rate`.
+inline constexpr Duration kYear = std::chrono::days(365);
 
 // For `count`, `nth` and the like.
 inline constexpr int kMaxCount = 1'000'000;
@@ -77,8 +83,24 @@ struct Fault {
   std::string stream;
   int line = 0;
 
+  bool on_old_leader = false;
+  // How many of its targets it hits. Zero: all.
+  int pick = 0;
+  // The one API server that it is on, from 0. Or the one that this candidate
+  // uses, where kAnyone is the leader.
+  int server = kAnyServer;
+  std::optional<int> server_of;
+  // That it hits each request or, if it is not on requests, that it starts.
+  int64_t chance_ppm = kCertainPpm;
+  // How often it starts, at random times. Zero: it has no rate.
+  double per_year = 0;
+  // With a rate: its starts, in order, if they have been drawn beforehand.
+  std::optional<std::vector<sim::Time>> arrivals;
+
   bool has_end() const { return length || until; }
-  bool by_role() const { return on_leader || on_followers; }
+  bool by_role() const { return on_leader || on_followers || on_old_leader; }
+  bool on_one_server() const { return server != kAnyServer || server_of; }
+  bool repeats() const { return every > Duration(0) || per_year > 0; }
 
   template <typename Parameters>
   const Parameters& Get() const {
@@ -89,6 +111,12 @@ struct Fault {
     return std::any_cast<Parameters&>(parameters);
   }
 };
+
+// Between the starts of a fault that has a rate.
+inline Duration MeanInterval(const Fault& fault) {
+  return Duration(static_cast<int64_t>(static_cast<double>(kYear.count()) /
+                                       fault.per_year));
+}
 
 }  // namespace tenure::model
 

@@ -1,6 +1,7 @@
 #include "model/scenario/scenario.h"
 
 #include <algorithm>
+#include <map>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -35,6 +36,32 @@ std::string IdentityText(const Scenario& scenario, Identity identity) {
       scenario.candidates[bits & ((1 << kCandidateBits) - 1)].name;
   const uint32_t life = (bits - kFresh) >> kCandidateBits;
   return life == 1 ? name : absl::StrCat(name, "#", life);
+}
+
+bool HasPods(const Scenario& scenario) {
+  return std::ranges::any_of(scenario.candidates, [](const Candidate& c) {
+    return c.pod.has_value();
+  });
+}
+
+bool HasSharedProcesses(const Scenario& scenario) {
+  return std::ranges::any_of(scenario.candidates, [](const Candidate& c) {
+    return !c.process.empty();
+  });
+}
+
+std::vector<int> FirstOfEachProcess(const Scenario& scenario) {
+  std::map<std::string, int> known;
+  std::vector<int> firsts;
+  firsts.reserve(scenario.candidates.size());
+  for (const Candidate& candidate : scenario.candidates) {
+    const int index = static_cast<int>(firsts.size());
+    firsts.push_back(
+        candidate.process.empty()
+            ? index
+            : known.try_emplace(candidate.process, index).first->second);
+  }
+  return firsts;
 }
 
 Duration LongestLease(const Scenario& scenario) {

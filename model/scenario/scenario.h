@@ -3,6 +3,7 @@
 #ifndef TENURE_MODEL_SCENARIO_SCENARIO_H_
 #define TENURE_MODEL_SCENARIO_SCENARIO_H_
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -14,13 +15,18 @@
 #include "lib/protocol.h"
 #include "model/scenario/elector_settings.h"
 #include "model/scenario/fault.h"
+#include "model/scenario/pod_spec.h"
 #include "sim/time.h"
 
 namespace tenure::model {
 
 inline constexpr int kMaxCandidates = 10'000;
 inline constexpr int kMaxFaults = 1'000;
+inline constexpr int kMaxApiServers = 16;
 inline constexpr uint64_t kMaxEvents = 100'000'000;
+
+// A stop_time that outlasts any run.
+inline constexpr Duration kNeverStops = sim::kMaxDuration;
 
 struct Work {
   sim::Range start_time;
@@ -94,11 +100,31 @@ struct Candidate {
   // Which of the file's `candidate` messages it comes from.
   int entry = 0;
 
+  std::optional<PodSpec> pod;
+  // Candidates with the same name here share a machine, or are elections of one
+  // process. Empty: it has one to itself.
+  std::string node;
+  std::string process;
+  // An index into Scenario::resource_names.
+  int resource = 0;
+  // Another index into Scenario::lease_names, for a program with two locks.
+  std::optional<int> second_lease;
+  // It exits unless the API server answers within this long of its start.
+  std::optional<Duration> startup_timeout;
+  // With settings.coordinated: major, minor and patch.
+  std::array<int, 3> version{};
+
   // Derived by PrepareCandidate.
   ElectorFactory factory;
   OnLoss on_loss = OnLoss::kRejoin;
   bool makes_promises = false;
   bool may_release = true;
+  bool identity_is_pod_name = false;
+  bool lock_dies_with_pod = false;
+  bool watches_own_pod = false;
+
+  bool is_spare() const { return pod && pod->is_spare; }
+  bool runs_from_start() const { return !pod || pod->exists_at_start(); }
 };
 
 // One way. Long-tailed if `p99` is set, and then `range` is the median.
@@ -107,6 +133,14 @@ struct Latency {
   Duration p99{0};
 
   Duration High() const { return p99 > Duration(0) ? p99 : range.high; }
+};
+
+struct ControlPlane {
+  int api_servers = 1;
+  // A server answers 504 to a request that it has kept for this long.
+  std::optional<Duration> server_timeout;
+  // A server that has failed for this long gets no new connections.
+  Duration health_check = std::chrono::seconds(10);
 };
 
 struct InitialLease {
@@ -144,6 +178,9 @@ struct Scenario {
   std::vector<std::string> lease_names = {"default"};
   // The true date when the run starts: 2026-01-01 in virtual time.
   WallTime date{std::chrono::seconds(1'767'225'600)};
+  ControlPlane control_plane;
+  // The first is that of the candidates that name none.
+  std::vector<std::string> resource_names = {""};
 
   WallTime WallAt(sim::Time time) const {
     return date + std::chrono::floor<std::chrono::microseconds>(
@@ -161,6 +198,11 @@ std::string IdentityText(const Scenario& scenario, Identity identity);
 inline Duration LongestHarmlessDelay(const Candidate& candidate) {
   return candidate.settings.retry_period / 10;
 }
+
+bool HasPods(const Scenario& scenario);
+bool HasSharedProcesses(const Scenario& scenario);
+// For each candidate, the first that has the same `process`, or else itself.
+std::vector<int> FirstOfEachProcess(const Scenario& scenario);
 
 Duration LongestLease(const Scenario& scenario);
 // The least max_clock_drift of the fleet, in parts per million.

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "model/events/event.h"
 #include "model/scenario/fault.h"
@@ -13,6 +14,24 @@
 namespace tenure::model {
 
 inline constexpr int kNoFault = -1;
+
+// What holds between one process and one of several API servers.
+struct ServerConditions {
+  bool partitioned = false;
+  LinkState link;
+  int holds_reads = kNoFault;
+  int holds_writes = kNoFault;
+
+  bool operator==(const ServerConditions&) const = default;
+};
+
+// A process that is short of CPU stalls and runs by turns.
+struct Throttling {
+  sim::Range stall;
+  Duration run{0};
+
+  bool operator==(const Throttling&) const = default;
+};
 
 // What holds for one process at present. It is worked out anew from the active
 // faults whenever they change, so nothing is ever undone by hand.
@@ -23,6 +42,8 @@ struct Conditions {
   std::chrono::microseconds clock_offset{0};
 
   bool partitioned = false;
+  // By API server. Empty unless a fault is on only one of them.
+  std::vector<ServerConditions> servers;
   // Its first this many connections swallow everything.
   int64_t dead_connections = 0;
   // Each request must be shown to the Interceptor.
@@ -30,10 +51,16 @@ struct Conditions {
   // The faults that keep every read, and every write, waiting at the server.
   int holds_reads = kNoFault;
   int holds_writes = kNoFault;
+  // With `servers`, what is wrong on the way to all of them.
   LinkState link;
 
   // It is served from this copy of the store.
   std::optional<int64_t> store_copy;
+
+  std::optional<Throttling> throttling;
+  bool node_down = false;
+  bool fails_liveness = false;
+  bool fails_readiness = false;
 
   bool operator==(const Conditions&) const = default;
 };
@@ -52,12 +79,15 @@ struct Treatment {
   bool drop_reply = false;
   bool conflict = false;
   bool affected = false;
+  // The API server that it goes to.
+  uint8_t server = 0;
 };
 
 class Interceptor {
  public:
   virtual ~Interceptor() = default;
-  virtual Treatment Intercept(int process, Verb verb, bool is_watch_event) = 0;
+  virtual Treatment Intercept(int process, int server, Verb verb,
+                              bool is_watch_event) = 0;
 };
 
 }  // namespace tenure::model

@@ -14,18 +14,21 @@ constexpr int kReportsPerProgressTimeout = 3;
 }  // namespace
 
 uint32_t GuardedResource::AddWriter(int process, Version token) {
+  fences_.resize(context_.scenario.resource_names.size());
   writers_.push_back({process, token, context_.now()});
   return writers_.size() - 1;
 }
 
 void GuardedResource::OnWrite(uint32_t writer) {
   const auto& [process, token, term_start] = writers_[writer];
-  if (token != Version::kNone && token < highest_) {
+  auto& [last_accepted, highest] =
+      fences_[context_.scenario.candidates[process].resource];
+  if (token != Version::kNone && token < highest) {
     ++context_.coverage[WorldProbe::kWriteFenced];
     return context_.Emit({EventKind::kWriteFenced, process});
   }
-  highest_ = std::max(highest_, token);
-  if (std::exchange(last_accepted_, writer) == writer) return;
+  highest = std::max(highest, token);
+  if (std::exchange(last_accepted, writer) == writer) return;
   context_.Emit({.kind = EventKind::kWriteAccepted,
                  .candidate = process,
                  .detail = term_start});

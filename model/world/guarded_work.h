@@ -12,7 +12,8 @@
 
 namespace tenure::model {
 
-// Rejects tokens below the highest it has seen, and accepts writes with none.
+// Each resource rejects tokens below the highest it has seen, and accepts
+// writes with none.
 class GuardedResource {
  public:
   explicit GuardedResource(RunContext& context) : context_(context) {}
@@ -28,10 +29,15 @@ class GuardedResource {
     sim::Time term_start;
   };
 
+  struct Fence {
+    std::optional<uint32_t> last_accepted;
+    Version highest = Version::kNone;
+  };
+
   RunContext& context_;
   std::vector<Writer> writers_;
-  std::optional<uint32_t> last_accepted_;
-  Version highest_ = Version::kNone;
+  // By resource.
+  std::vector<Fence> fences_;
 };
 
 // The simulated work of one term.

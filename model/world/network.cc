@@ -11,6 +11,7 @@ namespace {
 
 // An elector that never names a connection uses this one.
 constexpr ConnectionId kFirstConnection = Successor(ConnectionId::kNone);
+constexpr int16_t kGatewayTimeout = 504;
 
 }  // namespace
 
@@ -19,8 +20,11 @@ Network::Network(RunContext& context)
   endpoints_.reserve(context.scenario.candidates.size());
   for (const Candidate& candidate : context.scenario.candidates) {
     endpoints_.push_back(
-        {.latency = sim::Stream(&context.chooser, candidate.name, "latency")});
+        {.latency = sim::Stream(&context.chooser, candidate.name, "latency"),
+         .limiter = static_cast<int>(endpoints_.size())});
   }
+  if (context.scenario.control_plane.api_servers > 1)
+    balancer_.emplace(context);
 }
 
 void Network::OnProcessStarted(int process) {
@@ -36,15 +40,30 @@ void Network::EndSession(int process) {
   for (Message* message : std::exchange(endpoint.early, {})) Free(*message);
   endpoint.past_connections = endpoint.Ordinal(endpoint.newest);
   endpoint.newest = ConnectionId::kNone;
+  if (balancer_) balancer_->EndSession(process);
   endpoint.informed = false;
   ++endpoint.session;
   ReportConnection(process);
 }
 
+[[gnu::noinline]] void Network::ReportLink(int process) {
+  Endpoint& endpoint = endpoints_[process];
+  const LinkState link = balancer_
+                             ? balancer_->LinkFor(process, endpoint.conditions)
+                             : endpoint.conditions.link;
+  if (std::exchange(endpoint.link, link) == link) return;
+  context_.Emit(
+      {.kind = EventKind::kLinkChanged, .candidate = process, .detail = link});
+}
+
 [[gnu::noinline]] void Network::ReportConnection(int process) {
   Endpoint& endpoint = endpoints_[process];
   const bool dead = HasConnection(process) && IsDead(process, endpoint.newest);
-  const bool works = !dead && !endpoint.token_expired;
+  const std::vector<ServerConditions>& servers = endpoint.conditions.servers;
+  const std::optional<int> server = ServerInUse(process);
+  const bool on_bad_server =
+      !servers.empty() && server && servers[*server].link.blocked;
+  const bool works = !dead && !on_bad_server && !endpoint.token_expired;
   if (std::exchange(endpoint.connected, works) == works) return;
   context_.Emit({EventKind::kConnectionChanged, process, works});
 }
@@ -52,6 +71,7 @@ void Network::EndSession(int process) {
 void Network::NoteConnection(int process, ConnectionId connection) {
   if (connection <= endpoints_[process].newest) return;
   endpoints_[process].newest = connection;
+  if (balancer_) balancer_->Connect(process, connection);
   ReportConnection(process);
 }
 
@@ -113,7 +133,8 @@ void Network::Forget(int process, Predicate matches) {
 }
 
 [[gnu::flatten]] void Network::Send(int process, const Request& request,
-                                    const Version* watch_after) {
+                                    const Version* watch_after,
+                                    bool about_second_lease) {
   Endpoint& endpoint = endpoints_[process];
   const ConnectionId connection =
       std::max(request.connection, kFirstConnection);
@@ -123,11 +144,18 @@ void Network::Forget(int process, Predicate matches) {
   message.sender = endpoint.sender;
   message.number = ++sent_;
   message.was_kept_back = false;
+  message.about_second_lease = about_second_lease;
   message.watch_after.reset();
   if (watch_after != nullptr) message.watch_after = *watch_after;
   endpoint.open.push_back(
       {request.id, connection, message.number, request.verb});
   NoteConnection(process, connection);
+  if (balancer_ && request.verb != Verb::kWatch &&
+      request.verb != Verb::kPing && balancer_->Use(process, connection))
+      [[unlikely]] {
+    ReportLink(process);
+    ReportConnection(process);
+  }
   if (context_.events.Wants(EventKind::kSent)) [[unlikely]] {
     sending_ = true;
     Emit(EventKind::kSent, process, endpoint.open.back(), 0, request.lease);
@@ -153,7 +181,7 @@ void Network::Forget(int process, Predicate matches) {
   const std::optional<RateLimit>& limit = endpoints_[process].rate_limit;
   if (!limit) return now;
   const Duration each(std::llround(1e9 / limit->qps));
-  sim::Time& full_at = endpoints_[process].bucket_full_at;
+  sim::Time& full_at = endpoints_[endpoints_[process].limiter].bucket_full_at;
   full_at =
       std::min(std::max(full_at, now) + tokens * each, now + sim::kMaxDuration);
   return std::max(now, full_at - limit->burst * each);
@@ -165,13 +193,43 @@ void Network::OnThrottled(uint32_t slot) {
   Transmit(message);
 }
 
-[[gnu::noinline]] Treatment Network::Intercept(int process, Verb verb,
-                                               bool is_watch_event) {
+[[gnu::noinline]] Treatment Network::Intercept(int process,
+                                               ConnectionId connection,
+                                               Verb verb, bool is_watch_event) {
   sending_ = true;
-  const Treatment treatment =
-      interceptor_->Intercept(process, verb, is_watch_event);
+  const int server = ServerOf(process, connection);
+  Treatment treatment =
+      interceptor_->Intercept(process, server, verb, is_watch_event);
+  treatment.server = server;
   sending_ = false;
   return treatment;
+}
+
+// The server drops a request that it has kept for too long. A watch has no such
+// limit.
+[[gnu::noinline]] void Network::ApplyServerTimeout(Message& message) {
+  const std::optional<Duration>& timeout =
+      context_.scenario.control_plane.server_timeout;
+  if (!timeout || message.request.verb == Verb::kWatch) return;
+  const auto time_out = [](Treatment& treatment, Duration after) {
+    treatment.request_delay = after;
+    treatment.held_by = kNoFault;
+    treatment.rejection = kGatewayTimeout;
+    treatment.commits_anyway = false;
+  };
+  if (message.treatment.request_delay > *timeout) {
+    time_out(message.treatment, *timeout);
+  }
+  if (message.treatment.held_by == kNoFault) return;
+  context_.After(*timeout, [this, time_out, &message, number = message.number] {
+    // Its slot may hold another message by now.
+    if (message.number != number || message.delivery != Delivery::kReply ||
+        std::erase(held_, &message) == 0) {
+      return;
+    }
+    time_out(message.treatment, {});
+    Schedule(TaskKind::kAtServer, message, Latency(message.process));
+  });
 }
 
 void Network::Transmit(Message& message) {
@@ -179,12 +237,14 @@ void Network::Transmit(Message& message) {
   if (IsDead(process, message.request.connection)) [[unlikely]] {
     return Free(message);
   }
-  if (conditions(process).partitioned) [[unlikely]] {
+  if (IsCutOff(process, message.request.connection)) [[unlikely]] {
     return endpoints_[process].outbox.push_back(&message);
   }
   if (conditions(process).intercepted && message.request.verb != Verb::kPing)
       [[unlikely]] {
-    message.treatment = Intercept(process, message.request.verb, false);
+    message.treatment = Intercept(process, message.request.connection,
+                                  message.request.verb, false);
+    ApplyServerTimeout(message);
   }
   if (message.treatment.held_by != kNoFault) [[unlikely]] {
     return held_.push_back(&message);
@@ -235,7 +295,7 @@ Message* Network::AtClient(uint32_t slot) {
     Free(message);
     return nullptr;
   }
-  if (endpoint.conditions.partitioned || endpoint.frozen) [[unlikely]] {
+  if (IsCutOff(process, open->connection) || endpoint.frozen) [[unlikely]] {
     endpoint.inbox.push_back(&message);
     return nullptr;
   }
@@ -289,8 +349,11 @@ void Network::PushToNewestWatch(int process, Delivery delivery,
                                              const Lease& lease) {
   for (size_t watch = endpoints_[process].watches.size(); watch-- > 0;) {
     const bool intercepted = conditions(process).intercepted;
+    const Open& request = endpoints_[process].watches[watch].request;
     Push(process, watch, delivery, lease,
-         intercepted ? Intercept(process, Verb::kWatch, true) : Treatment{});
+         intercepted
+             ? Intercept(process, request.connection, Verb::kWatch, true)
+             : Treatment{});
   }
 }
 
@@ -336,6 +399,20 @@ bool Network::SilenceWatches(int process) {
   return !std::exchange(endpoints_[process].watches, {}).empty();
 }
 
+bool Network::ResetWatches(int process, int server) {
+  return std::erase_if(endpoints_[process].watches, [&](const Watch& watch) {
+           const Open& request = watch.request;
+           if (server != kAnyServer &&
+               ServerOf(process, request.connection) != server) {
+             return false;
+           }
+           Message& message = NewMessage(process, request.id, Delivery::kReply);
+           message.reply = {.id = request.id, .status = http::kTransportError};
+           Schedule(TaskKind::kAtClient, message, Latency(process));
+           return true;
+         }) > 0;
+}
+
 int64_t Network::KillConnections(int process, bool for_good) {
   Endpoint& endpoint = endpoints_[process];
   const int64_t count = endpoint.Ordinal(endpoint.newest);
@@ -355,13 +432,19 @@ void Network::ExpireToken(int process) {
 void Network::SetConditions(int process, const Conditions& conditions) {
   Endpoint& endpoint = endpoints_[process];
   const Conditions before = std::exchange(endpoint.conditions, conditions);
-  if (conditions.link != before.link) {
-    context_.Emit({.kind = EventKind::kLinkChanged,
-                   .candidate = process,
-                   .detail = conditions.link});
+  if (balancer_ && balancer_->SetConditions(process, conditions)) {
+    context_.After(context_.scenario.control_plane.health_check,
+                   [this, process] { ReportLink(process); });
   }
+  ReportLink(process);
   ReportConnection(process);
-  if (!before.partitioned || conditions.partitioned) return;
+  bool reconnected = before.partitioned;
+  for (size_t server = 0; server < before.servers.size(); ++server) {
+    reconnected |=
+        before.servers[server].partitioned &&
+        (conditions.servers.empty() || !conditions.servers[server].partitioned);
+  }
+  if (!reconnected || conditions.partitioned) return;
   if (!endpoint.outbox.empty()) {
     ++context_.coverage[WorldProbe::kDeliveredAfterPartition];
   }
@@ -400,9 +483,13 @@ void Network::ReleaseHeld(int fault) {
     if (treatment.held_by != fault) return false;
     const bool is_event = message->delivery != Delivery::kReply;
     const Conditions& now = conditions(message->process);
-    treatment.held_by = is_event || IsRead(message->request.verb)
-                            ? now.holds_reads
-                            : now.holds_writes;
+    const bool reads = is_event || IsRead(message->request.verb);
+    const auto holder = [reads](const auto& at) {
+      return reads ? at.holds_reads : at.holds_writes;
+    };
+    treatment.held_by = now.servers.empty()
+                            ? holder(now)
+                            : holder(now.servers[treatment.server]);
     if (treatment.held_by != kNoFault) return false;
     const Duration delay =
         is_event ? treatment.reply_delay : treatment.request_delay;

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "lib/protocol.h"
+#include "model/world/balancer.h"
 #include "model/world/conditions.h"
 #include "model/world/run_context.h"
 
@@ -42,6 +43,7 @@ struct Message {
   Holder sender;
   // It waited for a partition to end.
   bool was_kept_back = false;
+  bool about_second_lease = false;
   // For a watch from an HTTP client, which is told when it opens. kNone: from
   // the present state.
   std::optional<Version> watch_after;
@@ -71,20 +73,32 @@ class Network {
   }
   void EndSession(int process);
   void Send(int process, const Request& request,
-            const Version* watch_after = nullptr);
+            const Version* watch_after = nullptr,
+            bool about_second_lease = false);
   void Cancel(int process, RequestId id);
   void Close(int process, ConnectionId connection);
   // For a connection that is opened before its first request.
   void NoteConnection(int process, ConnectionId connection);
   // Whether a byte from the server would reach the process on it.
   bool Carries(int process, ConnectionId connection) const {
-    return !endpoints_[process].conditions.partitioned &&
-           !IsDead(process, connection);
+    return !IsCutOff(process, connection) && !IsDead(process, connection);
+  }
+  // Whether a request on its newest connection would be served.
+  bool ReachesServer(int process) const {
+    return endpoints_[process].connected && !endpoints_[process].link.blocked;
+  }
+  // Of several API servers, the one that it last asked about the lock.
+  std::optional<int> ServerInUse(int process) const {
+    return balancer_ ? balancer_->ServerInUse(process) : std::nullopt;
   }
   void SetFrozen(int process, bool frozen);
   // Each request then waits for a token.
   void SetRateLimit(int process, RateLimit limit) {
     endpoints_[process].rate_limit = limit;
+  }
+  // For the elections of one process.
+  void ShareRateLimiter(int process, int owner) {
+    endpoints_[process].limiter = owner;
   }
 
   // For the queue. AtClient returns the message if the process is to have it
@@ -125,6 +139,8 @@ class Network {
   }
   void ReleaseHeld(int fault);
   bool SilenceWatches(int process);
+  // Breaks the watches that go to this server, or with kAnyServer to any.
+  bool ResetWatches(int process, int server);
   bool HasConnection(int process) const {
     return endpoints_[process].newest != ConnectionId::kNone;
   }
@@ -168,8 +184,12 @@ class Network {
     std::vector<Watch> watches;
     sim::Stream latency;
     Conditions conditions;
+    // As last reported.
+    LinkState link;
     Holder sender;
     std::optional<RateLimit> rate_limit;
+    // The process whose bucket it takes its tokens from.
+    int limiter = 0;
     sim::Time bucket_full_at;
     // Kept back by a partition, or by a freeze.
     std::vector<Message*> outbox;
@@ -183,6 +203,15 @@ class Network {
     }
   };
 
+  int ServerOf(int process, ConnectionId connection) const {
+    return balancer_ ? balancer_->ServerOf(process, connection) : 0;
+  }
+  bool IsCutOff(int process, ConnectionId connection) const {
+    const Conditions& now = conditions(process);
+    return now.partitioned ||
+           (!now.servers.empty() &&
+            now.servers[ServerOf(process, connection)].partitioned);
+  }
   Message& NewMessage(int process, RequestId id, Delivery delivery);
   Duration Latency(int process);
   void Schedule(TaskKind kind, const Message& message, Duration after);
@@ -191,12 +220,15 @@ class Network {
             const Lease& lease = {});
   template <typename Predicate>
   void Forget(int process, Predicate matches);
-  Treatment Intercept(int process, Verb verb, bool is_watch_event);
+  Treatment Intercept(int process, ConnectionId connection, Verb verb,
+                      bool is_watch_event);
+  void ApplyServerTimeout(Message& message);
   void Transmit(Message& message);
   void Push(int process, size_t watch, Delivery delivery, const Lease& lease,
             const Treatment& treatment);
   void Redeliver(std::vector<Message*>& messages);
   void Flush(int process);
+  void ReportLink(int process);
   void ReportConnection(int process);
 
   RunContext& context_;
@@ -207,6 +239,8 @@ class Network {
   std::vector<std::unique_ptr<Message>> pool_;
   std::vector<Message*> free_;
   std::vector<Message*> held_;
+  // Absent if there is one API server.
+  std::optional<Balancer> balancer_;
   uint32_t sent_ = 0;
   uint64_t requests_ = 0;
   // A request may start or use up a fault, but that must send no other.

@@ -12,6 +12,11 @@ namespace {
 constexpr Duration kBackoffResetsAfter = std::chrono::minutes(10);
 // Enough to take a nanosecond past any max_backoff.
 constexpr int kMaxDoublings = 64;
+// The kubelet restarts a container as soon as it notices the first exit, and
+// backs off from the second.
+constexpr Duration kKubeletNoticesAfter = std::chrono::seconds(1);
+constexpr Restart kKubeletBackoff = {
+    sim::Range::Exactly(std::chrono::seconds(10)), std::chrono::minutes(5)};
 
 }  // namespace
 
@@ -23,8 +28,27 @@ Process::Process(RunContext& context, Network& network, int index,
       candidate_(context.scenario.candidates[index]),
       clock_(context.scenario.date),
       draws_(&context.chooser, candidate_.name, "process"),
-      host_(make_host(*this)) {
-  ScheduleStart(sim::Time(draws_.Within(candidate_.start)));
+      host_(make_host(*this)),
+      retired_(!candidate_.runs_from_start()) {
+  if (!retired_) ScheduleStart(sim::Time(draws_.Within(candidate_.start)));
+}
+
+void Process::Join(Process& first) {
+  first_ = &first;
+  first.others_.push_back(this);
+  network_.ShareRateLimiter(index_, first.index_);
+}
+
+bool Process::AnyElectionIsUp() const {
+  return first_->up() || std::ranges::any_of(first_->others_, &Process::up);
+}
+
+void Process::StartNewPod(Duration delay) {
+  TENURE_CHECK(vacant());
+  retired_ = owed_start_ = false;
+  backoffs_ = 0;
+  pod_life_ = life_ + 1;
+  ScheduleStart(context_.now() + delay);
 }
 
 void Process::ScheduleStart(sim::Time at) {
@@ -33,16 +57,24 @@ void Process::ScheduleStart(sim::Time at) {
 }
 
 void Process::OnStartDue(uint32_t ticket) {
-  if (up() || ticket != start_ticket_) return;
+  if (first_ != this || retired_ || ticket != start_ticket_ ||
+      AnyElectionIsUp()) {
+    return;
+  }
   owed_start_ = network_.conditions(index_).kept_down;
   if (owed_start_) return;
-  if (++life_ > 1) ++context_.coverage[WorldProbe::kRestarted];
+  Begin();
+  for (Process* other : others_) other->Begin();
+}
+
+void Process::Begin() {
+  if (++life_ > pod_life_) ++context_.coverage[WorldProbe::kRestarted];
   state_ = State::kCreated;
   stop_pending_ = false;
   started_at_ = context_.now();
   Emit(EventKind::kStarted, static_cast<int>(life_));
   network_.OnProcessStarted(index_);
-  if (network_.conditions(index_).frozen) return Freeze();
+  if (network_.conditions(index_).frozen || stalled_) return Freeze();
   StartHost();
 }
 
@@ -54,7 +86,7 @@ void Process::StartHost() {
 
 // A process that is already on its way out for good is not brought back.
 void Process::OweStartIf(bool comes_back) {
-  if (!stopping() && !stop_pending_) owed_start_ = comes_back;
+  if (!stopping() && !stop_pending_) first_->owed_start_ = comes_back;
 }
 
 bool Process::Crash(bool comes_back) {
@@ -68,6 +100,9 @@ bool Process::Crash(bool comes_back) {
 bool Process::AskToStop(bool comes_back) {
   if (!up()) return false;
   OweStartIf(comes_back);
+  if (candidate_.pod && !stopping() && !stop_pending_) {
+    KillAfter(candidate_.pod->grace_period);
+  }
   stop_pending_ = frozen_;
   if (frozen_ || stopping()) return true;
   state_ = State::kStopping;
@@ -76,29 +111,55 @@ bool Process::AskToStop(bool comes_back) {
   return true;
 }
 
+void Process::KillAfter(Duration grace) {
+  context_.After(grace, [this, life = life_] {
+    if (life != life_ || !up()) return;
+    Emit(EventKind::kCrashed, true);
+    End(/*crashed=*/true);
+  });
+}
+
 void Process::End(bool crashed) {
   TENURE_CHECK(up());
+  const bool ends_the_others = crashed || !stopping();
   state_ = State::kDown;
   host_->Kill();
   TENURE_CHECK(!host_->acts());
   network_.EndSession(index_);
   if (std::exchange(frozen_, false)) network_.SetFrozen(index_, false);
   Emit(EventKind::kExited, crashed);
-  if (owed_start_) {
-    ScheduleStart(context_.now());
-  } else if (candidate_.restart) {
-    ScheduleStart(context_.now() + NextRestartDelay());
+  if (!AnyElectionIsUp()) return first_->ScheduleRestart();
+  if (!ends_the_others) return;
+  // That one ends the next, and the last sees to the restart.
+  Process* next = first_->up()
+                      ? first_
+                      : *std::ranges::find_if(first_->others_, &Process::up);
+  next->End(/*crashed=*/true);
+}
+
+void Process::ScheduleRestart() {
+  if (retired_) return;
+  if (owed_start_) return ScheduleStart(context_.now());
+  if (!candidate_.restart && !candidate_.pod) return;
+  const Duration delay = NextRestartDelay();
+  ScheduleStart(context_.now() + delay);
+  if (candidate_.pod && delay > kKubeletNoticesAfter) {
+    context_.Emit({.kind = EventKind::kBackOff,
+                   .candidate = index_,
+                   .detail = context_.now() + delay});
   }
 }
 
 Duration Process::NextRestartDelay() {
-  const Restart& restart = *candidate_.restart;
+  const Restart restart = candidate_.restart.value_or(kKubeletBackoff);
   if (context_.now() - started_at_ >= kBackoffResetsAfter) backoffs_ = 0;
+  const int doublings = candidate_.restart ? backoffs_ : backoffs_ - 1;
+  backoffs_ = std::min(backoffs_ + 1, kMaxDoublings);
+  if (doublings < 0) return kKubeletNoticesAfter;
   Duration delay = draws_.Within(restart.after);
-  for (int i = 0; i < backoffs_ && delay < restart.max_backoff; ++i) {
+  for (int i = 0; i < doublings && delay < restart.max_backoff; ++i) {
     delay = std::min(2 * delay, restart.max_backoff);
   }
-  backoffs_ = std::min(backoffs_ + 1, kMaxDoublings);
   return delay;
 }
 
@@ -115,8 +176,34 @@ void Process::SetConditions(const Conditions& conditions) {
   if (before.kept_down && !conditions.kept_down && owed_start_) {
     ScheduleStart(context_.now());
   }
-  if (up() && conditions.frozen && !frozen_) Freeze();
-  if (!conditions.frozen && frozen_) Thaw();
+  if (conditions.throttling != before.throttling) {
+    return Throttle(/*stall=*/conditions.throttling.has_value());
+  }
+  UpdateFrozen();
+}
+
+// The elections of one process stall together, by the draws of the first.
+void Process::Throttle(bool stall) {
+  if (first_ != this) return UpdateFrozen();
+  const uint32_t ticket = ++throttle_ticket_;
+  if (const auto& throttling = network_.conditions(index_).throttling) {
+    context_.After(stall ? draws_.Within(throttling->stall) : throttling->run,
+                   [this, ticket, stall] {
+                     if (ticket == throttle_ticket_) Throttle(!stall);
+                   });
+  }
+  stalled_ = stall;
+  UpdateFrozen();
+  for (Process* other : others_) {
+    other->stalled_ = stall;
+    other->UpdateFrozen();
+  }
+}
+
+void Process::UpdateFrozen() {
+  const bool frozen = network_.conditions(index_).frozen || stalled_;
+  if (up() && frozen && !frozen_) Freeze();
+  if (!frozen && frozen_) Thaw();
 }
 
 void Process::Freeze() {
@@ -129,6 +216,7 @@ void Process::Freeze() {
 
 void Process::Thaw() {
   frozen_ = false;
+  ++thaws_;
   Emit(EventKind::kThawed);
   host_->Thaw();
   network_.SetFrozen(index_, false);

@@ -4,6 +4,8 @@
 #define TENURE_MODEL_WORLD_RUN_CONTEXT_H_
 
 #include <cstdint>
+#include <functional>
+#include <utility>
 #include <vector>
 
 #include "model/events/event_stream.h"
@@ -26,6 +28,7 @@ enum class TaskKind : uint16_t {
   kFaultDue,
   kFaultStart,
   kFaultEnd,
+  kCallback,
 };
 
 constexpr sim::Task MakeTask(TaskKind kind, int actor, uint32_t index = 0) {
@@ -56,6 +59,24 @@ struct RunContext {
     events.Emit(event);
   }
 
+  // For what is too rare to need a kind of task. It cannot be cancelled.
+  void After(Duration delay, std::function<void()> action) {
+    if (free_callbacks.empty()) {
+      free_callbacks.push_back(callbacks.size());
+      callbacks.emplace_back();
+    }
+    const uint32_t slot = free_callbacks.back();
+    free_callbacks.pop_back();
+    callbacks[slot] = std::move(action);
+    queue.Push(now() + delay, kAfterStarts,
+               MakeTask(TaskKind::kCallback, 0, slot));
+  }
+  void RunCallback(uint32_t slot) {
+    const std::function<void()> action = std::move(callbacks[slot]);
+    free_callbacks.push_back(slot);
+    action();
+  }
+
   // Two runs with one digest did the same things in the same order.
   void Digest(uint64_t bits) {
     digest = (digest ^ bits) * 0x9e3779b97f4a7c15 + (digest >> 40);
@@ -69,6 +90,8 @@ struct RunContext {
   std::vector<sim::TieBreak> ties;
   Coverage coverage;
   uint64_t digest = 0;
+  std::vector<std::function<void()>> callbacks;
+  std::vector<uint32_t> free_callbacks;
 };
 
 }  // namespace tenure::model

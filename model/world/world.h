@@ -23,6 +23,12 @@ struct World {
       processes.push_back(
           std::make_unique<Process>(context, network, index, make_host));
     }
+    if (!HasSharedProcesses(context.scenario)) return;
+    const std::vector<int> firsts = FirstOfEachProcess(context.scenario);
+    for (const auto& process : processes) {
+      const int first = firsts[process->index()];
+      if (first != process->index()) process->Join(*processes[first]);
+    }
   }
 
   bool AnyoneActs() const {

@@ -111,13 +111,17 @@ void WaitForWhatProgramsShow(Scenario& scenario) {
 
 }  // namespace
 
+std::span<const FaultKind> ComparedKinds() {
+  return {FaultKinds().data(), FindFaultKind("rolling_update")};
+}
+
 absl::StatusOr<Schedule> DrawSchedule(const std::string& elector,
                                       const std::string& fixed,
                                       uint64_t number) {
   TENURE_ASSIGN_OR_RETURN(const Scenario fleet,
                           DrawFleet(elector, fixed, number));
   SearchOptions options{.real_programs = true};
-  for (const FaultKind& kind : FaultKinds()) options.kinds.push_back(&kind);
+  for (const FaultKind& kind : ComparedKinds()) options.kinds.push_back(&kind);
   Scenario drawn = ScheduleDrawer(fleet, options).Draw(number);
   // A file cannot name a candidate that sits the run out.
   drawn.candidates = fleet.candidates;

@@ -4,9 +4,11 @@
 #define TENURE_TESTS_LIBRARIES_COMPARE_SCHEDULE_H_
 
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "model/faults/fault_kind.h"
 #include "model/scenario/scenario.h"
 
 namespace tenure::model {
@@ -28,6 +30,10 @@ absl::StatusOr<Schedule> DrawSchedule(const std::string& elector,
 // The same schedule, with nothing changed but the elector.
 absl::StatusOr<Scenario> WithElector(Scenario scenario,
                                      const std::string& elector);
+
+// The kinds that an elector itself meets. The later ones, on pods and servers,
+// reach it as stops, crashes, pauses and refusals.
+std::span<const FaultKind> ComparedKinds();
 
 }  // namespace tenure::model
 

@@ -77,7 +77,7 @@ TEST(Compare, DrawsEveryKindOfFaultWithNoChanceInIt) {
       kinds.insert(fault.kind);
     }
   }
-  for (const FaultKind& kind : FaultKinds()) {
+  for (const FaultKind& kind : ComparedKinds()) {
     EXPECT_EQ(kinds.contains(&kind), kind.needs_model == nullptr) << kind.name;
   }
 }

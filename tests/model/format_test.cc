@@ -197,10 +197,12 @@ TEST(Loader, TenureDropsOptionsThatDescribeAnotherLibrary) {
 TEST(Writer, WhatItWritesPlaysTheSameRun) {
   SearchOptions options;
   for (const FaultKind& kind : FaultKinds()) options.kinds.push_back(&kind);
-  ScheduleDrawer drawer(Bundled("fleets/tenure"), options);
+  std::vector<ScheduleDrawer> drawers = {
+      {Bundled("fleets/tenure"), options},
+      {Bundled("fleets/tenure-pods"), options}};
   int compared = 0;
   for (uint64_t seed = 1; seed <= 600; ++seed) {
-    const Scenario& drawn = drawer.Draw(seed);
+    const Scenario& drawn = drawers[seed % 4 == 0].Draw(seed);
     if (std::ranges::any_of(drawn.candidates, [&](const Candidate& c) {
           return c.start.low > drawn.duration;
         })) {
@@ -219,7 +221,9 @@ TEST(Reference, MentionsEveryFieldOfTheSchema) {
   std::stringstream reference;
   schema << std::ifstream("model/scenario/scenario.proto").rdbuf();
   reference << std::ifstream("docs/scenarios.md").rdbuf()
-            << std::ifstream("docs/checks.md").rdbuf();
+            << std::ifstream("docs/checks.md").rdbuf()
+            << std::ifstream("docs/kubernetes.md").rdbuf()
+            << std::ifstream("docs/odds.md").rdbuf();
   int fields = 0;
   for (std::string line; std::getline(schema, line);) {
     const std::vector<std::string> words =

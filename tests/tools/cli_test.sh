@@ -14,7 +14,7 @@ shows --elector
 exits 2 "$tenure"
 exits 2 "$tenure" rnu
 shows 'did you mean "run"'
-exits 2 "$tenure" run incidents --sed=3
+exits 2 "$tenure" run incidents --seeed=3
 shows 'did you mean "seed"'
 exits 2 "$tenure" run incidents --seed=x
 exits 2 "$tenure" run incidents --elector=client-go@0.99

@@ -12,12 +12,14 @@
 #include "tools/cli/test_cases.h"
 #include "tools/report/programs.h"
 
-DEFINE_string(
-    hunt, "",
-    "a kind of violation, or ENDLESS_OVERLAP (default: any violation)");
+DEFINE_string(hunt, "",
+              "a kind of violation, such as LOST_TERM or RESTART, or "
+              "ENDLESS_OVERLAP (default: any violation)");
 DEFINE_string(
     faults, "",
     "kinds of fault, or the groups network, server and process, with commas");
+DEFINE_string(without, "",
+              "kinds or groups of fault to leave out, with commas");
 DEFINE_bool(vary_timings, false,
             "also draw the fleet's timings and the latency for each seed");
 DEFINE_bool(guide, true,
@@ -28,7 +30,7 @@ namespace {
 
 // Empty if it can.
 std::string WhyItCannotOccur(model::ViolationKind kind,
-                             const model::Scenario& fleet, bool vary_timings) {
+                             const model::Scenario& fleet) {
   using When = model::CheckKind::When;
   const model::CheckKind& check = CheckOf(kind);
   if (FLAGS_programs && check.needs_model) {
@@ -41,13 +43,6 @@ std::string WhyItCannotOccur(model::ViolationKind kind,
       !fleet.checks.enabled.contains(check.name) &&
       std::ranges::none_of(fleet.candidates, promises)) {
     return "it is checked only for tenure, which is not in this fleet";
-  }
-  const bool varied =
-      vary_timings && kind == model::ViolationKind::kUnforcedLoss;
-  if (check.when == When::kEnabled &&
-      !fleet.checks.enabled.contains(check.name) && !varied) {
-    return absl::StrCat("it is checked only with checks { enable: ", check.name,
-                        " }");
   }
   const char* why =
       check.why_impossible ? check.why_impossible(fleet) : nullptr;
@@ -63,6 +58,17 @@ absl::StatusOr<model::SearchOptions> SearchOptionsFor(
                                .first_seed = FirstSeed(fleet.seed)};
   TENURE_ASSIGN_OR_RETURN(options.hunt, model::ParseHunt(FLAGS_hunt));
   TENURE_ASSIGN_OR_RETURN(options.kinds, model::ParseFaultKinds(FLAGS_faults));
+  TENURE_ASSIGN_OR_RETURN(options.without,
+                          model::ParseFaultKinds(FLAGS_without));
+  if (!options.without.empty() && options.KindsFor(fleet).empty()) {
+    return absl::InvalidArgumentError("--without leaves no kind of fault");
+  }
+  if (options.vary_timings && (HasPods(fleet) || HasSharedProcesses(fleet))) {
+    return absl::InvalidArgumentError(
+        path +
+        ": --vary_timings does not take a fleet with pods, or with several "
+        "elections in a process");
+  }
   TENURE_ASSIGN_OR_RETURN(options.shard, CurrentShard());
   TENURE_ASSIGN_OR_RETURN(options.jobs, Jobs());
   if (FLAGS_programs && options.vary_timings) {
@@ -79,6 +85,10 @@ absl::StatusOr<model::SearchOptions> SearchOptionsFor(
         kind->why_ignored
             ? kind->why_ignored(model::MakeFault(kind->name), fleet)
             : nullptr;
+    if (kind->needs_pod && !HasPods(fleet)) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          path, ": --faults=", kind->name, " needs a candidate with `pod {}`"));
+    }
     if (FLAGS_programs && kind->needs_model) {
       why = "cannot be applied to a real process";
     }
@@ -91,13 +101,33 @@ absl::StatusOr<model::SearchOptions> SearchOptionsFor(
     Warn(problem);
   }
   if (!options.hunt.kind) return options;
-  if (const std::string why =
-          WhyItCannotOccur(*options.hunt.kind, fleet, options.vary_timings);
+  if (const std::string why = WhyItCannotOccur(*options.hunt.kind, fleet);
       !why.empty()) {
     return absl::InvalidArgumentError(absl::StrCat(
         path, ": ", Name(*options.hunt.kind), " cannot occur, because ", why));
   }
   return options;
+}
+
+absl::Status CheckPrograms(const std::string& path, const model::Runner& runner,
+                           const model::Scenario& fleet) {
+  if (runner.hosting() == model::Hosting::kModels) return absl::OkStatus();
+  // With no faults drawn, every candidate has its chance to take part.
+  const model::TestCase plain{fleet};
+  const report::RunResult run =
+      report::RunOnce(runner, plain, fleet.seed, /*with_log=*/true);
+  if (run.outcome.Failed()) return run.outcome.status;
+  TENURE_RETURN_IF_ERROR(RuleOutTheServer(runner, run));
+  WarnOfSilentPrograms(path, run);
+  if (fleet.faults.empty() && run.outcome.history.terms.empty()) {
+    return model::ErrorAt(
+        path, 1,
+        "even with no faults, no line matched acts_from; `tenure run "
+        "--programs --show_output` shows the lines");
+  }
+  if (NoWriteWasJudged(fleet, run.outcome))
+    return model::ErrorAt(path, 1, model::kNoWriteWasJudged);
+  return absl::OkStatus();
 }
 
 model::SearchResult RunSearch(const std::string& path,
@@ -106,25 +136,8 @@ model::SearchResult RunSearch(const std::string& path,
                               const model::SearchOptions& options,
                               const model::KeepGoing& keep_going,
                               std::optional<model::Guidance>& guidance) {
-  if (options.real_programs) {
-    // With no faults drawn, every candidate has its chance to take part.
-    const model::TestCase plain{fleet};
-    const report::RunResult run =
-        report::RunOnce(runner, plain, fleet.seed, /*with_log=*/true);
-    if (run.outcome.Failed()) return {.error = run.outcome.status};
-    if (absl::Status status = RuleOutTheServer(runner, run); !status.ok()) {
-      return {.error = status};
-    }
-    WarnOfSilentPrograms(path, run);
-    if (fleet.faults.empty() && run.outcome.history.terms.empty()) {
-      return {.error = model::ErrorAt(
-                  path, 1,
-                  "even with no faults, no line matched acts_from; `tenure run "
-                  "--programs --show_output` shows the lines")};
-    }
-    if (NoWriteWasJudged(fleet, run.outcome)) {
-      return {.error = model::ErrorAt(path, 1, model::kNoWriteWasJudged)};
-    }
+  if (absl::Status status = CheckPrograms(path, runner, fleet); !status.ok()) {
+    return {.error = status};
   }
   if (!options.real_programs || !FLAGS_guide || !HasModel(fleet)) {
     return Search(runner, fleet, options, keep_going);

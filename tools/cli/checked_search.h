@@ -13,13 +13,20 @@
 
 namespace tenure::cli {
 
-// From --hunt, --faults, --vary_timings, --seed, --shard and --jobs. Refuses a
-// hunt for what cannot occur in this fleet.
+// From --hunt, --faults, --without, --vary_timings, --seed, --shard and --jobs.
+// Refuses a hunt for what cannot occur in this fleet.
 absl::StatusOr<model::SearchOptions> SearchOptionsFor(
     const std::string& path, const model::Scenario& fleet);
 
+// A rare run past the simulator's limits is reported. More void the search.
+inline constexpr uint64_t kRunsPerCutShort = 100;
+
 // How many seeds a search of real programs takes unless it is told.
 inline constexpr uint64_t kUsualProgramRuns = 500;
+
+// An error if real programs could not be judged even with no faults drawn.
+absl::Status CheckPrograms(const std::string& path, const model::Runner& runner,
+                           const model::Scenario& fleet);
 
 // Real programs are guided by their models, if they have any and --guide is on.
 // `guidance` is then set.

@@ -10,6 +10,9 @@ DEFINE_bool(keep_settings, false,
             "when replacing the elector, change none of the file's settings");
 DEFINE_string(expect, "",
               "use only the expectation with this name, or this place from 1");
+DEFINE_string(
+    set, "",
+    "FIELD=A,B,...: play each value of a candidate field; it may repeat");
 DEFINE_uint64(seed, 0, "the first seed, in place of the file's");
 DEFINE_uint64(runs, 0, "how many seeds to run");
 DEFINE_int32(jobs, 0, "how many runs to play at once (default: one a core)");
@@ -21,6 +24,7 @@ DEFINE_bool(show_output, false,
             "copy the programs' output to standard error as it comes");
 DEFINE_string(out, "", "the file to write");
 DEFINE_string(html, "", "write the timeline to this file");
+DEFINE_string(svg, "", "write a chart to this file");
 DEFINE_string(junit, "", "write JUnit XML to this file");
 
 namespace tenure::cli {

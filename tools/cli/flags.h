@@ -13,6 +13,7 @@
 DECLARE_string(elector);
 DECLARE_bool(keep_settings);
 DECLARE_string(expect);
+DECLARE_string(set);
 DECLARE_uint64(seed);
 DECLARE_uint64(runs);
 DECLARE_int32(jobs);
@@ -22,6 +23,7 @@ DECLARE_bool(programs);
 DECLARE_bool(show_output);
 DECLARE_string(out);
 DECLARE_string(html);
+DECLARE_string(svg);
 DECLARE_string(junit);
 
 namespace tenure::cli {

@@ -54,11 +54,37 @@ absl::Status CheckScenario(const std::string& path,
           absl::StrCat(path, ":1: warning: ", problem, ", and is not checked"));
     }
   }
-  if (scenario.candidates.size() <= kMaxPrograms) return absl::OkStatus();
+  if (scenario.candidates.size() <= kMaxPrograms ||
+      scenario.candidates[kMaxPrograms].is_spare())
+    return absl::OkStatus();
   return model::ErrorAt(
       path, scenario.candidates[kMaxPrograms].line,
       absl::StrCat(live ? "a live run" : "a run of real programs",
                    " has at most ", kMaxPrograms, " candidates"));
+}
+
+// These describe the inside of a model, which a program decides for itself.
+absl::Status CheckCandidates(const std::string& path,
+                             const model::Scenario& scenario) {
+  for (const model::Candidate& candidate : scenario.candidates) {
+    for (const auto& [field, given] :
+         {std::pair("elections or process", !candidate.process.empty()),
+          {"second_lease_name", candidate.second_lease.has_value()},
+          {"coordinated", candidate.settings.coordinated}}) {
+      if (!given) continue;
+      return AboutCandidate(
+          path, candidate,
+          absl::StrCat(field,
+                       " is for models: of a real program, one lock is "
+                       "followed, and the fake server has no coordinator"));
+    }
+    if (candidate.startup_timeout) {
+      Warn(absl::StrCat(path, ":", candidate.line,
+                        ": warning: startup_timeout is for models; a real "
+                        "program starts in its own way"));
+    }
+  }
+  return absl::OkStatus();
 }
 
 bool HasProgram(const model::Candidate& candidate) {
@@ -117,6 +143,14 @@ absl::StatusOr<std::vector<model::TestCase>> ForRealPrograms(
                             report::JunitCase::Result::kSkipped,
                             NoProgramFor(*idle)});
       continue;
+    }
+    TENURE_RETURN_IF_ERROR(CheckCandidates(file.path, test_case.scenario));
+    if (live && test_case.expectation.is_about_many_seeds()) {
+      return model::ErrorAt(
+          file.path, 1,
+          absl::StrCat(ExpectationName(test_case),
+                       " is about many seeds, which a live run cannot judge; "
+                       "use `run --programs`"));
     }
     TENURE_RETURN_IF_ERROR(
         MakeLaunches(file.path, test_case.scenario).status());

@@ -1,5 +1,6 @@
 #include "tools/cli/replay.h"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -29,8 +30,10 @@ namespace tenure::cli {
 namespace {
 
 // Of many runs, the least is the one to show.
-auto Rank(const report::RunResult& run, const Seeds& seeds) {
+auto Rank(const report::RunResult& run, const Seeds& seeds,
+          const model::ManySeeds& together) {
   return std::tuple(run.outcome.status.ok(), run.ok(), run.deterministic(),
+                    !together.Illustrates(run.outcome.verdict),
                     run.seed - seeds.first);
 }
 
@@ -53,6 +56,23 @@ class JsonLines {
   uint64_t next_ = 0;
   bool first_repeats_ = true;
 };
+
+// It follows the objects of the runs.
+report::Json BoundsJson(const Replayed& replayed) {
+  const report::RunResult& run = replayed.run;
+  report::Json bounds = report::Json::array();
+  for (const auto& [text, holds] : replayed.bounds)
+    bounds.push_back({{"result", text}, {"ok", holds}});
+  report::Json json = {{"scenario", run.scenario().name},
+                       {"elector", FleetName(run.scenario())},
+                       {"expect", run.test_case->name},
+                       {"seeds", replayed.ranges.runs},
+                       {"ok", run.ok()},
+                       {"mismatches", run.mismatches},
+                       {"bounds", bounds}};
+  report::AddPolicy(*run.test_case, json, run.real());
+  return json;
+}
 
 }  // namespace
 
@@ -85,9 +105,10 @@ absl::Status NotDeterministic(const std::string& path,
 }
 
 absl::StatusOr<Replayed> Replay(const std::string& path,
-                                const model::TestCase& test_case,
-                                const Seeds& seeds, bool with_log,
-                                std::ostream* json) {
+                                const model::TestCase& test_case, Seeds seeds,
+                                bool with_log, std::ostream* json) {
+  seeds.count = std::max(seeds.count, test_case.expectation.seeds);
+  model::ManySeeds together(test_case.expectation);
   const auto runner =
       ChooseRunner(path, /*story_follows=*/with_log && FLAGS_html.empty() &&
                              seeds.count == 1);
@@ -111,7 +132,9 @@ absl::StatusOr<Replayed> Replay(const std::string& path,
         const std::lock_guard lock(mutex);
         if (!object.is_null()) lines.Print(index, std::move(object), *json);
         if (!run.outcome.Failed()) ranges.Add(run.outcome, run.ok());
-        if (!replayed || Rank(run, seeds) < Rank(replayed->run, seeds)) {
+        together.Add(run.outcome.verdict);
+        if (!replayed ||
+            Rank(run, seeds, together) < Rank(replayed->run, seeds, together)) {
           replayed = {std::move(run)};
         }
         return complete;
@@ -126,18 +149,27 @@ absl::StatusOr<Replayed> Replay(const std::string& path,
   } else {
     // A model's log costs more than a second run does.
     const uint64_t digest = shown.outcome.digest;
-    shown = report::RunOnce(test_case, shown.seed, with_log || !shown.ok());
+    shown = report::RunOnce(
+        test_case, shown.seed,
+        with_log || !shown.ok() || test_case.expectation.is_about_many_seeds());
     if (shown.outcome.digest != digest) {
       return NotDeterministic(path, test_case.scenario, shown.seed);
     }
   }
   replayed->ranges = ranges;
+  replayed->bounds = together.Judge(ranges);
+  for (const auto& [text, holds] : replayed->bounds) {
+    if (!holds) shown.mismatches.push_back(text);
+  }
+  if (json != nullptr && !replayed->bounds.empty())
+    *json << report::Dump(BoundsJson(*replayed)) << "\n";
+  replayed->first_seed = seeds.first;
   replayed->seconds = stopwatch.seconds();
   return *std::move(replayed);
 }
 
-std::string ReplayCommand(const std::string& path,
-                          const report::RunResult& run) {
+std::string ReplayCommand(const std::string& path, const Replayed& replayed) {
+  const report::RunResult& run = replayed.run;
   std::string command = absl::StrCat(ProgramName(), " run ", ShellWord(path));
   if (run.test_case->number > 0) {
     absl::StrAppend(&command, " --expect=", run.test_case->number);
@@ -148,15 +180,30 @@ std::string ReplayCommand(const std::string& path,
   }
   if (FLAGS_programs) command += " --programs";
   if (FLAGS_keep_settings) command += " --keep_settings";
-  return absl::StrCat(command, " --seed=", run.seed,
+  for (const auto& [field, value] : run.test_case->set) {
+    absl::StrAppend(&command, " ",
+                    ShellWord(absl::StrCat("--set=", field, "=", value)));
+  }
+  // A bound is missed by all of its seeds together.
+  const bool all_seeds = !replayed.bounds.empty();
+  if (all_seeds) absl::StrAppend(&command, " --runs=", replayed.ranges.runs);
+  return absl::StrCat(command,
+                      " --seed=", all_seeds ? replayed.first_seed : run.seed,
                       path == "-" ? "  # with the same input" : "");
 }
 
-std::string SeedsSummary(const model::SeedRanges& ranges) {
+std::string SeedsSummary(const Replayed& replayed) {
+  const model::SeedRanges& ranges = replayed.ranges;
   const uint64_t failed = ranges.runs - ranges.runs_as_expected;
-  return absl::StrCat(failed == 0 ? "As expected on " : "FAILED on ",
-                      failed == 0 ? ranges.runs : failed, " of ", ranges.runs,
-                      " seeds: ", report::VerdictSummary(ranges), "; ",
+  std::string text =
+      failed > 0 || replayed.run.ok()
+          ? absl::StrCat(failed == 0 ? "As expected on " : "FAILED on ",
+                         failed == 0 ? ranges.runs : failed, " of ",
+                         ranges.runs, " seeds: ")
+          : absl::StrCat("FAILED over ", ranges.runs, " seeds: ");
+  for (const auto& bound : replayed.bounds)
+    absl::StrAppend(&text, bound.text, "; ");
+  return absl::StrCat(text, report::VerdictSummary(ranges), "; ",
                       report::FiguresSummary(ranges));
 }
 
@@ -167,7 +214,7 @@ report::JunitCase AsJunitCase(const std::string& path,
   report::JunitCase test{
       .suite = run.scenario().name,
       .name = report::CaseName(run),
-      .output = report::Wrap(SeedsSummary(ranges), "  ") +
+      .output = report::Wrap(SeedsSummary(replayed), "  ") +
                 report::Wrap(run.real() ? report::DeterminismText(run)
                                         : report::PolicyText(run.scenario()),
                              "  ") +
@@ -179,13 +226,13 @@ report::JunitCase AsJunitCase(const std::string& path,
   if (run.ok()) return test;
   test.result = report::JunitCase::Result::kFailed;
   test.message = absl::StrJoin(run.mismatches, "; ");
-  if (ranges.runs > 1) {
+  if (ranges.runs > 1 && ranges.runs_as_expected < ranges.runs) {
     absl::StrAppend(&test.message, " (on seed ", run.seed, "; ",
                     ranges.runs - ranges.runs_as_expected, " of ", ranges.runs,
                     " seeds fail)");
   }
   test.detail = absl::StrCat(report::Story(run, false),
-                             "Replay: ", ReplayCommand(path, run), "\n");
+                             "Replay: ", ReplayCommand(path, replayed), "\n");
   return test;
 }
 

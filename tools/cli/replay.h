@@ -6,9 +6,10 @@
 #include <cstdint>
 #include <ostream>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
-#include "model/explore/seed_ranges.h"
+#include "model/explore/many_seeds.h"
 #include "model/format/scenario_file.h"
 #include "tools/report/junit.h"
 #include "tools/report/run_result.h"
@@ -25,10 +26,14 @@ absl::Status NotDeterministic(const std::string& path,
 
 struct Replayed {
   // The first of the seeds that misses the expectation or, if none does, the
-  // first seed. It has its log if it missed, or if one was asked for.
+  // first with a violation that has a share, or else the first of all. It has
+  // its log if it missed, or if one was asked for.
   report::RunResult run;
   model::SeedRanges ranges;
   double seconds = 0;
+  uint64_t first_seed = 1;
+  // What was expected of the seeds together. A miss is also among the run's.
+  std::vector<model::ManySeeds::Result> bounds;
 };
 
 struct Seeds {
@@ -37,19 +42,18 @@ struct Seeds {
   int jobs = 1;
 };
 
+// It plays at least as many seeds as the expectation asks for.
 // Real programs play the first seed twice, and each that misses the
 // expectation. With `json`, each run is printed there, in order.
 absl::StatusOr<Replayed> Replay(const std::string& path,
-                                const model::TestCase& test_case,
-                                const Seeds& seeds, bool with_log,
-                                std::ostream* json = nullptr);
+                                const model::TestCase& test_case, Seeds seeds,
+                                bool with_log, std::ostream* json = nullptr);
 
 // The shell command that plays exactly this run again.
-std::string ReplayCommand(const std::string& path,
-                          const report::RunResult& run);
+std::string ReplayCommand(const std::string& path, const Replayed& replayed);
 
 // Such as "as expected on 130 of 200 seeds", and the ranges of the figures.
-std::string SeedsSummary(const model::SeedRanges& ranges);
+std::string SeedsSummary(const Replayed& replayed);
 
 report::JunitCase AsJunitCase(const std::string& path,
                               const Replayed& replayed);

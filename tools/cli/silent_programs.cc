@@ -64,11 +64,15 @@ void WarnOfSilentPrograms(const std::string& path,
                           const report::RunResult& run) {
   const std::vector<model::Candidate>& fleet = run.scenario().candidates;
   std::vector<bool> asked(fleet.size());
+  std::vector<bool> started(fleet.size());
   for (const model::Event& event : run.log.events) {
     if (event.kind == model::EventKind::kSent) asked[event.candidate] = true;
+    if (event.kind == model::EventKind::kStarted)
+      started[event.candidate] = true;
   }
   // A stock program has no command in the file, and its patterns are right.
   for (size_t i = 0; i < fleet.size(); ++i) {
+    if (!started[i] && !fleet[i].runs_from_start()) continue;
     if (!asked[i]) {
       WarnAbout(
           path, fleet[i],

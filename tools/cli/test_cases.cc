@@ -10,24 +10,18 @@
 #include "absl/strings/str_split.h"
 #include "lib/os/printable.h"
 #include "lib/os/status_macros.h"
+#include "model/checks/check.h"
+#include "model/explore/options.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/real_programs.h"
+#include "tools/cli/sweep.h"
+
+DECLARE_string(hunt);
 
 namespace tenure::cli {
 namespace {
 
 using model::TestCase;
-
-// "" stands for the file's own choice.
-std::vector<std::string> Electors() {
-  std::vector<std::string> electors;
-  for (const absl::string_view name :
-       absl::StrSplit(FLAGS_elector, ',', absl::SkipWhitespace())) {
-    electors.emplace_back(absl::StripAsciiWhitespace(name));
-  }
-  if (electors.empty()) electors.emplace_back();
-  return electors;
-}
 
 // A pass would be taken for the program's.
 void WarnOfProgramsNotRun(const std::string& path,
@@ -48,6 +42,10 @@ void WarnOfProgramsNotRun(const std::string& path,
 absl::StatusOr<std::vector<TestCase>> Playable(
     const model::ScenarioFile& file, std::vector<TestCase> test_cases,
     bool live, std::vector<report::JunitCase>* skipped) {
+  TENURE_ASSIGN_OR_RETURN(test_cases, Sweep(file.path, std::move(test_cases)));
+  for (const TestCase& test_case : test_cases) {
+    for (const std::string& warning : test_case.warnings) Warn(warning);
+  }
   if (live || FLAGS_programs) {
     return ForRealPrograms(file, std::move(test_cases), live, skipped);
   }
@@ -59,7 +57,38 @@ absl::StatusOr<std::vector<TestCase>> Playable(
   return test_cases;
 }
 
+absl::StatusOr<std::vector<TestCase>> WrittenFleets(
+    const model::ScenarioFile& file) {
+  std::vector<TestCase> fleets;
+  for (const std::string& elector : Electors()) {
+    TENURE_ASSIGN_OR_RETURN(fleets.emplace_back(),
+                            file.Fleet(elector, FLAGS_keep_settings));
+  }
+  for (const TestCase& test_case : file.expected) {
+    const auto is_its_fleet = [&](const TestCase& fleet) {
+      return test_case.changed == fleet.changed &&
+             FleetName(test_case.scenario) == FleetName(fleet.scenario);
+    };
+    if (test_case.has_overrides || std::ranges::none_of(fleets, is_its_fleet)) {
+      Warn(absl::StrCat(
+          file.path, ": the fleet of ", ExpectationName(test_case),
+          " is not searched; --expect=", test_case.number, " chooses it"));
+    }
+  }
+  return Playable(file, std::move(fleets), /*live=*/false, /*skipped=*/nullptr);
+}
+
 }  // namespace
+
+std::vector<std::string> Electors() {
+  std::vector<std::string> electors;
+  for (const absl::string_view name :
+       absl::StrSplit(FLAGS_elector, ',', absl::SkipWhitespace())) {
+    electors.emplace_back(absl::StripAsciiWhitespace(name));
+  }
+  if (electors.empty()) electors.emplace_back();
+  return electors;
+}
 
 absl::Status CheckElectors() {
   if (!WasGiven("elector")) return absl::OkStatus();
@@ -87,9 +116,6 @@ absl::StatusOr<std::vector<TestCase>> ChooseTestCases(
         file.path, ": no expectation is \"", FLAGS_expect, "\"",
         FLAGS_elector.empty() ? "" : " and applies to " + FLAGS_elector));
   }
-  for (const TestCase& test_case : test_cases) {
-    for (const std::string& warning : test_case.warnings) Warn(warning);
-  }
   for (const TestCase& test_case : file.expected) {
     if (FLAGS_expect.empty() && std::ranges::count(test_cases, test_case.number,
                                                    &TestCase::number) == 0) {
@@ -100,30 +126,26 @@ absl::StatusOr<std::vector<TestCase>> ChooseTestCases(
   return Playable(file, std::move(test_cases), live, skipped);
 }
 
-absl::StatusOr<TestCase> ChooseFleet(const model::ScenarioFile& file) {
-  if (!FLAGS_expect.empty()) {
-    TENURE_ASSIGN_OR_RETURN(std::vector<TestCase> test_cases,
-                            ChooseTestCases(file));
-    if (test_cases.size() == 1) return std::move(test_cases.front());
-    return absl::InvalidArgumentError(absl::StrCat(
-        file.path, ": a search takes one fleet, and these flags choose ",
-        test_cases.size()));
-  }
-  TENURE_ASSIGN_OR_RETURN(TestCase fleet,
-                          file.Fleet(FLAGS_elector, FLAGS_keep_settings));
-  for (const std::string& warning : fleet.warnings) Warn(warning);
-  for (const TestCase& test_case : file.expected) {
-    if (test_case.has_overrides || test_case.changed != fleet.changed ||
-        FleetName(test_case.scenario) != FleetName(fleet.scenario)) {
-      Warn(absl::StrCat(
-          file.path, ": the fleet of ", ExpectationName(test_case),
-          " is not searched; --expect=", test_case.number, " chooses it"));
-    }
-  }
+absl::StatusOr<std::vector<TestCase>> ChooseFleets(
+    const model::ScenarioFile& file) {
   TENURE_ASSIGN_OR_RETURN(
-      std::vector<TestCase> playable,
-      Playable(file, {fleet}, /*live=*/false, /*skipped=*/nullptr));
-  return std::move(playable.front());
+      std::vector<TestCase> fleets,
+      FLAGS_expect.empty() ? WrittenFleets(file) : ChooseTestCases(file));
+  TENURE_ASSIGN_OR_RETURN(const model::Hunt hunt, model::ParseHunt(FLAGS_hunt));
+  // Tenure's promises are always checked, but only for its own elector.
+  if (hunt.kind &&
+      CheckOf(*hunt.kind).when == model::CheckKind::When::kEnabled) {
+    for (TestCase& fleet : fleets) EnableCheck(*hunt.kind, fleet.scenario);
+  }
+  return fleets;
+}
+
+absl::StatusOr<TestCase> ChooseFleet(const model::ScenarioFile& file) {
+  TENURE_ASSIGN_OR_RETURN(std::vector<TestCase> fleets, ChooseFleets(file));
+  if (fleets.size() == 1) return std::move(fleets.front());
+  return absl::InvalidArgumentError(absl::StrCat(
+      file.path, ": a search takes one fleet, and these flags choose ",
+      fleets.size()));
 }
 
 std::string ExpectationName(const TestCase& test_case) {

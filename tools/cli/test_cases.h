@@ -1,5 +1,5 @@
-// What --elector, --keep_settings, --expect and --programs choose from a file.
-// Whatever the choice leaves out or ignores is said on standard error.
+// What --elector, --keep_settings, --expect, --set and --programs choose from a
+// file. Whatever the choice leaves out or ignores is said on standard error.
 
 #ifndef TENURE_TOOLS_CLI_TEST_CASES_H_
 #define TENURE_TOOLS_CLI_TEST_CASES_H_
@@ -13,6 +13,9 @@
 
 namespace tenure::cli {
 
+// Those of --elector. "" stands for the file's own choice.
+std::vector<std::string> Electors();
+
 // An error if --elector names one that does not exist.
 absl::Status CheckElectors();
 
@@ -22,7 +25,11 @@ absl::StatusOr<std::vector<model::TestCase>> ChooseTestCases(
     const model::ScenarioFile& file, bool live = false,
     std::vector<report::JunitCase>* skipped = nullptr);
 
-// For a search: the file's fleet, or that of the expectation in --expect.
+// For a search: the file's fleet, or that of the expectation in --expect,
+// under each elector and setting, and with the check of --hunt turned on.
+absl::StatusOr<std::vector<model::TestCase>> ChooseFleets(
+    const model::ScenarioFile& file);
+// The same, where there must be one.
 absl::StatusOr<model::TestCase> ChooseFleet(const model::ScenarioFile& file);
 
 // Such as `expectation 2 ("release off", fabric8@6.7.2)`.

@@ -1,5 +1,7 @@
 #include "tools/cli/verdict_table.h"
 
+#include <algorithm>
+
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "tools/report/figures.h"
@@ -16,12 +18,12 @@ void VerdictTable::Add(const std::string& path, const Replayed& replayed,
   const model::Scenario& scenario = run.scenario();
   const model::SeedRanges& ranges = replayed.ranges;
   const report::Policy policy = report::PolicyOf(scenario, run.real());
-  runs_ = ranges.runs;
+  runs_ = rows_.empty() ? ranges.runs : std::min(runs_, ranges.runs);
   passed_ += run.ok() ? 1 : 0;
   std::string expected = run.ok() ? "yes" : "NO";
-  if (!run.ok() && runs_ > 1) {
-    absl::StrAppend(&expected, ", in ", runs_ - ranges.runs_as_expected, " of ",
-                    runs_);
+  if (ranges.runs > 1 && ranges.runs_as_expected < ranges.runs) {
+    absl::StrAppend(&expected, ", in ", ranges.runs - ranges.runs_as_expected,
+                    " of ", ranges.runs);
   }
   if (first_of_file) names_.clear();
   std::string name = report::CaseName(run);
@@ -56,7 +58,7 @@ void VerdictTable::Add(const std::string& path, const Replayed& replayed,
   absl::StrAppend(&failures_, "FAILED ", report::Printable(scenario.name),
                   " under ", report::CaseName(run), ": ",
                   AsJunitCase(path, replayed).message,
-                  "\nReplay: ", ReplayCommand(path, run), "\n\n");
+                  "\nReplay: ", ReplayCommand(path, replayed), "\n\n");
 }
 
 std::string VerdictTable::Text() const {

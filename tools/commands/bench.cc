@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <iostream>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -22,9 +23,9 @@
 #include "tools/report/programs.h"
 #include "tools/report/story.h"
 #include "tools/report/words.h"
+#include "tools/report/yearly.h"
 
 DEFINE_bool(csv, false, "print CSV, one row for each elector");
-DEFINE_string(svg, "", "write the histogram to this file");
 
 namespace tenure::cli {
 namespace {
@@ -34,7 +35,8 @@ constexpr uint64_t kDefaultProgramRuns = 100;
 constexpr uint64_t kMaxRuns = 10'000'000;
 
 std::string NameOf(const model::TestCase& test_case) {
-  return report::FleetTitle(test_case.scenario, FLAGS_programs);
+  return report::FleetTitle(test_case.scenario, FLAGS_programs) +
+         report::SetSuffix(test_case);
 }
 
 std::string Title(const model::TestCase& test_case,
@@ -109,10 +111,43 @@ absl::StatusOr<std::vector<report::Column>> Measure(
   return columns;
 }
 
+absl::StatusOr<int> BenchYear(const model::ScenarioFile& file, uint64_t runs,
+                              int jobs) {
+  if (FLAGS_programs || FLAGS_csv) {
+    return model::ErrorAt(file.path, 1,
+                          FLAGS_csv
+                              ? "its faults have rates, and yearly figures "
+                                "have no CSV; use --json"
+                              : "its faults have rates, and yearly figures are "
+                                "too many runs for --programs");
+  }
+  TENURE_RETURN_IF_ERROR(CheckRates(file.path, file.written));
+  TENURE_ASSIGN_OR_RETURN(const std::vector<model::TestCase> test_cases,
+                          ChooseTestCases(file));
+  std::vector<report::YearlyColumn> columns;
+  for (const model::TestCase& test_case : test_cases) {
+    const absl::StatusOr<model::YearlyReport> year = MeasureYear(
+        model::ModelRunner(), test_case.scenario, FirstSeed(file.written.seed),
+        WasGiven("runs") ? std::optional(runs) : std::nullopt, jobs);
+    if (!year.ok())
+      return model::ErrorAt(file.path, 1, std::string(year.status().message()));
+    columns.push_back({Title(test_case, test_cases), test_case, *year});
+    if (FLAGS_json)
+      std::cout << report::Dump(YearlyJson(columns.back())) << "\n";
+  }
+  if (!FLAGS_json)
+    std::cout << report::Introduction(file.written) << "\n"
+              << YearlyTable(columns) << "\n";
+  if (!FLAGS_svg.empty())
+    TENURE_RETURN_IF_ERROR(WriteWhole(FLAGS_svg, YearlySvg(columns)));
+  return kExitOk;
+}
+
 absl::StatusOr<int> BenchFile(const std::string& path, uint64_t runs,
                               int jobs) {
   TENURE_ASSIGN_OR_RETURN(const model::ScenarioFile file,
                           model::LoadScenario(path));
+  if (HasRates(file.written)) return BenchYear(file, runs, jobs);
   TENURE_ASSIGN_OR_RETURN(const std::vector<report::Column> columns,
                           Measure(file, runs, jobs));
   int exit_status = kExitOk;
@@ -185,11 +220,17 @@ from the end of the last fault until someone acts without a further break. There
 is a column for each expectation, as `tenure run` would play it. --elector takes
 a list. The default is 10,000 runs, or 100 with --programs.
 
+If the file's faults have rates, it gives the overlaps, restarts and downtime of a
+year instead.
+
   tenure bench benchmarks/crash
+  tenure bench benchmarks/crash --set=lease_duration=15s,30s,60s --svg=sweep.svg
+  tenure bench odds/year
   tenure bench benchmarks/partition --elector=tenure,client-go@0.34 --csv)",
-          .flags = {"elector", "keep_settings", "expect", "runs", "seed",
+          .flags = {"elector", "keep_settings", "expect", "set", "runs", "seed",
                     "jobs", "programs", "json", "csv", "svg"},
-          .run = Run};
+          .run = Run,
+          .repeatable = {"set"}};
 }
 
 }  // namespace tenure::cli

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "lib/os/printable.h"
 #include "lib/os/status_macros.h"
 #include "model/format/scenario_file.h"
@@ -95,12 +96,12 @@ class Replayer {
     if (!FLAGS_html.empty()) page_.Add(run);
     if (!run.ok()) exit_status_ = std::max(exit_status_, kExitCheckFailed);
     const std::string replay =
-        run.ok() ? "" : "Replay: " + ReplayCommand(path, run) + "\n";
+        run.ok() ? "" : "Replay: " + ReplayCommand(path, replayed) + "\n";
     if (FLAGS_json) {
       std::cerr << replay;
     } else if (tell_stories_) {
       std::cout << "\n" << report::Story(run, FLAGS_verbose) << replay;
-      if (runs_ > 1) std::cout << SeedsSummary(replayed.ranges) << "\n";
+      if (replayed.ranges.runs > 1) std::cout << SeedsSummary(replayed) << "\n";
     } else {
       table_.Add(path, replayed, first_of_file);
     }
@@ -142,7 +143,9 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
   TENURE_RETURN_IF_ERROR(CheckReports({FLAGS_junit, FLAGS_html}, files));
   const bool one_file = arguments.size() == 1 && files.size() == 1 &&
                         files[0] == Locate(arguments[0]);
-  Replayer replayer(runs, jobs, !FLAGS_json && (one_file || FLAGS_verbose));
+  const bool sweeps = absl::StrContains(FLAGS_set, ',');
+  Replayer replayer(runs, jobs,
+                    !FLAGS_json && ((one_file && !sweeps) || FLAGS_verbose));
   for (const absl::Status& status : empty_folders) {
     replayer.Refuse("folder", status);
   }
@@ -153,12 +156,11 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
 }  // namespace
 
 Command RunCommand() {
-  return {
-      .name = "run",
-      .arguments = "PATH... [FLAG...]",
-      .summary = "Play scenarios and check what they expect.",
-      .details = R"(
-One file is told as a story; a folder gives a table of verdicts. A scenario is
+  return {.name = "run",
+          .arguments = "PATH... [FLAG...]",
+          .summary = "Play scenarios and check what they expect.",
+          .details = R"(
+One file is told as a story; a folder or a sweep gives a table. A scenario is
 played once for each of its expectations. A path that does not exist is looked
 for among the bundled scenarios (`tenure list scenarios`). --elector takes a list.
 The path - is standard input.
@@ -169,10 +171,13 @@ seed gives the same run. That runs the commands in the file, so read it first.
   tenure run incidents
   tenure run incidents/kubernetes-125530 --html=timeline.html
   tenure run my-outage.txtpb --elector=client-go@0.34 --runs=1000
+  tenure run my-outage.txtpb --set=release=true,false --set=lease_duration=15s,30s
   tenure run incidents/volcano-3835 --programs   (runs the real tenure exec))",
-      .flags = {"elector", "keep_settings", "expect", "seed", "runs", "jobs",
-                "programs", "show_output", "verbose", "json", "junit", "html"},
-      .run = Run};
+          .flags = {"elector", "keep_settings", "expect", "set", "seed", "runs",
+                    "jobs", "programs", "show_output", "verbose", "json",
+                    "junit", "html"},
+          .run = Run,
+          .repeatable = {"set"}};
 }
 
 }  // namespace tenure::cli

@@ -10,6 +10,7 @@
 #include <iostream>
 #include <limits>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,7 +22,9 @@
 #include "tools/cli/choose_runner.h"
 #include "tools/cli/files.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/merge.h"
 #include "tools/cli/shrunk_finding.h"
+#include "tools/cli/surveys.h"
 #include "tools/cli/test_cases.h"
 #include "tools/commands/commands.h"
 #include "tools/report/findings.h"
@@ -38,6 +41,9 @@ DEFINE_string(max_length, "",
 DEFINE_string(time, "", "stop after this much real time");
 DEFINE_bool(exhaustive, false,
             "try every placement of faults in the file's duration");
+DEFINE_bool(all, false, "list every distinct failure, and not only the first");
+DEFINE_bool(merge, false,
+            "add up the files of JSON that shards of --all printed");
 
 namespace tenure::cli {
 namespace {
@@ -46,8 +52,8 @@ using Clock = std::chrono::steady_clock;
 
 constexpr uint64_t kMaxRuns = std::numeric_limits<int64_t>::max();
 constexpr int kExitInterrupted = 130;
-// A rare run past the simulator's limits is reported. More void the search.
-constexpr uint64_t kRunsPerCutShort = 100;
+// With --all or several fleets, where every seed is played.
+constexpr uint64_t kUsualSurveyRuns = 10'000;
 
 std::atomic<int> interrupts = 0;
 
@@ -81,9 +87,11 @@ class Progress {
 };
 
 absl::StatusOr<model::SearchOptions> ReadOptions(const std::string& path,
-                                                 const model::Scenario& fleet) {
+                                                 const model::Scenario& fleet,
+                                                 bool is_survey) {
   TENURE_ASSIGN_OR_RETURN(model::SearchOptions options,
                           SearchOptionsFor(path, fleet));
+  if (is_survey) options.runs = kUsualSurveyRuns;
   if (FLAGS_exhaustive) options.max_faults = 2;
   if (WasGiven("max_faults")) options.max_faults = FLAGS_max_faults;
   if (options.max_faults < 1 || options.max_faults > 100) {
@@ -168,11 +176,14 @@ absl::Status ReportFinding(const model::Finding& finding,
     TENURE_RETURN_IF_ERROR(WriteWhole(FLAGS_out, shrunk.scenario));
   }
   const model::Scenario& scenario = shrunk.test_case->scenario;
-  json.update({{"kind", Name(finding.kind)},
-               {"seed", finding.scenario.seed},
-               {"faults", scenario.faults.size()},
-               {"candidates", scenario.candidates.size()},
-               {"scenario", shrunk.scenario}});
+  json.update(
+      {{"kind", Name(finding.kind)},
+       {"seed", finding.scenario.seed},
+       {"faults", scenario.faults.size()},
+       {"candidates", scenario.candidates.size() -
+                          std::ranges::count_if(scenario.candidates,
+                                                &model::Candidate::is_spare)},
+       {"scenario", shrunk.scenario}});
   shrunk.AddShares(json);
   absl::StrAppend(&text, "Shrunk from ", finding.scenario.faults.size(),
                   " faults to ", scenario.faults.size(), ":\n\n",
@@ -202,26 +213,89 @@ size_t CoreProbes(const model::Scenario& fleet) {
   return probes;
 }
 
+absl::StatusOr<int> Merge(const std::vector<std::string>& paths) {
+  if (paths.empty()) {
+    return absl::InvalidArgumentError(
+        "--merge needs the files that `search --all --json --shard=...` "
+        "printed");
+  }
+  for (const std::string& flag : SearchCommand().flags) {
+    const std::set<std::string> allowed = {"merge", "all", "json",
+                                           "out",   "svg", "verbose"};
+    if (WasGiven(flag.c_str()) && !allowed.contains(flag)) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("--merge plays nothing, so leave out --", flag));
+    }
+  }
+  TENURE_ASSIGN_OR_RETURN(const std::vector<report::Json> surveys,
+                          MergeSurveys(paths));
+  TENURE_RETURN_IF_ERROR(CheckSurveyOutputs(paths));
+  return ReportSurveys(surveys);
+}
+
+absl::StatusOr<int> Survey(const std::string& path,
+                           const std::vector<model::TestCase>& fleets,
+                           std::optional<Duration> budget) {
+  if (FLAGS_exhaustive) {
+    return absl::InvalidArgumentError(
+        "--exhaustive takes one fleet, and stops at its first finding");
+  }
+  if (budget && fleets.size() > 1) {
+    return absl::InvalidArgumentError(
+        "fleets are compared on the same seeds, so give --runs and not --time");
+  }
+  if (!FLAGS_out.empty() && !FLAGS_all) {
+    return absl::InvalidArgumentError(
+        "--out needs --all here, which finds the scenarios to save");
+  }
+  std::vector<model::SearchOptions> options;
+  for (const model::TestCase& fleet : fleets) {
+    TENURE_ASSIGN_OR_RETURN(
+        options.emplace_back(),
+        ReadOptions(path, fleet.scenario, /*is_survey=*/true));
+  }
+  TENURE_RETURN_IF_ERROR(CheckSurveyOutputs({path}));
+  std::vector<report::Json> surveys;
+  for (size_t i = 0; i < fleets.size() && interrupts == 0; ++i) {
+    Progress progress(budget);
+    TENURE_ASSIGN_OR_RETURN(
+        surveys.emplace_back(),
+        SurveyOne(
+            path, fleets[i], options[i], FLAGS_all,
+            [&](uint64_t runs) { return progress.KeepGoing(runs); },
+            [](uint64_t) { return interrupts < 2; }));
+  }
+  if (surveys.empty()) return kExitInterrupted;
+  TENURE_ASSIGN_OR_RETURN(const int status, ReportSurveys(surveys));
+  return status == kExitOk && interrupts > 0 ? kExitInterrupted : status;
+}
+
 absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
+  if (FLAGS_merge) return Merge(arguments);
   if (arguments.size() != 1) {
     return absl::InvalidArgumentError(
         "search needs one scenario file; try `tenure search fleets/tenure`");
   }
   TENURE_ASSIGN_OR_RETURN(const model::ScenarioFile file,
                           model::LoadScenario(Locate(arguments[0])));
-  TENURE_ASSIGN_OR_RETURN(const model::TestCase chosen, ChooseFleet(file));
-  const model::Scenario& fleet = chosen.scenario;
-  TENURE_ASSIGN_OR_RETURN(const model::SearchOptions options,
-                          ReadOptions(file.path, fleet));
-  TENURE_RETURN_IF_ERROR(CheckWritable(FLAGS_out, {file.path}));
+  TENURE_ASSIGN_OR_RETURN(const std::vector<model::TestCase> fleets,
+                          ChooseFleets(file));
   TENURE_RETURN_IF_ERROR(CheckRunner());
-  const auto runner = ChooseRunner(file.path);
   std::optional<Duration> budget;
   if (WasGiven("time")) {
     TENURE_ASSIGN_OR_RETURN(budget, DurationFlag("time"));
   }
   std::signal(SIGINT, OnInterrupt);
   std::signal(SIGTERM, OnInterrupt);
+  if (FLAGS_all || fleets.size() > 1 || !FLAGS_svg.empty())
+    return Survey(file.path, fleets, budget);
+
+  const model::TestCase& chosen = fleets.front();
+  const model::Scenario& fleet = chosen.scenario;
+  TENURE_ASSIGN_OR_RETURN(const model::SearchOptions options,
+                          ReadOptions(file.path, fleet, /*is_survey=*/false));
+  TENURE_RETURN_IF_ERROR(CheckWritable(FLAGS_out, {file.path}));
+  const auto runner = ChooseRunner(file.path);
   if (FLAGS_exhaustive && !FLAGS_json) {
     std::cout << report::PlacementsText(fleet, options) << "\n" << std::flush;
   }
@@ -302,17 +376,27 @@ Without --faults they stay inside the assumptions of Tenure's elector. The
 default is 100,000 runs. Ctrl-C reports what there is so far. Exit status 1:
 something was found; 130: interrupted with nothing found.
 
+With --all it goes on, and lists each distinct failure with the faults that it
+needs; --out then names a folder. Several electors, or several values in --set,
+give one table of how often each fleet fails. Both take 10,000 runs by default.
+
 With --programs it searches the candidates' real programs, in virtual time, for
 500 runs. If they name a model, the schedules on which that fails go first.
 
   tenure search fleets/tenure --vary_timings --time=1m
   tenure search fleets/client-go --faults=network --hunt=FOREIGN_RELEASE --out=bug.txtpb
+  tenure search fleets/client-go --all --without=delete_lease,edit_lease
+  tenure search fleets/client-go --elector=client-go@0.31,client-go@0.37 --set=release=true,false
+  tenure search --merge shard-0.json shard-1.json
   tenure search fleets/tenure-short --exhaustive --max_faults=2)",
-          .flags = {"elector", "keep_settings", "expect", "hunt", "faults",
-                    "max_faults", "max_length", "runs", "time", "seed",
-                    "exhaustive", "vary_timings", "programs", "guide", "shard",
-                    "jobs", "out", "verbose", "json"},
-          .run = Run};
+          .flags = {"elector",  "keep_settings", "expect",     "set",
+                    "all",      "merge",         "hunt",       "faults",
+                    "without",  "max_faults",    "max_length", "runs",
+                    "time",     "seed",          "exhaustive", "vary_timings",
+                    "programs", "guide",         "shard",      "jobs",
+                    "out",      "svg",           "verbose",    "json"},
+          .run = Run,
+          .repeatable = {"set"}};
 }
 
 }  // namespace tenure::cli

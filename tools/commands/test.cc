@@ -162,7 +162,8 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
   if (arguments.empty()) {
     return absl::InvalidArgumentError("test needs scenario files");
   }
-  for (const char* flag : {"hunt", "faults", "vary_timings", "guide"}) {
+  for (const char* flag :
+       {"hunt", "faults", "without", "vary_timings", "guide"}) {
     if (WasGiven(flag) && FLAGS_search_runs == 0) {
       return absl::InvalidArgumentError(absl::StrCat(
           "--", flag,
@@ -200,8 +201,8 @@ Plays each expectation on 200 seeds, or 20 with --programs, then searches if
 asked to. It honours Bazel's sharding, and writes JUnit XML, the timeline and
 any shrunk scenario where Bazel collects them.)",
       .flags = {"elector", "keep_settings", "expect", "seed", "runs",
-                "search_runs", "faults", "hunt", "vary_timings", "shard",
-                "jobs", "programs", "guide"},
+                "search_runs", "faults", "without", "hunt", "vary_timings",
+                "shard", "jobs", "programs", "guide"},
       .run = Run};
 }
 

@@ -19,6 +19,7 @@
 #include "tools/cli/files.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/test_cases.h"
+#include "tools/cli/tune_several.h"
 #include "tools/commands/commands.h"
 #include "tools/report/advice.h"
 #include "tools/report/json.h"
@@ -80,12 +81,16 @@ absl::StatusOr<bool> ReadTimings(ElectorSettings& settings) {
   return given;
 }
 
-absl::StatusOr<model::Deployment> ReadDeployment() {
+absl::StatusOr<model::Deployment> ReadDeployment(const std::string& elector) {
   model::Deployment deployment{.runner = &model::ModelRunner()};
   model::Candidate& candidate = deployment.candidate;
-  if (WasGiven("elector")) candidate.elector = FLAGS_elector;
+  if (WasGiven("elector")) candidate.elector = elector;
   TENURE_RETURN_IF_ERROR(model::PrepareElector(candidate.elector, {}).status());
   const model::ElectorKind& kind = **model::FindElector(candidate.elector);
+  if (kind.judges_by_pod) {
+    return absl::InvalidArgumentError(
+        kind.name + " goes by pods, and has no timings to tune");
+  }
   for (const auto& [flag, field] : {std::pair("release", "release"),
                                     {"client_timeout", "request_timeout"}}) {
     if (WasGiven(flag) && std::ranges::count(kind.ignored_fields, field) > 0) {
@@ -141,8 +146,7 @@ absl::StatusOr<int> Judge(const model::Deployment& deployment,
     misses += "They do not ride out an outage of " +
               sim::FormatSeconds(demands.outage) + ".\n";
   }
-  if (demands.failover && (found.crash.runs_without_successor > 0 ||
-                           found.crash.failover.max() > *demands.failover)) {
+  if (!found.FailsOverWithin(demands.failover)) {
     misses += "They do not always fail over within " +
               sim::FormatSeconds(*demands.failover) + ".\n";
   }
@@ -260,22 +264,29 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
     return absl::InvalidArgumentError(
         "tune takes only flags; see `tenure tune --help`");
   }
-  TENURE_ASSIGN_OR_RETURN(model::Deployment deployment, ReadDeployment());
-  TENURE_ASSIGN_OR_RETURN(const bool has_timings,
-                          ReadTimings(deployment.candidate.settings));
+  std::vector<model::Deployment> deployments;
+  bool has_timings = false;
+  for (const std::string& elector : Electors()) {
+    TENURE_ASSIGN_OR_RETURN(deployments.emplace_back(),
+                            ReadDeployment(elector));
+    TENURE_ASSIGN_OR_RETURN(has_timings,
+                            ReadTimings(deployments.back().candidate.settings));
+  }
   TENURE_ASSIGN_OR_RETURN(const std::optional<Duration> outage,
                           OptionalDuration("outage", kMaxDuration));
   TENURE_ASSIGN_OR_RETURN(const std::optional<Duration> failover,
                           OptionalDuration("failover", kMaxDuration));
   TENURE_RETURN_IF_ERROR(CheckWritable(FLAGS_out));
   const model::Demands demands{outage.value_or(Duration(0)), failover};
-  if (has_timings) return Judge(deployment, demands);
-  if (!outage) {
+  if (!has_timings && !outage) {
     return absl::InvalidArgumentError(
         "give --outage for advice, or --timings to have yours judged; see "
         "`tenure tune --help`");
   }
-  return Advise(deployment, demands);
+  if (deployments.size() > 1 || !FLAGS_svg.empty())
+    return TuneSeveral(deployments, demands, /*recommend=*/!has_timings);
+  return has_timings ? Judge(deployments.front(), demands)
+                     : Advise(deployments.front(), demands);
 }
 
 }  // namespace
@@ -287,14 +298,16 @@ Command TuneCommand() {
           .details = R"(
 With --outage it recommends timings; with timings it judges them. Either way the
 figures come from simulation. Exit status 1: unsafe, or the demands are not met.
+Several electors give one table.
 
   tenure tune --elector=kube-scheduler@1.34 --outage=45s
+  tenure tune --elector=tenure,client-go@0.34,fabric8@7.7.0 --outage=45s --svg=tune.svg
   tenure tune --elector=client-go@0.34 --outage=60s --failover=2m --stop_time=5s
   tenure tune --elector=client-go@0.34 --timings=137/107/26 --release --out=overlap.txtpb)",
           .flags = {"elector", "outage", "failover", "latency", "stop_time",
                     "release", "client_timeout", "candidates", "timings",
                     "lease_duration", "renew_deadline", "retry_period", "runs",
-                    "jobs", "out", "json"},
+                    "jobs", "out", "svg", "json"},
           .run = Run};
 }
 

@@ -10,6 +10,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "model/format/settings.h"
 #include "nlohmann/json.hpp"
 #include "tools/report/figures.h"
 #include "tools/report/policy.h"
@@ -114,7 +115,7 @@ std::string CsvHeader() {
   for (const char* name : kStatistics) {
     absl::StrAppend(&csv, ",recovery_", name, "_s");
   }
-  return csv + "\n";
+  return csv + ",set\n";
 }
 
 std::string AsCsv(const Column& column) {
@@ -139,7 +140,8 @@ std::string AsCsv(const Column& column) {
                                         column.programs),
                         "; ")));
   return absl::StrCat(csv, ",", report.runs_same_process,
-                      StatisticsCsv(report.recovery), "\n");
+                      StatisticsCsv(report.recovery), ",",
+                      CsvText(SettingsText(column.test_case.set)), "\n");
 }
 
 std::string AsTable(const std::vector<Column>& columns) {

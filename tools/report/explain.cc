@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <string_view>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -78,6 +79,19 @@ std::string HoldersView(const RunResult& run, const Event& renewal,
     return absl::StrCat(text, name, " went down at ",
                         sim::FormatSeconds(told->at), ". ");
   }
+  // client-go logs this as it gives up, and releases before it tells the work.
+  const Event* gave_up = FirstFrom(run, since, [&](const Event& event) {
+    return event.candidate == renewal.candidate &&
+           event.kind == EventKind::kLog &&
+           std::string_view(event.text) == "failed to renew lease";
+  });
+  if (gave_up != nullptr &&
+      told->at - gave_up->at > 4 * run.scenario().latency.High()) {
+    return absl::StrCat(
+        text, name, " gave up at ", sim::FormatSeconds(gave_up->at),
+        ", but its release hung, and it told its work to stop only at ",
+        sim::FormatSeconds(told->at), ". ");
+  }
   return absl::StrCat(
       text, name, run.real() ? " stopped at " : " told its work to stop at ",
       sim::FormatSeconds(told->at), ". ");
@@ -145,11 +159,14 @@ std::string FaultsInPlay(const RunResult& run, const Violation& violation) {
   const sim::Time long_ago =
       violation.from - 2 * StuckBound(scenario, run.outcome.history);
   std::map<int, std::vector<const Event*>> started;
+  std::map<int, int> servers;
   for (const Event& event : run.log.events) {
     if (event.at > violation.to) break;
     if (event.kind == EventKind::kFaultEnded && event.at < long_ago) {
       started.erase(event.value);
     }
+    if (event.kind == EventKind::kFaultStarted)
+      servers[event.value] = std::get<model::OnServer>(event.detail).index;
     if (event.kind != EventKind::kFaultTargeted) continue;
     std::vector<const Event*>& targets = started[event.value];
     if (!targets.empty() && targets.front()->at != event.at) {
@@ -164,11 +181,14 @@ std::string FaultsInPlay(const RunResult& run, const Violation& violation) {
       faults.push_back(absl::StrCat(started.size() - kMaxListed, " more"));
       break;
     }
-    faults.push_back(absl::StrCat(
-        FaultName(scenario, scenario.faults[index]), " on ",
-        targets.size() == 1 ? NameOf(run, targets[0]->candidate)
-                            : absl::StrCat(targets.size(), " candidates"),
-        " from ", sim::FormatSeconds(targets[0]->at)));
+    std::string target = targets.size() == 1
+                             ? NameOf(run, targets[0]->candidate)
+                             : absl::StrCat(targets.size(), " candidates");
+    if (servers[index] != model::kAnyServer)
+      target = absl::StrCat("API server ", servers[index] + 1);
+    faults.push_back(absl::StrCat(FaultName(scenario, scenario.faults[index]),
+                                  " on ", target, " from ",
+                                  sim::FormatSeconds(targets[0]->at)));
   }
   return faults.empty()
              ? "No fault was in play."
@@ -179,10 +199,18 @@ std::string FaultsInPlay(const RunResult& run, const Violation& violation) {
 }  // namespace
 
 std::string Explain(const RunResult& run, const Violation& violation) {
-  const auto holding = [](int candidate) {
-    return [candidate](const Event& event) {
+  // These are not about who holds the Lease.
+  if (violation.kind == ViolationKind::kStuckRollout ||
+      violation.kind == ViolationKind::kRestart) {
+    return FaultsInPlay(run, violation);
+  }
+  const std::vector<model::Candidate>& fleet = run.scenario().candidates;
+  const auto holding = [&](int candidate) {
+    return [&, candidate](const Event& event) {
       return event.kind == EventKind::kLeaseChanged &&
              event.candidate != model::kNobody &&
+             fleet[event.candidate].resource ==
+                 fleet[violation.candidate].resource &&
              !event.lease.spec.holder.empty() &&
              (candidate == model::kAnyone || event.candidate == candidate);
     };

@@ -39,7 +39,10 @@ Policy PolicyOf(const model::Scenario& scenario, bool programs) {
     Merge(ReleaseText(settings), policy.release);
     Merge(Name(*settings.on_loss), policy.on_loss);
     Merge(TimeoutText(settings), policy.request_timeout);
-    Merge(TimingsText(settings), policy.timings);
+    Merge((*model::FindElector(candidate.elector))->judges_by_pod
+              ? "none"
+              : TimingsText(settings),
+          policy.timings);
   }
   return policy;
 }
@@ -62,8 +65,11 @@ std::string ChangedText(const model::TestCase& test_case) {
 void AddPolicy(const model::TestCase& test_case, Json& json, bool programs) {
   Json changed = Json::array();
   for (const std::string& change : test_case.changed) changed.push_back(change);
+  Json set = Json::object();
+  for (const auto& [field, value] : test_case.set) set[field] = value;
   const Policy policy = PolicyOf(test_case.scenario, programs);
   json.update({{"changed", changed},
+               {"set", set},
                {"policy", Json{{"release", policy.release},
                                {"on_loss", policy.on_loss},
                                {"request_timeout", policy.request_timeout},

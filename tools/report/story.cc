@@ -4,14 +4,17 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "model/faults/fault_kind.h"
+#include "tools/report/cluster_words.h"
 #include "tools/report/explain.h"
 #include "tools/report/figures.h"
+#include "tools/report/folding.h"
 #include "tools/report/policy.h"
 #include "tools/report/programs.h"
 #include "tools/report/unchecked.h"
@@ -30,6 +33,8 @@ constexpr size_t kViolationsExplained = 20;
 const char* Remark(Probe probe) {
   static const auto* const kRemarks = new std::map<Probe, const char*>{
       {Probe::kRequestOverdue, "has had no answer, and tries a new connection"},
+      {Probe::kRefusingServerLeft,
+       "keeps getting errors, and tries a new connection"},
       {Probe::kOwnWriteRecognised,
        "reads the Lease, and recognises its own write"},
       {Probe::kMissingLeaseClaimed,
@@ -134,11 +139,18 @@ class Narrator {
     if (targets.size() > 5) {
       on = absl::StrCat(" on ", targets.size(), " candidates");
     }
-    if (targets.size() == scenario_.candidates.size() && targets.size() > 1) {
+    if (targets.size() > 1 &&
+        (targets.size() == scenario_.candidates.size() ||
+         (fault.on.empty() && !fault.by_role() && fault.pick == 0))) {
       on = " on everyone";
     }
     if (fault.kind->IsOnStore()) {
       on = "";
+    }
+    if (fault.kind->scope == model::Scope::kDeployment) on = "";
+    if (server_ != model::kAnyServer) {
+      on = absl::StrCat(" on API server ", server_ + 1,
+                        on == " on everyone" ? "" : ", for" + on.substr(3));
     }
     lines_.push_back({start.at, "fault", FaultName(scenario_, fault) + on});
     return at - 1;
@@ -232,14 +244,48 @@ class Narrator {
   void Tell(const Event& event) {
     switch (event.kind) {
       case EventKind::kStarted:
-        return Announce(event, event.value == 1 ? "starts" : "restarts");
+        return Announce(event,
+                        new_pods_.erase(event.candidate) > 0 || event.value == 1
+                            ? "starts"
+                            : "restarts");
+      case EventKind::kPodChanged:
+        if (static_cast<model::PodChange>(event.value) ==
+            model::PodChange::kCreated)
+          new_pods_.insert(event.candidate);
+        if (std::string text = PodText(scenario_, event); !text.empty())
+          Say(event, std::move(text));
+        return;
+      case EventKind::kRollout:
+        if (std::string text = RolloutText(scenario_, event); !text.empty())
+          lines_.push_back({event.at, "pods", std::move(text)});
+        return;
+      case EventKind::kProbeFailed:
+        return SayUnlessRepeated(event, "probe", "fails its liveness probe");
+      case EventKind::kBackOff:
+        return Say(event,
+                   "is in CrashLoopBackOff for " +
+                       sim::FormatSeconds(std::get<sim::Time>(event.detail) -
+                                          event.at));
+      case EventKind::kConnected:
+        return SayUnlessRepeated(
+            event, absl::StrCat("server ", event.value),
+            absl::StrCat("now uses API server ", event.value + 1));
+      case EventKind::kPreferred:
+        return lines_.push_back(
+            {event.at, "Lease",
+             "prefers " + Who(event) + ", so its holder may not renew"});
+      case EventKind::kFaultStarted:
+        server_ = std::get<model::OnServer>(event.detail).index;
+        return;
       case EventKind::kAskedToStop:
         return Announce(event, "is asked to stop");
       case EventKind::kExited:
         if (event.value == 0) Announce(event, "exits");
         return;
       case EventKind::kCrashed:
-        return Announce(event, "dies");
+        return Announce(event, event.value == 0
+                                   ? "dies"
+                                   : "is KILLED: its grace period is over");
       case EventKind::kFrozen:
         return Announce(event, "freezes");
       case EventKind::kThawed:
@@ -307,7 +353,7 @@ class Narrator {
       case EventKind::kFaultEnded:
         // One that has no end of its own only gives way to its next round.
         if (const model::Fault& fault = scenario_.faults[event.value];
-            fault.every > Duration(0) && !fault.length && !fault.until) {
+            fault.repeats() && !fault.length && !fault.until) {
           return;
         }
         return lines_.push_back(
@@ -345,7 +391,6 @@ class Narrator {
       case EventKind::kWriteConflicted:
       case EventKind::kStoreRestored:
       case EventKind::kDeadlineSet:
-      case EventKind::kFaultStarted:
       case EventKind::kFaultTargeted:
       case EventKind::kTimer:
         return;
@@ -360,13 +405,17 @@ class Narrator {
   std::map<int, Holder> holders_;
   std::map<int, size_t> granted_;
   std::map<int, int> working_;
+  std::set<int> new_pods_;
+  // Of the fault that started last.
+  int server_ = model::kAnyServer;
   std::map<int, std::map<std::string, Series>> series_;
 };
 
 }  // namespace
 
 std::vector<StoryLine> StoryLines(const RunResult& run, bool verbose) {
-  return Narrator(run, verbose).Tell();
+  const std::vector<StoryLine> lines = Narrator(run, verbose).Tell();
+  return verbose ? lines : FoldRepeats(lines);
 }
 
 std::string Introduction(const model::Scenario& scenario) {

@@ -20,7 +20,7 @@ struct StoryLine {
 };
 
 // Needs the log. With `verbose` it has every request; without, only the
-// failures, and a long series of the same failure is summed up.
+// failures, and whatever keeps repeating is summed up.
 std::vector<StoryLine> StoryLines(const RunResult& run, bool verbose);
 
 // The scenario's name, source and description.

@@ -14,9 +14,12 @@ std::vector<std::string> UncheckedModels(
   std::vector<std::string> models;
   if (programs) return models;
   for (const model::Candidate& candidate : candidates) {
-    if (model::IsUncheckedModel(candidate.elector) &&
-        std::ranges::count(models, candidate.elector) == 0) {
-      models.push_back(candidate.elector);
+    const std::string name = absl::StrCat(
+        candidate.elector, candidate.second_lease ? " with two locks" : "",
+        candidate.settings.coordinated ? " under coordinated election" : "");
+    if ((name != candidate.elector || model::IsUncheckedModel(name)) &&
+        std::ranges::count(models, name) == 0) {
+      models.push_back(name);
     }
   }
   return models;

@@ -7,7 +7,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "model/faults/fault_kind.h"
 #include "model/format/scenario_writer.h"
+#include "model/format/settings.h"
 #include "tools/report/programs.h"
 
 namespace tenure::report {
@@ -55,6 +57,11 @@ std::string StatusName(int status) {
 std::string FaultName(const model::Scenario& scenario,
                       const model::Fault& fault) {
   std::string name = WriteFaultKind(scenario, fault);
+  if (fault.kind->extent == model::Extent::kRequests &&
+      fault.chance_ppm < model::kCertainPpm) {
+    absl::StrAppend(&name, " (", 100.0 * fault.chance_ppm / model::kCertainPpm,
+                    "% of the time)");
+  }
   if (fault.only == model::Only::kAll && fault.count == 0) return name;
   const char* noun = fault.only == model::Only::kRead    ? "read"
                      : fault.only == model::Only::kWrite ? "write"
@@ -65,9 +72,15 @@ std::string FaultName(const model::Scenario& scenario,
       fault.count == 1 ? noun : absl::StrCat(fault.count, " ", noun, "s"), ")");
 }
 
+std::string SetSuffix(const model::TestCase& test_case) {
+  return test_case.set.empty() ? ""
+                               : ", " + Printable(SettingsText(test_case.set));
+}
+
 std::string CaseName(const RunResult& run) {
   const std::string fleet =
-      run.live() ? "real programs" : FleetTitle(run.scenario(), run.real());
+      (run.live() ? "real programs" : FleetTitle(run.scenario(), run.real())) +
+      SetSuffix(*run.test_case);
   return run.test_case->name.empty()
              ? fleet
              : absl::StrCat(fleet, " (", Printable(run.test_case->name), ")");

@@ -20,6 +20,8 @@ std::string StatusName(int status);
 // Such as `hold (writes, first 1)`.
 std::string FaultName(const model::Scenario& scenario,
                       const model::Fault& fault);
+// Such as ", release=true". Empty if nothing was set.
+std::string SetSuffix(const model::TestCase& test_case);
 // The elector, with the expectation's name if it has one.
 std::string CaseName(const RunResult& run);
 

@@ -1,0 +1,55 @@
+#include "model/faults/impose.h"
+
+#include <algorithm>
+
+namespace tenure::model {
+namespace {
+
+// One that hits only some requests makes the link unreliable, but cuts nobody
+// off.
+void ImposeByChance(const ActiveFault& active, LinkState& link) {
+  Conditions alone;
+  active.fault->kind->impose(active, alone);
+  link.faulty |= alone.link.faulty;
+  link.delay.high =
+      std::min(link.delay.high + alone.link.delay.high, sim::kMaxDuration);
+  link.retry_after = std::max(link.retry_after, alone.link.retry_after);
+}
+
+// On the way to one server, or with kAnyServer, on the way to all.
+Conditions ConditionsVia(int server, std::span<const ActiveFault> faults) {
+  Conditions conditions;
+  for (const ActiveFault& active : faults) {
+    const FaultKind& kind = *active.fault->kind;
+    const bool on_requests = kind.extent == Extent::kRequests;
+    conditions.intercepted |= on_requests;
+    if (!kind.impose ||
+        (active.server != kAnyServer && active.server != server))
+      continue;
+    if (on_requests && active.fault->chance_ppm < kCertainPpm) {
+      ImposeByChance(active, conditions.link);
+    } else {
+      kind.impose(active, conditions);
+    }
+  }
+  return conditions;
+}
+
+}  // namespace
+
+Conditions ConditionsUnder(std::span<const ActiveFault> faults,
+                           const Scenario& scenario) {
+  Conditions conditions = ConditionsVia(kAnyServer, faults);
+  if (std::ranges::count(faults, kAnyServer, &ActiveFault::server) ==
+      std::ssize(faults)) {
+    return conditions;
+  }
+  for (int server = 0; server < scenario.control_plane.api_servers; ++server) {
+    const Conditions via = ConditionsVia(server, faults);
+    conditions.servers.push_back(
+        {via.partitioned, via.link, via.holds_reads, via.holds_writes});
+  }
+  return conditions;
+}
+
+}  // namespace tenure::model
