@@ -58,7 +58,7 @@ Duration Stream::Exponential(Duration mean) {
       (static_cast<__int128_t>(mean.count()) * halvings * kLn2) >>
       (kFractionBits + 30);
   return Duration(static_cast<int64_t>(
-      std::min<__int128_t>(wait, 2 * kMaxDuration.count())));
+      std::min<__int128_t>(wait, (2 * kMaxDuration).count())));
 }
 
 }  // namespace tenure::sim

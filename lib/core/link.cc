@@ -50,7 +50,11 @@ std::optional<Link::Sent> Link::Settle(const Reply& reply) {
   }
   std::optional<Sent> sent = Take(current_, reply);
   if (sent && !current_.answered) Close(current_);
-  if (sent && current_.answered) LeaveIfRefused(*sent, reply);
+  if (sent && current_.answered) CountRefusal(*sent, reply);
+  if (current_.refuses && current_.idle()) {
+    sink_->Reach(Probe::kRefusingServerLeft);
+    Close(current_);
+  }
   for (auto channel = set_aside_.begin(); !sent && channel != set_aside_.end();
        ++channel) {
     sent = Take(*channel, reply);
@@ -70,22 +74,21 @@ std::optional<Link::Sent> Link::Take(Channel& channel, const Reply& reply) {
 // Behind a balancer the connection is pinned to one server, and another may be
 // well. Waiting out the patience spares a server that is merely overloaded a
 // handshake for each refusal.
-void Link::LeaveIfRefused(const Sent& sent, const Reply& reply) {
+void Link::CountRefusal(const Sent& sent, const Reply& reply) {
   Refusals& refusals =
       IsWrite(sent.verb) ? current_.refused_writes : current_.refused_reads;
   const bool is_missing =
       reply.status == http::kNotFound && !IsWrite(sent.verb);
   // A write on a newer version shows that the last refusal was earned.
-  if (reply.ok() || is_missing || sent.base != refusals.base)
+  if (reply.ok() || is_missing || sent.base != refusals.base) {
     refusals = {.base = sent.base};
+  }
   if (reply.ok() || is_missing) return;
   refusals.since = std::min(refusals.since, sent.at);
   const bool persists = ++refusals.count >= kRefusalsBeforeLeaving &&
                         sent.at - refusals.since >= full_patience_;
   const bool will_persist = reply.retry_after >= full_patience_;
-  if (writing() || !(persists || will_persist)) return;
-  sink_->Reach(Probe::kRefusingServerLeft);
-  Close(current_);
+  current_.refuses |= persists || will_persist;
 }
 
 // If it is opening a connection that is slow, the one that has now answered is

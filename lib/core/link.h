@@ -80,6 +80,8 @@ class Link {
     bool answered = false;
     Refusals refused_reads;
     Refusals refused_writes;
+    // It is to be closed as soon as it awaits nothing.
+    bool refuses = false;
 
     bool writing() const { return write.id != RequestId::kNone; }
     MonoTime oldest() const { return std::min(read.at, write.at); }
@@ -88,7 +90,7 @@ class Link {
 
   RequestId Send(Verb verb, const Lease& lease);
   static std::optional<Sent> Take(Channel& channel, const Reply& reply);
-  void LeaveIfRefused(const Sent& sent, const Reply& reply);
+  void CountRefusal(const Sent& sent, const Reply& reply);
   void OnOverdueAnswer(Channel& channel, const Sent& sent, const Reply& reply);
   void CancelWriteNotBasedOn(Version version, Channel& channel);
   MonoTime AbandonAt(const Channel& channel) const;

@@ -185,8 +185,11 @@ void HistoryRecorder::OnCandidateEvent(const Event& event) {
   } else if (event.kind == kConnectionChanged) {
     progress.connected = event.value != 0;
   } else if (event.kind == kLinkChanged) {
-    progress.served_from =
-        std::max(progress.served_from, event.at + progress.link.retry_after);
+    // With no wait, moving it would erase the span that this event may close.
+    if (progress.link.retry_after > Duration(0)) {
+      progress.served_from =
+          std::max(progress.served_from, event.at + progress.link.retry_after);
+    }
     progress.link = std::get<LinkState>(event.detail);
     state.link_is_good =
         !progress.link.faulty &&

@@ -111,8 +111,9 @@ size_t Judge::Footprint() const {
   for (const auto& [kind, check] : checks_) total += check->Footprint();
   for (const auto& resource : resources_) {
     if (resource == nullptr) continue;
-    for (const auto& [kind, check] : resource->checks)
+    for (const auto& [kind, check] : resource->checks) {
       total += check->Footprint();
+    }
   }
   return total;
 }

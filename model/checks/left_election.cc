@@ -19,8 +19,9 @@ class LeftElection final : public Check {
   }
 
   void Finish() override {
-    for (int i = 0; std::cmp_less(i, silent_since_.size()); ++i)
+    for (int i = 0; std::cmp_less(i, silent_since_.size()); ++i) {
       EndSilence(i, history.end);
+    }
     const Duration bound = StuckBound(scenario, history);
     for (const Span& eligible : history.eligible) {
       for (const Span& silence : silences_[eligible.candidate]) {

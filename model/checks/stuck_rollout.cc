@@ -6,8 +6,6 @@
 namespace tenure::model {
 namespace {
 
-using enum EventKind;
-
 // A Deployment's default progressDeadlineSeconds.
 constexpr Duration kProgressDeadline = std::chrono::minutes(10);
 
@@ -16,35 +14,27 @@ class StuckRollout final : public Check {
   using Check::Check;
 
   void On(const Event& event) override {
-    if (event.kind == kRollout) {
-      const auto last = progressed_at_.extract(event.candidate);
-      if (last && event.at - last.mapped() > kProgressDeadline) {
-        violations.push_back({.from = last.mapped(),
-                              .to = event.at,
-                              .candidate = event.candidate});
-      }
-      if (static_cast<RolloutStage>(event.value) != RolloutStage::kFinished) {
-        progressed_at_[event.candidate] = event.at;
-      }
-      return;
+    const auto last = progressed_at_.extract(event.candidate);
+    if (last && event.at - last.mapped() > kProgressDeadline) {
+      violations.push_back({.from = last.mapped(),
+                            .to = event.at,
+                            .candidate = event.candidate});
     }
-    quiet_from_ = std::max(quiet_from_, event.kind == kBackOff
-                                            ? std::get<sim::Time>(event.detail)
-                                            : event.at);
+    if (static_cast<RolloutStage>(event.value) != RolloutStage::kFinished) {
+      progressed_at_[event.candidate] = event.at;
+    }
   }
 
-  // A run is seldom ten minutes long. One that ends with the pods at rest, and
-  // the update unfinished, must not pass.
+  // A run is seldom ten minutes long, and must not pass for being short.
   void Finish() override {
     for (const auto& [member, since] : progressed_at_) {
-      const bool at_rest =
-          history.end - std::max(since, quiet_from_) > LongestStep();
-      if (at_rest || history.end - since > kProgressDeadline) {
-        violations.push_back({.from = since,
-                              .to = history.end,
-                              .ongoing = true,
-                              .candidate = member});
+      if (history.end - since <= std::min(LongestStep(), kProgressDeadline)) {
+        continue;
       }
+      violations.push_back({.from = since,
+                            .to = history.end,
+                            .ongoing = true,
+                            .candidate = member});
     }
   }
 
@@ -64,8 +54,6 @@ class StuckRollout final : public Check {
 
   // By a member of each Deployment that is being updated.
   std::map<int, sim::Time> progressed_at_;
-  // The end of the last fault, or of the last back-off.
-  sim::Time quiet_from_;
 };
 
 std::string Sentence(const Wording& words) {
@@ -84,7 +72,7 @@ const char* WhyImpossible(const Scenario& fleet) {
 CheckKind StuckRolloutCheck() {
   return {.name = "STUCK_ROLLOUT",
           .when = CheckKind::When::kAlways,
-          .events = {kRollout, kBackOff, kFaultEnded},
+          .events = {EventKind::kRollout},
           .create = Create<StuckRollout>,
           .describe = Sentence,
           .why_impossible = WhyImpossible};

@@ -24,6 +24,12 @@ std::string Sentence(const Wording& words) {
          " gets a fencing token no higher than an earlier term's";
 }
 
+const char* WhyImpossible(const Scenario& fleet) {
+  return std::ranges::any_of(fleet.candidates, &Candidate::may_have_token)
+             ? nullptr
+             : "no elector of this fleet has fencing tokens";
+}
+
 }  // namespace
 
 CheckKind TokenOrderCheck() {
@@ -32,6 +38,7 @@ CheckKind TokenOrderCheck() {
           .events = {EventKind::kTermGranted},
           .create = Create<TokenOrder>,
           .describe = Sentence,
+          .why_impossible = WhyImpossible,
           .needs_model = true};
 }
 

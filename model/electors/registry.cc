@@ -191,10 +191,12 @@ absl::Status PrepareCandidate(Candidate& candidate) {
                                       : candidate.work.stop_time.high);
   TENURE_ASSIGN_OR_RETURN(
       candidate.factory, PrepareElector(candidate.elector, candidate.settings));
-  if (candidate.second_lease)
+  if (candidate.second_lease) {
     candidate.factory = WithMultiLock(candidate.factory);
+  }
   candidate.identity_is_pod_name =
       kind->judges_by_pod || (candidate.pod && candidate.pod->name_as_identity);
+  candidate.may_have_token = !kind->is_client_go && !kind->judges_by_pod;
   candidate.lock_dies_with_pod = kind->lock_dies_with_pod;
   candidate.watches_own_pod = kind->watches_own_pod;
   candidate.on_loss = candidate.settings.on_loss.value_or(kind->on_loss);

@@ -64,6 +64,7 @@ enum class EventKind : uint8_t {
   kLeaseChanged,  // value: which Lease; detail: a LeaseWrite
   kLeaseDeleted,  // The same. lease: its last state
   kStoreRestored,
+  kPinged,     // The coordinator asks whether this candidate is alive.
   kPreferred,  // The coordinator has made this candidate the preferred holder.
 
   // Of a fault. value: its index in the scenario.

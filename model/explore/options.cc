@@ -121,7 +121,7 @@ absl::StatusOr<std::vector<const FaultKind*>> ParseFaultKinds(
   for (const absl::string_view word :
        absl::StrSplit(text, ',', absl::SkipWhitespace())) {
     const std::string name(absl::StripAsciiWhitespace(word));
-    std::vector<std::string> names = {"network", "server", "process"};
+    std::vector<std::string> names = {"network", "server", "process", "pods"};
     for (const FaultKind& kind : FaultKinds()) {
       names.emplace_back(kind.name);
       if (name == kind.name || name == kind.group) kinds.insert(&kind);

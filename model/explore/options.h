@@ -36,7 +36,7 @@ struct Hunt {
 // A violation's name, "ENDLESS_OVERLAP", or "" for any.
 absl::StatusOr<Hunt> ParseHunt(const std::string& text);
 
-// Kinds and groups (network, server, process), with commas between.
+// Kinds and groups (network, server, process, pods), with commas between.
 absl::StatusOr<std::vector<const FaultKind*>> ParseFaultKinds(
     const std::string& text);
 

@@ -50,6 +50,8 @@ Scenario PrepareForSearch(const Scenario& fleet) {
   base.heal =
       fleet.heal.value_or(std::max(fleet.duration - recovery, 4 * lease));
   base.duration = std::max(fleet.duration, *base.heal + recovery);
+  // An update may have to wait out the kubelet's longest back-off.
+  if (HasPods(fleet)) base.duration += std::chrono::minutes(5);
   return base;
 }
 
@@ -100,8 +102,9 @@ void ScheduleDrawer::ChooseCandidates(sim::Stream& draws) {
     drawn_.candidates[i].start =
         present ? base_.candidates[i].start
                 : Range::Exactly(base_.duration + milliseconds(1));
-    if (present && base_.candidates[i].runs_from_start())
+    if (present && base_.candidates[i].runs_from_start()) {
       present_.push_back(static_cast<int>(i));
+    }
   }
 }
 

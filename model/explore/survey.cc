@@ -43,8 +43,9 @@ void DropNeedlessFaults(const Runner& runner, Hunt hunt, uint64_t other_seeds,
     for (uint64_t attempt = 0; attempt <= other_seeds; ++attempt) {
       const uint64_t seed = attempt == 0 ? scenario.seed : attempt;
       const Outcome outcome = runner.Run(scenario, seed);
-      if (outcome.Failed() || !hunt.Catch(runner, scenario, seed, outcome))
+      if (outcome.Failed() || !hunt.Catch(runner, scenario, seed, outcome)) {
         continue;
+      }
       scenario.seed = seed;
       return true;
     }
@@ -76,8 +77,9 @@ std::vector<FailureMode> Regroup(const Runner& runner, const Hunt& hunt,
     return !keep_going || keep_going(0);
   });
   groups.clear();
-  for (FailureMode& mode : std::exchange(modes, {}))
+  for (FailureMode& mode : std::exchange(modes, {})) {
     AddMode(std::move(mode), groups);
+  }
   for (auto& [key, mode] : groups) modes.push_back(std::move(mode));
   return modes;
 }
@@ -129,13 +131,15 @@ Survey SurveyFleet(const Runner& runner, const Scenario& fleet,
         }
         survey.counts.Count(scenario, sim::Time(*scenario.heal), outcome, hunt);
         survey.failing += !kinds.empty();
-        for (const ViolationKind kind : kinds)
+        for (const ViolationKind kind : kinds) {
           ++survey.with_kind[static_cast<size_t>(kind)];
+        }
         survey.with_loss += !outcome.history.losses.empty();
         survey.max_overlap =
             std::max(survey.max_overlap, outcome.verdict.max_overlap);
-        for (Finding& finding : findings)
+        for (Finding& finding : findings) {
           AddMode({std::move(finding), 1}, groups);
+        }
         return true;
       });
   survey.counts.stopped = stopped;

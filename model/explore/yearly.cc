@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -34,6 +35,8 @@ struct Cut {
 struct Period {
   Scenario scenario;
   std::vector<Cut> cuts;
+  // By fault: the one of the file's that it is, or is a copy of.
+  std::vector<size_t> origins;
 };
 
 // Of one run.
@@ -45,6 +48,7 @@ struct Costs {
   double downtime_seconds = 0;
   Duration played{0};
   bool unrecovered = false;
+  std::set<size_t> faults_that_struck;
   absl::Status status;
 };
 
@@ -68,6 +72,25 @@ Duration SettlingTime(const Scenario& scenario) {
   return longest + 4 * StuckBound(scenario, {});
 }
 
+// A fault's start ends its last round, so one that may still be going on needs
+// a copy beside it.
+Fault& FreeCopy(size_t origin, sim::Time at, Period& period) {
+  std::vector<Fault>& faults = period.scenario.faults;
+  for (size_t i = 0; i < faults.size(); ++i) {
+    Fault& fault = faults[i];
+    if (period.origins[i] == origin &&
+        (!fault.length || fault.arrivals->empty() ||
+         fault.arrivals->back() + fault.length->high <= at)) {
+      return fault;
+    }
+  }
+  period.origins.push_back(origin);
+  Fault& copy = faults.emplace_back(Fault(faults[origin]));
+  copy.arrivals->clear();
+  copy.stream += "/" + std::to_string(faults.size());
+  return copy;
+}
+
 Period DrawPeriod(const Scenario& scenario, uint64_t seed, Duration length,
                   Duration settling) {
   sim::SeededChooser chooser(seed);
@@ -76,8 +99,9 @@ Period DrawPeriod(const Scenario& scenario, uint64_t seed, Duration length,
   for (size_t i = 0; i < scenario.faults.size(); ++i) {
     Fault& fault = period.scenario.faults[i];
     fault.arrivals.emplace();
+    period.origins.push_back(i);
     sim::Stream draws(&chooser, "year", fault.stream);
-    for (Duration at = fault.at.low;
+    for (Duration at = {};
          (at += draws.Exponential(MeanInterval(fault))) < length;) {
       arrivals.emplace_back(at, i);
     }
@@ -99,7 +123,7 @@ Period DrawPeriod(const Scenario& scenario, uint64_t seed, Duration length,
   };
   for (const auto& [at, index] : arrivals) {
     cut_before(at);
-    Fault& fault = period.scenario.faults[index];
+    Fault& fault = FreeCopy(index, sim::Time(at - skipped), period);
     fault.arrivals->emplace_back(at - skipped);
     busy_until = std::max(
         busy_until, at + fault.length.value_or(sim::Range{}).high + settling);
@@ -109,7 +133,7 @@ Period DrawPeriod(const Scenario& scenario, uint64_t seed, Duration length,
   return period;
 }
 
-Costs CostsOf(const Outcome& outcome, const std::vector<Cut>& cuts) {
+Costs CostsOf(const Outcome& outcome, const Period& period) {
   const History& history = outcome.history;
   const Verdict& verdict = outcome.verdict;
   const sim::Time first_term =
@@ -120,28 +144,39 @@ Costs CostsOf(const Outcome& outcome, const std::vector<Cut>& cuts) {
                                   sim::Seconds(history.end - first_term),
               .played = history.end.time_since_epoch(),
               .status = outcome.status};
+  for (size_t i = 0; i < period.origins.size(); ++i) {
+    if (std::ranges::count(outcome.ineffective_faults, i) == 0) {
+      costs.faults_that_struck.insert(period.origins[i]);
+    }
+  }
   std::vector<Span> overlaps;
-  std::vector<Span> outages = history.Gaps(history.serving, first_term);
+  std::vector<Span> stuck_updates;
   for (const Violation& violation : verdict.violations) {
     const Span span{.from = violation.from, .to = violation.to};
-    if (violation.kind == ViolationKind::kStuckFollower)
-      outages.push_back(span);
+    if (violation.kind == ViolationKind::kStuckRollout) {
+      stuck_updates.push_back(span);
+    }
     if (violation.kind != ViolationKind::kTwoLeaders) continue;
     overlaps.push_back(span);
     ++costs.overlaps;
     costs.overlap_seconds += sim::Seconds(span.to - span.from);
   }
-  for (const Cut& cut : cuts) {
-    const auto covers = [&](const Span& span) {
-      return span.from < cut.at && cut.at <= span.to;
+  const std::vector<Span> outages = history.Gaps(history.serving, first_term);
+  const int64_t replicas = std::ranges::count_if(period.scenario.candidates,
+                                                 &Candidate::runs_from_start);
+  for (const auto& [at, length] : period.cuts) {
+    const auto covering = [cut = at](const std::vector<Span>& spans) {
+      return std::ranges::count_if(spans, [cut](const Span& span) {
+        return span.from < cut && cut <= span.to;
+      });
     };
-    for (const auto& [spans, seconds] :
-         {std::pair(&overlaps, &costs.overlap_seconds),
-          {&outages, &costs.downtime_seconds}}) {
-      if (std::ranges::none_of(*spans, covers)) continue;
-      *seconds += sim::Seconds(cut.length);
-      costs.unrecovered = true;
-    }
+    const bool overlaps_here = covering(overlaps) > 0;
+    const bool is_down = covering(outages) > 0;
+    if (overlaps_here) costs.overlap_seconds += sim::Seconds(length);
+    if (is_down) costs.downtime_seconds += sim::Seconds(length);
+    costs.unrecovered |= overlaps_here || is_down ||
+                         covering(stuck_updates) > 0 ||
+                         covering(history.eligible) < replicas;
   }
   return costs;
 }
@@ -192,6 +227,12 @@ absl::Status CheckRates(const std::string& path, const Scenario& scenario) {
       why = "every fault needs a `rate`";
     } else if (!ends || fault.until) {
       why = "this fault needs `for`, to say how long it lasts";
+    } else if (fault.at.high > Duration(0)) {
+      why = "a fault goes on all year, so leave out `at`";
+    } else if (scenario.resource_names.size() > 1) {
+      why =
+          "the fleet must guard one resource, with no `resource` or "
+          "`elections`";
     } else if (scenario.heal) {
       why = "faults must go on, so leave out `heal`";
     }
@@ -231,12 +272,13 @@ absl::StatusOr<YearlyReport> MeasureYear(const Runner& runner,
           const Period period =
               DrawPeriod(scenario, seed, report.period, settling);
           const Costs& costs = all[index] =
-              CostsOf(runner.Run(period.scenario, seed), period.cuts);
+              CostsOf(runner.Run(period.scenario, seed), period);
           return costs.status.ok() && (!costs.unrecovered || settling != usual);
         });
     if (done == report.runs) break;
-    if (!all[done].status.ok())
+    if (!all[done].status.ok()) {
       return AtSeed(all[done].status, first_seed + done);
+    }
   }
 
   for (const Costs& run : all) {
@@ -244,6 +286,13 @@ absl::StatusOr<YearlyReport> MeasureYear(const Runner& runner,
                            sim::Seconds(report.period) /
                            static_cast<double>(report.runs);
     report.runs_unrecovered += run.unrecovered;
+  }
+  for (size_t i = 0; i < scenario.faults.size(); ++i) {
+    if (std::ranges::none_of(all, [i](const Costs& run) {
+          return run.faults_that_struck.contains(i);
+        })) {
+      report.lines_of_idle_faults.push_back(scenario.faults[i].line);
+    }
   }
   report.overlaps = PerYear(all, &Costs::overlaps, report.period, true);
   report.overlap_seconds =

@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "model/runner/runner.h"
@@ -37,10 +38,13 @@ struct YearlyReport {
   Duration period{0};
   // Of all that time, how much was played.
   double played_share = 0;
-  // The fleet was still failing long after a fault.
+  // Long after a fault it had two leaders or none, too few replicas, or an
+  // update that was stuck.
   uint64_t runs_unrecovered = 0;
   // It also fails with no fault, which the cuts hide.
   bool fails_when_calm = false;
+  // Those that struck in no run.
+  std::vector<int> lines_of_idle_faults;
 };
 
 bool HasRates(const Scenario& scenario);

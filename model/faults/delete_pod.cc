@@ -16,8 +16,9 @@ void ReadFields(const Field<schema::Fault>& message, Scenario& /*scenario*/,
 
 void WriteFields(const Fault& fault, const Scenario& /*scenario*/,
                  schema::Fault& message) {
-  if (fault.Get<DeletePod>().force)
+  if (fault.Get<DeletePod>().force) {
     message.mutable_delete_pod()->set_force(true);
+  }
 }
 
 bool Inject(const Injection& on) {
@@ -36,6 +37,7 @@ FaultKind DeletePodFault() {
           .write = WriteFields,
           .inject = Inject,
           .searched = WithPods,
+          .group = "pods",
           .needs_pod = true};
 }
 

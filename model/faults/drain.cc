@@ -15,6 +15,7 @@ FaultKind DrainFault() {
           .extent = Extent::kInstant,
           .scope = Scope::kNode,
           .inject = Inject,
+          .group = "pods",
           .needs_pod = true};
 }
 

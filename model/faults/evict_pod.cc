@@ -15,6 +15,7 @@ FaultKind EvictPodFault() {
       .summary = "kills the pod as memory pressure does, and leaves it Failed",
       .extent = Extent::kInstant,
       .inject = Inject,
+      .group = "pods",
       .needs_pod = true,
       .rarity = Rarity::kOccasional};
 }

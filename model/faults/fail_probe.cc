@@ -16,8 +16,9 @@ void ReadFields(const Field<schema::Fault>& message, Scenario& /*scenario*/,
 
 void WriteFields(const Fault& fault, const Scenario& /*scenario*/,
                  schema::Fault& message) {
-  if (fault.Get<FailProbe>().readiness)
+  if (fault.Get<FailProbe>().readiness) {
     message.mutable_fail_probe()->set_readiness(true);
+  }
 }
 
 const char* WhyIgnored(const Fault& fault, const Scenario& scenario) {
@@ -44,6 +45,11 @@ void Impose(const ActiveFault& active, Conditions& conditions) {
   }
 }
 
+void Draw(const Drawing& drawing, Fault& fault) {
+  fault.Get<FailProbe>().readiness =
+      WhyIgnored(fault, drawing.fleet) != nullptr || drawing.draws.OneIn(2);
+}
+
 std::vector<Fault> MenuOf(const Menu& menu) {
   return {{.length = menu.past_lease}};
 }
@@ -61,6 +67,8 @@ FaultKind FailProbeFault() {
           .why_ignored = WhyIgnored,
           .inject = Inject,
           .impose = Impose,
+          .group = "pods",
+          .draw = Draw,
           .menu = MenuOf,
           .needs_pod = true};
 }

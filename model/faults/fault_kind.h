@@ -64,6 +64,10 @@ struct ActiveFault {
   // Whatever `inject` wants `impose` to know.
   int64_t memo = 0;
   int server = kAnyServer;
+  // For one that hits requests by chance: whether it hit the last, and whether
+  // there has been one since Injector::Redraw.
+  bool hit_last = false;
+  bool met_request = false;
 };
 
 // What `inject` may act on.
@@ -159,7 +163,8 @@ struct FaultKind {
 
   // Whether a search draws it unasked, and in which group of --faults it is.
   // A new kind may be drawn only for fleets that no released file could
-  // describe, and be in no group, or every seed would draw other faults.
+  // describe, and join no released group, or every seed would draw other
+  // faults.
   bool (*searched)(const Scenario& fleet, bool vary_timings) = nullptr;
   const char* group = "";
   // A search may give it no end, since an elector can recover all the same.

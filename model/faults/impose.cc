@@ -5,15 +5,13 @@
 namespace tenure::model {
 namespace {
 
-// One that hits only some requests makes the link unreliable, but cuts nobody
-// off.
-void ImposeByChance(const ActiveFault& active, LinkState& link) {
-  Conditions alone;
-  active.fault->kind->impose(active, alone);
-  link.faulty |= alone.link.faulty;
-  link.delay.high =
-      std::min(link.delay.high + alone.link.delay.high, sim::kMaxDuration);
-  link.retry_after = std::max(link.retry_after, alone.link.retry_after);
+// It harms the link from a request that it hits until one that it spares. It
+// holds no request but those that it hits.
+void ImposeByChance(const ActiveFault& active, Conditions& conditions) {
+  if (!active.hit_last) return;
+  Conditions harmed = conditions;
+  active.fault->kind->impose(active, harmed);
+  conditions.link = harmed.link;
 }
 
 // On the way to one server, or with kAnyServer, on the way to all.
@@ -24,10 +22,11 @@ Conditions ConditionsVia(int server, std::span<const ActiveFault> faults) {
     const bool on_requests = kind.extent == Extent::kRequests;
     conditions.intercepted |= on_requests;
     if (!kind.impose ||
-        (active.server != kAnyServer && active.server != server))
+        (active.server != kAnyServer && active.server != server)) {
       continue;
+    }
     if (on_requests && active.fault->chance_ppm < kCertainPpm) {
-      ImposeByChance(active, conditions.link);
+      ImposeByChance(active, conditions);
     } else {
       kind.impose(active, conditions);
     }

@@ -221,6 +221,27 @@ void Injector::Repeat(int fault) {
   Schedule(TaskKind::kFaultStart, fault, context_.now() + faults_[fault].every);
 }
 
+// A process that sends nothing would otherwise be stuck with the luck of its
+// last request. So the link is tried for it, as often as an elector would try
+// it.
+void Injector::Redraw(int fault, uint32_t round) {
+  State& state = states_[fault];
+  if (state.round != round || state.phase != Phase::kActive) return;
+  for (const int process : state.targets) {
+    const auto active =
+        std::ranges::find(active_[process], fault, &ActiveFault::index);
+    if (active == active_[process].end() ||
+        std::exchange(active->met_request, false)) {
+      continue;
+    }
+    const bool hit = Happens(faults_[fault], state.draws);
+    if (std::exchange(active->hit_last, hit) != hit) UpdateConditions(process);
+  }
+  steps_ += state.targets.size();
+  context_.After(context_.scenario.candidates.front().settings.retry_period,
+                 [this, fault, round] { Redraw(fault, round); });
+}
+
 void Injector::Start(int fault) {
   const Fault& spec = faults_[fault];
   State& state = states_[fault];
@@ -232,7 +253,7 @@ void Injector::Start(int fault) {
   if (heal && now >= sim::Time(*heal)) return;
   const std::optional<std::vector<int>> targets =
       targets_.Choose(spec, state.draws);
-  const std::optional<int> server = targets_.ChooseServer(spec);
+  const std::optional<int> server = targets_.ChooseServer(spec, state.draws);
   if (!targets || !server) {
     state.phase = Phase::kAwaitingLeader;
     return;
@@ -250,6 +271,10 @@ void Injector::Start(int fault) {
     context_.Emit({kFaultTargeted, process, fault});
   }
   Inject(fault, *targets);
+  if (IsOnRequests(spec) && spec.chance_ppm < kCertainPpm) {
+    context_.After(
+        {}, [this, fault, round = state.round] { Redraw(fault, round); });
+  }
   if (spec.length) {
     Schedule(TaskKind::kFaultEnd, fault,
              now + state.draws.Within(*spec.length));
@@ -334,7 +359,7 @@ void Injector::UpdateConditions(int process) {
 Treatment Injector::Intercept(int process, int server, Verb verb,
                               bool is_watch_event) {
   Treatment treatment;
-  bool counted = false;
+  bool changed = false;
   steps_ += active_[process].size();
   for (ActiveFault& active : active_[process]) {
     const Fault& fault = *active.fault;
@@ -342,16 +367,21 @@ Treatment Injector::Intercept(int process, int server, Verb verb,
     if (!Selects(fault, verb) || (fault.count > 0 && is_watch_event)) continue;
     if (active.server != kAnyServer && active.server != server) continue;
     State& state = states_[active.index];
-    if (!Happens(fault, state.draws)) continue;
+    if (fault.chance_ppm < kCertainPpm) {
+      const bool hit = Happens(fault, state.draws);
+      changed |= std::exchange(active.hit_last, hit) != hit;
+      active.met_request = true;
+      if (!hit) continue;
+    }
     const Effect effect =
         fault.kind->intercept({active, state.draws, treatment});
     if (effect == Effect::kNone) continue;
     state.had_effect = treatment.affected = true;
     ++active.requests;
-    counted |= fault.count > 0;
+    changed |= fault.count > 0;
     if (effect == Effect::kDecided) break;
   }
-  if (!counted) return treatment;
+  if (!changed) return treatment;
   std::erase_if(active_[process], [](const ActiveFault& active) {
     return active.fault->count > 0 && active.requests == active.fault->count;
   });

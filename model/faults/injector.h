@@ -54,6 +54,7 @@ class Injector final : public Listener, public Interceptor {
   void ScheduleArrival(int fault, sim::Time from);
   void Start(int fault);
   void Repeat(int fault);
+  void Redraw(int fault, uint32_t round);
   void Inject(int fault, const std::vector<int>& targets);
   ActiveFault& Activate(int fault, int process);
   void End(int fault);

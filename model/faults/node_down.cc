@@ -32,6 +32,7 @@ FaultKind NodeDownFault() {
       .inject = Inject,
       .impose = Impose,
       .searched = WithPods,
+      .group = "pods",
       .menu = MenuOf};
 }
 

@@ -24,10 +24,6 @@ std::vector<Fault> MenuOf(const Menu& menu) {
   return {{.length = menu.past_deadline}};
 }
 
-bool Searched(const Scenario& fleet, bool /*vary_timings*/) {
-  return fleet.control_plane.api_servers > 1;
-}
-
 void Draw(const Drawing& /*drawing*/, Fault& fault) {
   fault.only = Only::kAll;
   fault.count = 0;
@@ -45,7 +41,6 @@ FaultKind RestartServerFault() {
           .inject = Inject,
           .impose = FailsRequests,
           .intercept = Intercept,
-          .searched = Searched,
           .draw = Draw,
           .menu = MenuOf};
 }

@@ -54,6 +54,7 @@ FaultKind RollingUpdateFault() {
           .why_no_effect = WhyNoEffect,
           .inject = Inject,
           .searched = WithPods,
+          .group = "pods",
           .needs_pod = true};
 }
 

@@ -30,8 +30,9 @@ int Targets::OldLeader() const {
 
 std::optional<std::vector<int>> Targets::Choose(const Fault& fault,
                                                 sim::Stream& draws) const {
-  if ((fault.on_leader || fault.on_followers) && !world_.AnyoneActs())
+  if ((fault.on_leader || fault.on_followers) && !world_.AnyoneActs()) {
     return std::nullopt;
+  }
   const int old_leader = fault.on_old_leader ? OldLeader() : kNobody;
   if (fault.on_old_leader && old_leader == kNobody) return std::nullopt;
   std::vector<int> targets = fault.on;
@@ -70,8 +71,9 @@ void Targets::AddNeighbours(const FaultKind& kind,
                             std::vector<int>& targets) const {
   const bool on_node = kind.scope == Scope::kNode;
   if (kind.extent == Extent::kInstant && !on_node &&
-      !kind.once_for_each_process)
+      !kind.once_for_each_process) {
     return;
+  }
   std::set<std::string> nodes;
   std::set<std::string> processes;
   for (const int target : targets) {
@@ -95,13 +97,19 @@ void Targets::AddNeighbours(const FaultKind& kind,
   targets.assign(all.begin(), all.end());
 }
 
-std::optional<int> Targets::ChooseServer(const Fault& fault) const {
+std::optional<int> Targets::ChooseServer(const Fault& fault,
+                                         sim::Stream& draws) const {
+  if (fault.server == kRandomServer) {
+    return draws.Below(world_.context.scenario.control_plane.api_servers);
+  }
   if (!fault.server_of) return fault.server;
-  if (*fault.server_of != kAnyone)
+  if (*fault.server_of != kAnyone) {
     return world_.network.ServerInUse(*fault.server_of);
+  }
   for (const auto& process : world_.processes) {
-    if (process->host().acts())
+    if (process->host().acts()) {
       return world_.network.ServerInUse(process->index());
+    }
   }
   return std::nullopt;
 }

@@ -22,7 +22,7 @@ class Targets {
                                          sim::Stream& draws) const;
   // The one API server that it is on, or kAnyServer. Nothing if it is aimed at
   // the server of someone who has none.
-  std::optional<int> ChooseServer(const Fault& fault) const;
+  std::optional<int> ChooseServer(const Fault& fault, sim::Stream& draws) const;
 
  private:
   int OldLeader() const;

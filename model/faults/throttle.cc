@@ -16,8 +16,9 @@ void ReadFields(const Field<schema::Fault>& message, Scenario& /*scenario*/,
   auto& [stall, run] = fault.Get<Throttling>();
   Read(TENURE_FIELD(throttle, stall), stall);
   Read(TENURE_FIELD(throttle, run), run);
-  if (run < std::chrono::milliseconds(1))
+  if (run < std::chrono::milliseconds(1)) {
     TENURE_FIELD(throttle, run).Fail("must be at least 1ms");
+  }
 }
 
 void WriteFields(const Fault& fault, const Scenario& /*scenario*/,

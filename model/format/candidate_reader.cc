@@ -259,8 +259,9 @@ std::optional<Location> FindFixedField(const Field<schema::Candidate>& message,
   const bool all_are_pods =
       std::ranges::all_of(scenario.candidates,
                           [](const Candidate& c) { return c.pod.has_value(); });
-  if (pod && !all_are_pods)
+  if (pod && !all_are_pods) {
     pod.Fail("can be changed only if every candidate has one in the file");
+  }
   return std::nullopt;
 }
 
@@ -306,8 +307,9 @@ void ReadCandidates(const Field<schema::Scenario>& root, Scenario& scenario) {
                                          kMaxCandidates, " candidates"));
     }
     if (replicas > 0) candidate.group = name;
-    if (candidate.pod && candidate.pod->deployment.empty())
+    if (candidate.pod && candidate.pod->deployment.empty()) {
       candidate.pod->deployment = name;
+    }
     for (int i = 1; i <= std::max(replicas, 1); ++i) {
       candidate.name = replicas == 0 ? name : absl::StrCat(name, "-", i);
       for (Candidate& each : SplitIntoElections(

@@ -82,6 +82,8 @@ void ReadPercentile(const Field<schema::Percentile>& message,
   if (!message->has_p() || expectation.percentiles.size() == before) {
     message.Fail(
         "needs `p` and a figure, as in p: 99 max_leaderless: \"0s..20s\"");
+  } else if (percent > 0 && percent < 1) {
+    TENURE_FIELD(message, p).Fail("is a percentage: write 99, not 0.99");
   } else if (percent < 100) {
     RequireSeeds(TENURE_FIELD(message, p), 1 - percent / 100,
                  expectation.seeds);
@@ -99,10 +101,12 @@ void ReadManySeeds(const Field<schema::Expect>& message,
   for (const int number : message->on_some_seed()) {
     expectation.shares.push_back({.violation = ViolationOf(number), .over = 0});
   }
-  for (const auto& share : TENURE_FIELD(message, share))
+  for (const auto& share : TENURE_FIELD(message, share)) {
     ReadShare(share, expectation);
-  for (const auto& percentile : TENURE_FIELD(message, percentile))
+  }
+  for (const auto& percentile : TENURE_FIELD(message, percentile)) {
     ReadPercentile(percentile, expectation);
+  }
   for (const ShareBound& share : expectation.shares) {
     if (std::ranges::count(expectation.violations, share.violation) > 0) {
       message.Refuse(absl::StrCat(

@@ -69,11 +69,13 @@ void ReadServer(const Field<schema::Fault>& message, const Scenario& scenario,
                 Fault& fault) {
   const auto number = TENURE_FIELD(message, server);
   const auto of = TENURE_FIELD(message, server_of);
-  if (!number && !of) return;
-  const Location given = message.Locate(number ? "server" : "server_of");
+  const bool at_random = message->random_server();
+  if (!number && !of && !at_random) return;
+  Location given = message.Locate(at_random ? "random_server" : "server_of");
+  if (number) given = message.Locate("server");
   const int servers = scenario.control_plane.api_servers;
-  if (number && of) {
-    of.Fail("a fault has `server` or `server_of`, not both");
+  if (message->has_server() + message->has_server_of() + at_random > 1) {
+    given.Fail("a fault has only one of server, server_of and random_server");
   } else if (servers == 1) {
     given.Fail("there is only one; add cluster { api_servers: 3 }");
   } else if (fault.kind->extent != Extent::kRequests) {
@@ -81,6 +83,8 @@ void ReadServer(const Field<schema::Fault>& message, const Scenario& scenario,
         absl::StrCat(fault.kind->name,
                      " does not act on a server's requests; `partition` cuts "
                      "one off, and `restart_server` takes it down"));
+  } else if (at_random) {
+    fault.server = kRandomServer;
   } else if (number) {
     Read(number, fault.server, 1, servers);
     --fault.server;

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "model/format/readers.h"
+#include "re2/re2.h"
 
 namespace tenure::model {
 namespace {
@@ -77,10 +78,14 @@ void CompleteDeployments(const Field<schema::Scenario>& root,
           " candidates, and a pod counts as ", kCandidatesPerReplica));
     }
     // Named after nothing that a saved file would lose, since draws go by name.
-    const std::string stem =
-        version.second ? version.first + "-new" : version.first;
-    if (spare.group.empty())
+    std::string stem = version.first;
+    if (version.second) {
+      stem = spare.name;
+      RE2::Replace(&stem, "-[0-9]+$", "");
+    }
+    if (spare.group.empty()) {
       spare.group = version.second ? spare.name : version.first;
+    }
     spare.pod->is_spare = true;
     spare.node.clear();
     spare.start = {};

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -75,8 +76,9 @@ void ReadSetting(const Field<schema::Scenario>& root, Scenario& scenario) {
   ControlPlane& plane = scenario.control_plane;
   Read(TENURE_FIELD(cluster, api_servers), plane.api_servers, 1,
        kMaxApiServers);
-  if (const auto timeout = TENURE_FIELD(cluster, server_timeout))
+  if (const auto timeout = TENURE_FIELD(cluster, server_timeout)) {
     ReadPeriod(timeout, plane.server_timeout.emplace());
+  }
   Read(TENURE_FIELD(cluster, health_check), plane.health_check);
   const auto checks = TENURE_FIELD(root, checks);
   Read(TENURE_FIELD(checks, stuck_after), scenario.checks.stuck_after);
@@ -93,12 +95,22 @@ void ReadSetting(const Field<schema::Scenario>& root, Scenario& scenario) {
 absl::Status PrepareFleet(const std::string& path, int line,
                           Scenario& scenario) {
   double events = 0;
+  const std::vector<int> firsts = FirstOfEachProcess(scenario);
   for (Candidate& candidate : scenario.candidates) {
     const int at = line > 0 ? line : candidate.line;
     if (const absl::Status status = PrepareCandidate(candidate); !status.ok()) {
       return ErrorAt(path, at,
                      absl::StrCat("candidate \"", candidate.name,
                                   "\": ", status.message()));
+    }
+    const Candidate& first =
+        scenario.candidates[firsts[&candidate - scenario.candidates.data()]];
+    if (std::tie(candidate.start, candidate.restart, candidate.rate_limit) !=
+        std::tie(first.start, first.restart, first.rate_limit)) {
+      return ErrorAt(
+          path, at,
+          absl::StrCat("the elections of process \"", candidate.process,
+                       "\" must have the same start, restart and rate_limit"));
     }
     events += sim::Seconds(scenario.duration) * 2 /
               sim::Seconds(candidate.settings.retry_period);
@@ -195,6 +207,13 @@ absl::StatusOr<TestCase> ReadTestCase(const ScenarioFile& file,
   // A bound on what is never checked would always hold.
   for (const ShareBound& share : test_case.expectation.shares) {
     EnableCheck(share.violation, test_case.scenario);
+    const CheckKind& check = CheckOf(share.violation);
+    if (const char* why = check.why_impossible
+                              ? check.why_impossible(test_case.scenario)
+                              : nullptr) {
+      return ErrorAt(file.path, message.line(),
+                     absl::StrCat(check.name, " cannot occur, because ", why));
+    }
   }
   return test_case;
 }

@@ -79,10 +79,12 @@ void WritePod(const PodSpec& pod, schema::Pod& out) {
   } else {
     out.set_deployment(pod.deployment);
   }
-  if (pod.grace_period != usual.grace_period)
+  if (pod.grace_period != usual.grace_period) {
     out.set_grace_period(Value(pod.grace_period));
-  if (pod.start_time != usual.start_time)
+  }
+  if (pod.start_time != usual.start_time) {
     out.set_start_time(Value(pod.start_time));
+  }
   TENURE_SET(out, ready_after, pod.ready_after);
   TENURE_SET(out, ready_when_leading, pod.ready_when_leading);
   TENURE_SET(out, name_as_identity, pod.name_as_identity);
@@ -102,8 +104,9 @@ void WritePlace(const Scenario& scenario, const Candidate& candidate,
   TENURE_SET(out, node, candidate.node);
   TENURE_SET(out, process, candidate.process);
   TENURE_SET(out, resource, scenario.resource_names[candidate.resource]);
-  if (candidate.second_lease)
+  if (candidate.second_lease) {
     out.set_second_lease_name(scenario.lease_names[*candidate.second_lease]);
+  }
   if (candidate.settings.coordinated) {
     out.mutable_coordinated()->set_version(
         absl::StrJoin(candidate.version, "."));
@@ -129,8 +132,9 @@ void WriteCandidate(const Scenario& scenario, const Candidate& candidate,
   const Work& work = candidate.work;
   TENURE_SET(*out.mutable_work(), start_time, work.start_time);
   TENURE_SET(*out.mutable_work(), stop_time, work.stop_time);
-  if (work.stop_time.low == kNeverStops)
+  if (work.stop_time.low == kNeverStops) {
     out.mutable_work()->set_stop_time("never");
+  }
   TENURE_SET(*out.mutable_work(), step_time, work.step_time);
   TENURE_SET(*out.mutable_work(), write_every, work.write_every);
   TENURE_SET(*out.mutable_work(), write_latency, work.write_latency);
@@ -222,15 +226,18 @@ void WriteFault(const Scenario& scenario, const Fault& fault,
   TENURE_SET(out, count, fault.count);
   TENURE_SET(out, optional, fault.optional);
   TENURE_SET(out, pick, fault.pick);
-  if (fault.server != kAnyServer) out.set_server(fault.server + 1);
+  if (fault.server >= 0) out.set_server(fault.server + 1);
+  if (fault.server == kRandomServer) out.set_random_server(true);
   if (const std::optional<int> of = fault.server_of) {
     out.set_server_of(*of == kAnyone ? "leader"
                                      : scenario.candidates[*of].name);
   }
-  if (fault.chance_ppm < kCertainPpm)
+  if (fault.chance_ppm < kCertainPpm) {
     out.set_probability(static_cast<double>(fault.chance_ppm) / kCertainPpm);
-  if (fault.per_year > 0)
+  }
+  if (fault.per_year > 0) {
     out.set_rate(absl::StrFormat("%.15g/year", fault.per_year));
+  }
   WriteKind(scenario, fault, out);
 }
 

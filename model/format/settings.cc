@@ -50,8 +50,9 @@ absl::Status Parse(const Setting& setting, schema::Candidate& candidate) {
   const pb::FieldDescriptor* field = nullptr;
   for (const std::string& name :
        std::vector<std::string>(absl::StrSplit(setting.field, '.'))) {
-    if (field != nullptr)
+    if (field != nullptr) {
       message = message->GetReflection()->MutableMessage(message, field);
+    }
     field = message->GetDescriptor()->FindFieldByName(name);
   }
   if (field->type() == pb::FieldDescriptor::TYPE_STRING) {
@@ -60,12 +61,14 @@ absl::Status Parse(const Setting& setting, schema::Candidate& candidate) {
   }
   if (ParseValue(setting.value, *field, *message)) return absl::OkStatus();
   std::vector<std::string> choices = {"a number"};
-  if (field->type() == pb::FieldDescriptor::TYPE_BOOL)
+  if (field->type() == pb::FieldDescriptor::TYPE_BOOL) {
     choices = {"true", "false"};
+  }
   if (const pb::EnumDescriptor* values = field->enum_type()) {
     choices.clear();
-    for (int i = 0; i < values->value_count(); ++i)
+    for (int i = 0; i < values->value_count(); ++i) {
       choices.emplace_back(values->value(i)->name());
+    }
   }
   return Mistake(setting, "it takes " + absl::StrJoin(choices, " or "));
 }
@@ -108,8 +111,9 @@ absl::Status Apply(const Setting& setting, TestCase& test_case) {
 
 absl::Status ApplySettings(const std::vector<Setting>& settings,
                            TestCase& test_case) {
-  for (const Setting& setting : settings)
+  for (const Setting& setting : settings) {
     TENURE_RETURN_IF_ERROR(Apply(setting, test_case));
+  }
   test_case.set = settings;
   for (Candidate& candidate : test_case.scenario.candidates) {
     if (const absl::Status status = PrepareCandidate(candidate); !status.ok()) {

@@ -94,8 +94,9 @@ std::vector<std::string> Warnings(const Field<schema::Scenario>& root,
   for (const auto& with : overrides) {
     std::vector<Candidate> named;
     if (const auto name = TENURE_FIELD(with, name)) {
-      for (const int index : FindCandidates(written, name))
+      for (const int index : FindCandidates(written, name)) {
         named.push_back(fleet[index]);
+      }
     }
     CheckCandidates(with, named.empty() ? fleet : named, lines);
   }

@@ -33,6 +33,9 @@ while :; do echo work runs; sleep 1 & wait $!; done)";
 // Work that was killed cannot say so itself.
 constexpr char kWorkEnds[] = "^work stopped$|^tenure: .* killed$";
 
+// The most that `tenure exec` takes.
+constexpr Duration kLongestDrain = std::chrono::hours(24);
+
 absl::StatusOr<Program> TenureExec(const Candidate& candidate) {
   const ElectorSettings& settings = candidate.settings;
   for (const auto& [field, given] :
@@ -68,7 +71,7 @@ absl::StatusOr<Program> TenureExec(const Candidate& candidate) {
   if (stop_time > Duration(0)) add("--stop_time=", stop_time);
   add("--drain_time=",
       std::min(candidate.work.stop_time.high + std::chrono::seconds(1),
-               sim::kMaxDuration));
+               kLongestDrain));
   if (!settings.release.value_or(true)) command.emplace_back("--release=false");
   if (settings.on_loss == OnLoss::kPause) {
     if (settings.max_pause) add("--max_pause=", *settings.max_pause);

@@ -120,6 +120,7 @@ bool Coordinator::Ping(Election& election) {
     if (candidate.renewed + kTimeToAnswer > now) continue;
     settled = false;
     candidate.pinged = now;
+    context_.Emit({EventKind::kPinged, candidate.process});
     const Process& process = *world_.processes[candidate.process];
     if (process.identity() != candidate.name) continue;
     context_.After(2 * context_.scenario.latency.range.low,

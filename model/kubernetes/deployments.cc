@@ -37,8 +37,9 @@ void Deployments::Emit(const Deployment& deployment, RolloutStage stage) const {
 }
 
 bool Deployments::StartRollout(int candidate, const RolloutStrategy& strategy) {
-  if (deployments_.empty() || deployment_of_[candidate] == kNobody)
+  if (deployments_.empty() || deployment_of_[candidate] == kNobody) {
     return false;
+  }
   Deployment& deployment = deployments_[deployment_of_[candidate]];
   const sim::Time now = world_.context.now();
   if (std::exchange(deployment.rollout_began, now) == now) return false;
@@ -127,7 +128,9 @@ void Deployments::Scale(Deployment& deployment, bool current) {
   for (int count = active.size(); count < set.desired; ++count) {
     const std::optional<int> room = FindRoom(deployment, set.is_update);
     if (!room) {
-      out_of_room_ = deployment.name;
+      if (!CollectEvicted(deployment, set.is_update)) {
+        out_of_room_ = deployment.name;
+      }
       return;
     }
     revision_of_[*room] = deployment.revision - (current ? 0 : 1);
@@ -135,7 +138,22 @@ void Deployments::Scale(Deployment& deployment, bool current) {
   }
 }
 
-// A new pod should not inherit a fault, and a new name reads better.
+// Kubernetes keeps thousands of Failed pods before it collects any. That
+// matters only to a lock that such a pod owns, so the others can go sooner.
+// Returns whether one is on its way out.
+bool Deployments::CollectEvicted(const Deployment& deployment, bool is_update) {
+  for (const int member : deployment.members) {
+    const Candidate& candidate = world_.processes[member]->candidate();
+    if (pods_.state(member).evicted && !candidate.lock_dies_with_pod &&
+        candidate.pod->is_update == is_update) {
+      pods_.Delete(member);
+      return true;
+    }
+  }
+  return false;
+}
+
+// A new pod should not inherit a fault or a node, and a new name reads better.
 std::optional<int> Deployments::FindRoom(const Deployment& deployment,
                                          bool is_update) const {
   const auto rank = [&](int member) {
@@ -144,8 +162,11 @@ std::optional<int> Deployments::FindRoom(const Deployment& deployment,
   };
   std::optional<int> best;
   for (const int member : deployment.members) {
-    if (pods_.HasRoom(member) &&
-        world_.processes[member]->candidate().pod->is_update == is_update &&
+    const Process& process = *world_.processes[member];
+    const bool had_a_node =
+        process.life() > 0 && !process.candidate().node.empty();
+    if (pods_.HasRoom(member) && !had_a_node &&
+        process.candidate().pod->is_update == is_update &&
         (!best || rank(member) < rank(*best))) {
       best = member;
     }

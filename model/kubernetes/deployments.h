@@ -58,6 +58,7 @@ class Deployments final : public Listener {
   // Returns whether it changed a ReplicaSet's size.
   bool Advance(Deployment& deployment) const;
   void Scale(Deployment& deployment, bool current);
+  bool CollectEvicted(const Deployment& deployment, bool is_update);
   std::optional<int> FindRoom(const Deployment& deployment,
                               bool is_update) const;
   int ChooseVictim(Deployment& deployment, const std::vector<int>& pods) const;

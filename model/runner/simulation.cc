@@ -136,8 +136,7 @@ Outcome Simulation::Finish() && {
     outcome.status = absl::ResourceExhaustedError(absl::StrCat(
         "at ", sim::FormatSeconds(context.now()), " the Deployment \"", name,
         "\" passed the limit of ", kCandidatesPerReplica,
-        " pods for each replica; those that are evicted or still terminating "
-        "count"));
+        " pods for each replica, counting those that are still terminating"));
   } else if (too_big_) {
     outcome.status = absl::ResourceExhaustedError(absl::StrCat(
         "at ", sim::FormatSeconds(context.now()),

@@ -35,6 +35,8 @@ enum class TriggerEvent : uint8_t {
 
 inline constexpr int kAnyone = -1;
 inline constexpr int kAnyServer = -1;
+// In a Fault: one that is drawn at each start.
+inline constexpr int kRandomServer = -2;
 
 inline constexpr int64_t kCertainPpm = 1'000'000;
 // The year of a fault's `rate`.
@@ -99,7 +101,7 @@ struct Fault {
 
   bool has_end() const { return length || until; }
   bool by_role() const { return on_leader || on_followers || on_old_leader; }
-  bool on_one_server() const { return server != kAnyServer || server_of; }
+
   bool repeats() const { return every > Duration(0) || per_year > 0; }
 
   template <typename Parameters>

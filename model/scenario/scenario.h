@@ -45,12 +45,16 @@ struct Restart {
   Duration max_backoff{0};
   // The work's start-up after a restart, if it differs.
   std::optional<sim::Range> start_time;
+
+  bool operator==(const Restart&) const = default;
 };
 
 // A token bucket that the elector shares with the program's other requests.
 struct RateLimit {
   double qps = 5;
   int burst = 10;
+
+  bool operator==(const RateLimit&) const = default;
 };
 
 // How to run a candidate as a real program.
@@ -119,6 +123,7 @@ struct Candidate {
   OnLoss on_loss = OnLoss::kRejoin;
   bool makes_promises = false;
   bool may_release = true;
+  bool may_have_token = true;
   bool identity_is_pod_name = false;
   bool lock_dies_with_pod = false;
   bool watches_own_pod = false;

@@ -44,8 +44,9 @@ std::vector<int> Balancer::InRotation(const Client& client) const {
   const bool any_passes = std::ranges::max(client.failing_since) > last_check;
   std::vector<int> servers;
   for (int server = 0; server < plane.api_servers; ++server) {
-    if (client.failing_since[server] > last_check || !any_passes)
+    if (client.failing_since[server] > last_check || !any_passes) {
       servers.push_back(server);
+    }
   }
   return servers;
 }
@@ -74,8 +75,9 @@ LinkState Balancer::LinkFor(int process, const Conditions& conditions) const {
   if (conditions.servers.empty()) return conditions.link;
   const std::vector<int> choices = InRotation(clients_[process]);
   const std::optional<int> own = ServerInUse(process);
-  if (std::ranges::count(choices, own) > 0)
+  if (std::ranges::count(choices, own) > 0) {
     return conditions.servers[*own].link;
+  }
   const int worst = std::ranges::max(choices, {}, [&](int server) {
     const LinkState& link = conditions.servers[server].link;
     return std::tuple(link.blocked, link.faulty, link.delay.high);

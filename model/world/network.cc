@@ -23,8 +23,9 @@ Network::Network(RunContext& context)
         {.latency = sim::Stream(&context.chooser, candidate.name, "latency"),
          .limiter = static_cast<int>(endpoints_.size())});
   }
-  if (context.scenario.control_plane.api_servers > 1)
+  if (context.scenario.control_plane.api_servers > 1) {
     balancer_.emplace(context);
+  }
 }
 
 void Network::OnProcessStarted(int process) {
@@ -151,9 +152,8 @@ void Network::Forget(int process, Predicate matches) {
       {request.id, connection, message.number, request.verb});
   NoteConnection(process, connection);
   if (balancer_ && request.verb != Verb::kWatch &&
-      request.verb != Verb::kPing && balancer_->Use(process, connection))
-      [[unlikely]] {
-    ReportLink(process);
+      request.verb != Verb::kPing && balancer_->Use(process, connection)) {
+    [[unlikely]] { ReportLink(process); }
     ReportConnection(process);
   }
   if (context_.events.Wants(EventKind::kSent)) [[unlikely]] {

@@ -54,8 +54,10 @@ std::string Rounds(int replicas, const std::string& pod,
   int old_pods = replicas;
   int new_pods = 0;
   for (const Event& event : run.log.events) {
-    if (!Is(event, PodChange::kCreated) && !Is(event, PodChange::kTerminating))
+    if (!Is(event, PodChange::kCreated) &&
+        !Is(event, PodChange::kTerminating)) {
       continue;
+    }
     new_pods += Is(event, PodChange::kCreated);
     old_pods -= Is(event, PodChange::kTerminating);
     rounds[event.at] = absl::StrCat(old_pods, "/", new_pods);
@@ -141,9 +143,28 @@ TEST(Deployment, AnUnreadyPodGoesFirst) {
 
 TEST(Deployment, PodsThatPileUpEndTheRunWithAnError) {
   const Replay run = Play(
-      R"(duration: "5m" candidate { pod {} } fault { at: "10s" every: "30s" on: "leader" evict_pod {} })");
+      R"(duration: "5m" candidate { work { stop_time: "never" } pod { grace_period: "1h" } } fault { at: "10s" every: "30s" on: "leader" delete_pod {} })");
   EXPECT_THAT(std::string(run.outcome.status.message()),
               HasSubstr("3 pods for each replica"));
+}
+
+TEST(Deployment, EvictedPodsAreCollectedWhenRoomIsNeeded) {
+  const Replay run = Play(
+      R"(duration: "10m" candidate { pod {} } fault { at: "10s" every: "1m" on: "leader" evict_pod {} })");
+  EXPECT_TRUE(run.outcome.status.ok());
+  EXPECT_EQ(run.outcome.history.terms.size(), 11);
+}
+
+TEST(Deployment, NoOtherFaultOrCrashLoopHidesAStuckUpdate) {
+  for (
+      const char* cause :
+      {R"(ready_when_leading: true } } fault { at: "1s" every: "30s" for: "1s" delay { reply: "10ms" } })",
+       R"(ready_after: "5s" } startup_timeout: "1s" } fault { at: "39s" refuse {} })"}) {
+    const Replay run = Play(absl::StrCat(
+        R"(duration: "5m" fault { at: "40s" rolling_update {} } candidate { name: "p" pod { )",
+        cause));
+    EXPECT_TRUE(run.outcome.verdict.Has(ViolationKind::kStuckRollout)) << cause;
+  }
 }
 
 TEST(Kubelet, KillsWhatOutlastsItsGracePeriodEvenIfItIsFrozen) {
@@ -264,8 +285,9 @@ TEST(Balancer, AFailingServerGetsNoNewConnectionsAfterTheHealthCheck) {
       fault { at: "0s" server: 1 hold {} })");
   std::map<bool, int> on_bad_server;
   for (const Event& event : run.log.events) {
-    if (event.kind == kConnected && event.value == 0)
+    if (event.kind == kConnected && event.value == 0) {
       ++on_bad_server[sim::Seconds(event.at) >= 5];
+    }
   }
   EXPECT_GT(on_bad_server[false], 0);
   EXPECT_EQ(on_bad_server[true], 0);
@@ -290,14 +312,25 @@ TEST(ServerTimeout, AnswersWhatIsHeldOrSlowWith504AndDoesNotApplyIt) {
   }
 }
 
-TEST(Chance, HitsThatShareOfRequestsAndCutsNobodyOff) {
+TEST(Chance, HitsThatShareOfRequests) {
   const Replay run = Play(
       R"(duration: "2h" candidate {} fault { at: "1s" probability: 0.1 reject {} })");
   const std::vector<Event> answers = run.All(kAnswered, 0);
   EXPECT_NEAR(
       1.0 * std::ranges::count(answers, 503, &Event::value) / answers.size(),
       0.1, 0.015);
-  EXPECT_EQ(run.outcome.verdict.availability, 1);
+  EXPECT_GT(run.outcome.verdict.availability, 0.9);
+}
+
+TEST(Chance, ARareFaultHidesNoStuckFollowerAndAFrequentOneIsAnOutage) {
+  const std::string fleet =
+      R"(duration: "5m" candidate { replicas: 2 pod {} } fault { at: "40s" reject {} probability: )";
+  EXPECT_TRUE(
+      Play(fleet + R"(0.01 } fault { at: "50s" on: "leader" kill_work {} })")
+          .outcome.verdict.Has(ViolationKind::kStuckFollower));
+  EXPECT_LT(Replay(Inline(fleet + "0.999 }", "operator-lib@0.2"))
+                .outcome.verdict.availability,
+            0.2);
 }
 
 TEST(Chance, ARateGivesThatManyStartsAtExponentialGaps) {
@@ -307,9 +340,17 @@ TEST(Chance, ARateGivesThatManyStartsAtExponentialGaps) {
           .All(kFaultStarted, kNobody));
   EXPECT_NEAR(starts.size(), 2000, 150);
   int long_gaps = 0;
-  for (size_t i = 1; i < starts.size(); ++i)
+  for (size_t i = 1; i < starts.size(); ++i) {
     long_gaps += starts[i] - starts[i - 1] > 2;
+  }
   EXPECT_NEAR(long_gaps, 2000 / 7.39, 50);
+}
+
+TEST(StuckFollower, ALaterFaultOnTheLinkErasesNothing) {
+  const Replay run = Play(R"(duration: "210s" candidate { replicas: 2 }
+      fault { at: "40s" on: "leader" kill_work {} } fault { at: "200s" for: "1s" refuse {} })");
+  ASSERT_TRUE(run.outcome.verdict.Has(ViolationKind::kStuckFollower));
+  EXPECT_GT(sim::Seconds(run.outcome.verdict.violations[0].to), 197);
 }
 
 TEST(Elections, EachResourceIsJudgedByItself) {

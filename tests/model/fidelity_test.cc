@@ -77,8 +77,9 @@ Samples Measure(const Scenario& scenario, uint64_t runs) {
     const bool stops = scenario.faults[0].kind == FindFaultKind("stop");
     FirstExit exit;
     Simulation simulation(scenario, index + 1, nullptr);
-    if (stops)
+    if (stops) {
       simulation.world().context.events.Subscribe(exit, {EventKind::kExited});
+    }
     simulation.AddModels();
     simulation.RunUntil(sim::Time(scenario.duration));
     const Outcome outcome = std::move(simulation).Finish();

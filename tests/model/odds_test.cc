@@ -44,8 +44,9 @@ TEST(Yearly, AgreesWithPlayingWholeDays) {
     double mean = 0;
     double variance = 0;
     for (const double value : samples[i]) mean += value / kDays;
-    for (const double value : samples[i])
+    for (const double value : samples[i]) {
       variance += std::pow(value - mean, 2) / (kDays - 1);
+    }
     // Three standard errors of the difference, which must be tight enough to
     // mean something.
     const double allowed =
@@ -69,6 +70,29 @@ TEST(Yearly, AFleetThatNeverRecoversIsDownForTheRestOfTheYear) {
   EXPECT_GT(year.runs_unrecovered, 300);
   EXPECT_EQ(year.overlaps.mean, 0);
   EXPECT_GT(year.overlaps.high, 0);
+}
+
+TEST(Yearly, RoundsOfOneFaultCanCoincide) {
+  const YearlyReport year = OrDie(MeasureYear(
+      ModelRunner(),
+      Inline(R"(duration: "1m" candidate { replicas: 2 release: false }
+      fault { rate: "2/hour" for: "10m" pick: 1 partition {} })"),
+      1, 30, 2));
+  // Each replica is cut off for 1 - e^(-1/6) of the time, and both for its
+  // square.
+  EXPECT_GT(year.downtime_seconds.mean / sim::Seconds(kYear), 0.0235);
+  EXPECT_LT(year.downtime_seconds.mean / sim::Seconds(kYear), 0.035);
+}
+
+TEST(Yearly, ReportsAStuckUpdateAndAFaultThatNeverStrikes) {
+  const YearlyReport year = OrDie(MeasureYear(
+      ModelRunner(),
+      Inline(R"(duration: "1m" candidate { pod { ready_when_leading: true } }
+      fault { rate: "6/year" rolling_update {} }
+      fault { rate: "6/year" for: "1s" on: "old_leader" partition {} })"),
+      1, 30, 2));
+  EXPECT_GT(year.runs_unrecovered, 25);
+  EXPECT_THAT(year.lines_of_idle_faults, ElementsAre(3));
 }
 
 TEST(Survey, PartsFailuresByWhatTheyNeedWhateverTheJobs) {

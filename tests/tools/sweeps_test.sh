@@ -29,7 +29,9 @@ for shard in 0 1; do "${search[@]}" --shard=$shard/2 >$shard.json || true; done
 exits 1 "$tenure" search --merge 0.json 1.json --json
 shows '"runs":600' "$(grep -oE '"runs_failing":[0-9]+,"runs_with":' whole.json)" '"findings":\[\{"kind":"[A-Z_]+","fault_kinds":\["partition"\]'
 exits 1 "$tenure" search --merge 0.json
-shows 'only 1 of the 2 shards'
+shows 'only 1 of its 2 shards'
+"$tenure" search fleets/tenure --all --runs=100 --shard=0/2 --json >clean.json
+exits 2 "$tenure" search --merge clean.json
 exits 2 "$tenure" search --merge 0.json 0.json
 shows '0.json:1: shard 0 is there twice'
 exits 2 "$tenure" search --merge 0.json other.json

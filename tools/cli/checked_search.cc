@@ -15,9 +15,9 @@
 DEFINE_string(hunt, "",
               "a kind of violation, such as LOST_TERM or RESTART, or "
               "ENDLESS_OVERLAP (default: any violation)");
-DEFINE_string(
-    faults, "",
-    "kinds of fault, or the groups network, server and process, with commas");
+DEFINE_string(faults, "",
+              "kinds of fault, or the groups network, server, process and "
+              "pods, with commas");
 DEFINE_string(without, "",
               "kinds or groups of fault to leave out, with commas");
 DEFINE_bool(vary_timings, false,
@@ -82,7 +82,7 @@ absl::StatusOr<model::SearchOptions> SearchOptionsFor(
   }
   for (const model::FaultKind* kind : options.kinds) {
     const char* why =
-        kind->why_ignored
+        kind->why_ignored && !kind->needs_pod
             ? kind->why_ignored(model::MakeFault(kind->name), fleet)
             : nullptr;
     if (kind->needs_pod && !HasPods(fleet)) {
@@ -125,8 +125,9 @@ absl::Status CheckPrograms(const std::string& path, const model::Runner& runner,
         "even with no faults, no line matched acts_from; `tenure run "
         "--programs --show_output` shows the lines");
   }
-  if (NoWriteWasJudged(fleet, run.outcome))
+  if (NoWriteWasJudged(fleet, run.outcome)) {
     return model::ErrorAt(path, 1, model::kNoWriteWasJudged);
+  }
   return absl::OkStatus();
 }
 

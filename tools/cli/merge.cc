@@ -23,10 +23,12 @@ void AddShard(const Json& shard, Json& sum) {
         (total.is_null() ? 0 : total.get<uint64_t>()) + count.get<uint64_t>();
   };
   for (const char* key : {"runs", "runs_failing", "runs_with_loss",
-                          "runs_cut_short", "runs_passed_over"})
+                          "runs_cut_short", "runs_passed_over"}) {
     add(shard.at(key), sum[key]);
-  for (const auto& [kind, seeds] : shard.at("runs_with").items())
+  }
+  for (const auto& [kind, seeds] : shard.at("runs_with").items()) {
     add(seeds, sum["runs_with"][kind]);
+  }
   sum["max_overlap_s"] = std::max(sum.at("max_overlap_s").get<double>(),
                                   shard.at("max_overlap_s").get<double>());
   sum["stopped_early"] = sum.at("stopped_early").get<bool>() ||
@@ -34,8 +36,9 @@ void AddShard(const Json& shard, Json& sum) {
   for (const char* key : {"shards", "notes", "findings"}) {
     for (const Json& item : shard.value(key, Json::array())) {
       if (key != std::string_view("notes") ||
-          std::ranges::count(sum[key], item) == 0)
+          std::ranges::count(sum[key], item) == 0) {
         sum[key].push_back(item);
+      }
     }
   }
 }
@@ -50,8 +53,9 @@ std::string MergeLine(const std::string& line, std::vector<Json>& merged) try {
   if (shard.contains("findings")) report::FindingsText(shard, /*verbose=*/true);
   const auto indices = shard.at("shards").get<std::vector<uint64_t>>();
   if (indices.empty() ||
-      std::ranges::max(indices) >= shard.at("shard_count").get<uint64_t>())
+      std::ranges::max(indices) >= shard.at("shard_count").get<uint64_t>()) {
     return "its shard is not one of its search's";
+  }
   const auto same = std::ranges::find(
       merged, shard.at("search").get<std::string>(),
       [](const Json& each) { return each.at("search").get<std::string>(); });
@@ -66,8 +70,9 @@ std::string MergeLine(const std::string& line, std::vector<Json>& merged) try {
     return "";
   }
   for (const uint64_t index : indices) {
-    if (std::ranges::count(same->at("shards"), Json(index)) > 0)
+    if (std::ranges::count(same->at("shards"), Json(index)) > 0) {
       return absl::StrCat("shard ", index, " is there twice");
+    }
   }
   AddShard(shard, *same);
   return "";
@@ -89,8 +94,9 @@ absl::StatusOr<std::vector<Json>> MergeSurveys(
       ++number;
       if (absl::StripAsciiWhitespace(line).empty()) continue;
       has_any = true;
-      if (const std::string why = MergeLine(line, merged); !why.empty())
+      if (const std::string why = MergeLine(line, merged); !why.empty()) {
         return model::ErrorAt(path, number, why);
+      }
     }
     if (!has_any) return model::ErrorAt(path, 1, "there is no result in it");
   }
@@ -98,9 +104,15 @@ absl::StatusOr<std::vector<Json>> MergeSurveys(
     const auto count = survey.at("shard_count").get<uint64_t>();
     if (const size_t have = survey.at("shards").size(); have < count) {
       survey["notes"].push_back(
-          absl::StrCat("This has only ", have, " of the ", count, " shards."));
+          absl::StrCat(survey.at("fleet").get<std::string>(), " has only ",
+                       have, " of its ", count, " shards."));
     }
     report::CompleteSurvey(survey);
+    if (survey.at("shards").size() < count && !survey.at("found").get<bool>()) {
+      return absl::FailedPreconditionError(
+          "nothing was found, but that shows nothing: " +
+          survey.at("notes").back().get<std::string>());
+    }
   }
   return merged;
 }

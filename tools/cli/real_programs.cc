@@ -55,8 +55,9 @@ absl::Status CheckScenario(const std::string& path,
     }
   }
   if (scenario.candidates.size() <= kMaxPrograms ||
-      scenario.candidates[kMaxPrograms].is_spare())
+      scenario.candidates[kMaxPrograms].is_spare()) {
     return absl::OkStatus();
+  }
   return model::ErrorAt(
       path, scenario.candidates[kMaxPrograms].line,
       absl::StrCat(live ? "a live run" : "a run of real programs",

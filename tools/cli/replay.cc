@@ -61,8 +61,9 @@ class JsonLines {
 report::Json BoundsJson(const Replayed& replayed) {
   const report::RunResult& run = replayed.run;
   report::Json bounds = report::Json::array();
-  for (const auto& [text, holds] : replayed.bounds)
+  for (const auto& [text, holds] : replayed.bounds) {
     bounds.push_back({{"result", text}, {"ok", holds}});
+  }
   report::Json json = {{"scenario", run.scenario().name},
                        {"elector", FleetName(run.scenario())},
                        {"expect", run.test_case->name},
@@ -161,8 +162,9 @@ absl::StatusOr<Replayed> Replay(const std::string& path,
   for (const auto& [text, holds] : replayed->bounds) {
     if (!holds) shown.mismatches.push_back(text);
   }
-  if (json != nullptr && !replayed->bounds.empty())
+  if (json != nullptr && !replayed->bounds.empty()) {
     *json << report::Dump(BoundsJson(*replayed)) << "\n";
+  }
   replayed->first_seed = seeds.first;
   replayed->seconds = stopwatch.seconds();
   return *std::move(replayed);
@@ -201,8 +203,9 @@ std::string SeedsSummary(const Replayed& replayed) {
                          failed == 0 ? ranges.runs : failed, " of ",
                          ranges.runs, " seeds: ")
           : absl::StrCat("FAILED over ", ranges.runs, " seeds: ");
-  for (const auto& bound : replayed.bounds)
+  for (const auto& bound : replayed.bounds) {
     absl::StrAppend(&text, bound.text, "; ");
+  }
   return absl::StrCat(text, report::VerdictSummary(ranges), "; ",
                       report::FiguresSummary(ranges));
 }

@@ -67,8 +67,9 @@ void WarnOfSilentPrograms(const std::string& path,
   std::vector<bool> started(fleet.size());
   for (const model::Event& event : run.log.events) {
     if (event.kind == model::EventKind::kSent) asked[event.candidate] = true;
-    if (event.kind == model::EventKind::kStarted)
+    if (event.kind == model::EventKind::kStarted) {
       started[event.candidate] = true;
+    }
   }
   // A stock program has no command in the file, and its patterns are right.
   for (size_t i = 0; i < fleet.size(); ++i) {

@@ -41,8 +41,9 @@ bool NeedsRelease(model::TestCase test_case, model::ViolationKind kind) {
                                &model::Candidate::may_release);
   };
   if (FLAGS_programs || !releases() ||
-      !ApplySettings({{"release", "false"}}, test_case).ok() || releases())
+      !ApplySettings({{"release", "false"}}, test_case).ok() || releases()) {
     return false;
+  }
   const model::Scenario& scenario = test_case.scenario;
   return !Simulate(scenario, scenario.seed).verdict.Has(kind) &&
          ShareOfSeeds(model::ModelRunner(), scenario, kind, kSeeds, 1).shown ==
@@ -78,8 +79,9 @@ absl::StatusOr<Json> Describe(const std::string& path,
 std::string Fingerprint(const model::Scenario& fleet,
                         const model::SearchOptions& options, bool list_all) {
   std::string text = absl::StrCat(kVersion, WriteScenario(fleet, {}));
-  for (const model::FaultKind* kind : options.KindsFor(fleet))
+  for (const model::FaultKind* kind : options.KindsFor(fleet)) {
     text += kind->name;
+  }
   absl::StrAppendFormat(&text, "%s %d %d %d %d %d %d %d %d",
                         options.hunt.kind ? Name(*options.hunt.kind) : "",
                         options.hunt.endless, options.max_faults,
@@ -146,8 +148,9 @@ absl::StatusOr<Json> SurveyOne(const std::string& path,
   }
   Json with = Json::object();
   for (const model::ViolationKind kind : model::kViolationKinds) {
-    if (const uint64_t seeds = survey.with_kind[static_cast<size_t>(kind)])
+    if (const uint64_t seeds = survey.with_kind[static_cast<size_t>(kind)]) {
       with[Name(kind)] = seeds;
+    }
   }
   Json json = {
       {"name", fleet.scenario.name},
@@ -196,8 +199,9 @@ absl::Status CheckSurveyOutputs(const std::vector<std::string>& inputs) {
   std::error_code error;
   std::filesystem::create_directories(FLAGS_out, error);
   // Files of an earlier search would pass for findings of this one.
-  if (!error && std::filesystem::is_empty(FLAGS_out, error))
+  if (!error && std::filesystem::is_empty(FLAGS_out, error)) {
     return absl::OkStatus();
+  }
   return absl::InvalidArgumentError(
       absl::StrCat(FLAGS_out,
                    ": here --out names a new or empty folder, for one scenario "
@@ -230,8 +234,9 @@ absl::StatusOr<int> ReportSurveys(const std::vector<Json>& surveys) {
                                FLAGS_programs ? " --programs" : "", "\n");
   }
   if (!FLAGS_json) std::cout << text;
-  if (!FLAGS_svg.empty())
+  if (!FLAGS_svg.empty()) {
     TENURE_RETURN_IF_ERROR(WriteWhole(FLAGS_svg, report::SurveySvg(surveys)));
+  }
   return found ? kExitCheckFailed : kExitOk;
 }
 

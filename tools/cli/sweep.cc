@@ -60,7 +60,7 @@ absl::StatusOr<std::vector<model::TestCase>> Sweep(
   for (const model::TestCase& original : test_cases) {
     for (const Combination& combination : all) {
       model::TestCase test_case = original;
-      const absl::Status status = ApplySettings(combination, test_case);
+      absl::Status status = ApplySettings(combination, test_case);
       if (absl::IsInvalidArgument(status)) return status;
       if (status.ok()) {
         swept.push_back(std::move(test_case));
@@ -69,11 +69,13 @@ absl::StatusOr<std::vector<model::TestCase>> Sweep(
       }
     }
   }
-  if (swept.empty())
+  if (swept.empty()) {
     return absl::InvalidArgumentError(
         absl::StrCat(path, ": ", refusals.front()));
-  for (const std::string& refusal : refusals)
+  }
+  for (const std::string& refusal : refusals) {
     Warn(absl::StrCat(path, ": NOT played ", refusal));
+  }
   return swept;
 }
 

@@ -104,11 +104,12 @@ absl::StatusOr<int> TuneSeveral(std::vector<model::Deployment> deployments,
       "MARGIN is from the end of a cut-off leader's work to the earliest start "
       "of a rival's.\n" +
       report::Wrap(report::UncheckedText(candidates), "");
-  if (!FLAGS_json)
+  if (!FLAGS_json) {
     std::cout << report::Table(rows) << "\n"
               << notes
               << "Name one elector for its reasons, its cures and its settings "
                  "to paste.\n";
+  }
   if (!FLAGS_svg.empty()) {
     TENURE_RETURN_IF_ERROR(WriteWhole(
         FLAGS_svg, SvgBars(recommend ? "Recommended timings"

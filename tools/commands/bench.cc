@@ -125,22 +125,28 @@ absl::StatusOr<int> BenchYear(const model::ScenarioFile& file, uint64_t runs,
   TENURE_ASSIGN_OR_RETURN(const std::vector<model::TestCase> test_cases,
                           ChooseTestCases(file));
   std::vector<report::YearlyColumn> columns;
+  int exit_status = kExitOk;
   for (const model::TestCase& test_case : test_cases) {
     const absl::StatusOr<model::YearlyReport> year = MeasureYear(
         model::ModelRunner(), test_case.scenario, FirstSeed(file.written.seed),
         WasGiven("runs") ? std::optional(runs) : std::nullopt, jobs);
-    if (!year.ok())
+    if (!year.ok()) {
       return model::ErrorAt(file.path, 1, std::string(year.status().message()));
+    }
     columns.push_back({Title(test_case, test_cases), test_case, *year});
-    if (FLAGS_json)
+    if (!year->lines_of_idle_faults.empty()) exit_status = kExitCheckFailed;
+    if (FLAGS_json) {
       std::cout << report::Dump(YearlyJson(columns.back())) << "\n";
+    }
   }
-  if (!FLAGS_json)
+  if (!FLAGS_json) {
     std::cout << report::Introduction(file.written) << "\n"
               << YearlyTable(columns) << "\n";
-  if (!FLAGS_svg.empty())
+  }
+  if (!FLAGS_svg.empty()) {
     TENURE_RETURN_IF_ERROR(WriteWhole(FLAGS_svg, YearlySvg(columns)));
-  return kExitOk;
+  }
+  return exit_status;
 }
 
 absl::StatusOr<int> BenchFile(const std::string& path, uint64_t runs,

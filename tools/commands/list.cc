@@ -55,9 +55,9 @@ absl::StatusOr<std::string> Electors() {
 }
 
 absl::StatusOr<std::string> Faults() {
-  Rows rows = {{"FAULT", ""}};
+  Rows rows = {{"FAULT", "GROUP", ""}};
   for (const model::FaultKind& kind : model::FaultKinds()) {
-    rows.push_back({kind.name, kind.summary});
+    rows.push_back({kind.name, kind.group, kind.summary});
   }
   return report::Table(rows);
 }

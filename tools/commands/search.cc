@@ -287,8 +287,9 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
   }
   std::signal(SIGINT, OnInterrupt);
   std::signal(SIGTERM, OnInterrupt);
-  if (FLAGS_all || fleets.size() > 1 || !FLAGS_svg.empty())
+  if (FLAGS_all || fleets.size() > 1 || !FLAGS_svg.empty()) {
     return Survey(file.path, fleets, budget);
+  }
 
   const model::TestCase& chosen = fleets.front();
   const model::Scenario& fleet = chosen.scenario;

@@ -283,8 +283,9 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
         "give --outage for advice, or --timings to have yours judged; see "
         "`tenure tune --help`");
   }
-  if (deployments.size() > 1 || !FLAGS_svg.empty())
+  if (deployments.size() > 1 || !FLAGS_svg.empty()) {
     return TuneSeveral(deployments, demands, /*recommend=*/!has_timings);
+  }
   return has_timings ? Judge(deployments.front(), demands)
                      : Advise(deployments.front(), demands);
 }

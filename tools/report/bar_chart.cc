@@ -24,8 +24,9 @@ void AddPanel(pugi::xml_node svg, int left, const BarPanel& panel) {
              {{"x", left}, {"y", kTop - 10}, {"font-weight", "bold"}},
              panel.title);
   double longest = 1e-12;
-  for (const Bar& bar : panel.bars)
+  for (const Bar& bar : panel.bars) {
     longest = std::max({longest, bar.value, bar.high});
+  }
   const auto length = [longest](double value) {
     return std::max(0.0, value) / longest * kLongestBar;
   };
@@ -61,11 +62,13 @@ std::string SvgBars(const std::string& heading,
   const std::vector<std::string> lines =
       absl::StrSplit(notes, '\n', absl::SkipEmpty());
   int left = 0;
-  for (const std::string& row : rows)
-    left = std::max<int>(left, kLetter * row.size() + 2 * kMargin);
+  for (const std::string& row : rows) {
+    left = std::max<int>(left,
+                         kLetter * static_cast<int>(row.size()) + 2 * kMargin);
+  }
   const int width = std::max<int>(left + kPanel * panels.size(), kLeastWidth);
-  const int height =
-      kTop + kRow * rows.size() + kNoteLine * lines.size() + 2 * kMargin;
+  const int height = kTop + kRow * static_cast<int>(rows.size()) +
+                     kNoteLine * static_cast<int>(lines.size()) + 2 * kMargin;
   pugi::xml_document document;
   const pugi::xml_node svg =
       AddElement(document, "svg",

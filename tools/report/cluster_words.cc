@@ -41,8 +41,9 @@ std::string PodText(const model::Scenario& scenario,
 std::string RolloutText(const model::Scenario& scenario,
                         const model::Event& event) {
   if (static_cast<model::RolloutStage>(event.value) !=
-      model::RolloutStage::kFinished)
+      model::RolloutStage::kFinished) {
     return "";
+  }
   return "the update of " +
          scenario.candidates[event.candidate].pod->deployment + " is complete";
 }

@@ -165,8 +165,9 @@ std::string FaultsInPlay(const RunResult& run, const Violation& violation) {
     if (event.kind == EventKind::kFaultEnded && event.at < long_ago) {
       started.erase(event.value);
     }
-    if (event.kind == EventKind::kFaultStarted)
+    if (event.kind == EventKind::kFaultStarted) {
       servers[event.value] = std::get<model::OnServer>(event.detail).index;
+    }
     if (event.kind != EventKind::kFaultTargeted) continue;
     std::vector<const Event*>& targets = started[event.value];
     if (!targets.empty() && targets.front()->at != event.at) {
@@ -184,8 +185,9 @@ std::string FaultsInPlay(const RunResult& run, const Violation& violation) {
     std::string target = targets.size() == 1
                              ? NameOf(run, targets[0]->candidate)
                              : absl::StrCat(targets.size(), " candidates");
-    if (servers[index] != model::kAnyServer)
+    if (servers[index] != model::kAnyServer) {
       target = absl::StrCat("API server ", servers[index] + 1);
+    }
     faults.push_back(absl::StrCat(FaultName(scenario, scenario.faults[index]),
                                   " on ", target, " from ",
                                   sim::FormatSeconds(targets[0]->at)));

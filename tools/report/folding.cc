@@ -40,8 +40,9 @@ std::string Totals(const std::vector<std::string>& patterns) {
   std::ranges::stable_partition(parts, [](const std::string& part) {
     return part.starts_with(kViolation);
   });
-  for (std::string& part : parts)
+  for (std::string& part : parts) {
     absl::StrAppend(&part, " (", counts[part], ")");
+  }
   if (parts.size() > kMaxCounted) {
     parts[kMaxCounted] = absl::StrCat("and ", parts.size() - kMaxCounted,
                                       " other kinds of line");

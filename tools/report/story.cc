@@ -250,14 +250,17 @@ class Narrator {
                             : "restarts");
       case EventKind::kPodChanged:
         if (static_cast<model::PodChange>(event.value) ==
-            model::PodChange::kCreated)
+            model::PodChange::kCreated) {
           new_pods_.insert(event.candidate);
-        if (std::string text = PodText(scenario_, event); !text.empty())
+        }
+        if (std::string text = PodText(scenario_, event); !text.empty()) {
           Say(event, std::move(text));
+        }
         return;
       case EventKind::kRollout:
-        if (std::string text = RolloutText(scenario_, event); !text.empty())
+        if (std::string text = RolloutText(scenario_, event); !text.empty()) {
           lines_.push_back({event.at, "pods", std::move(text)});
+        }
         return;
       case EventKind::kProbeFailed:
         return SayUnlessRepeated(event, "probe", "fails its liveness probe");
@@ -270,6 +273,10 @@ class Narrator {
         return SayUnlessRepeated(
             event, absl::StrCat("server ", event.value),
             absl::StrCat("now uses API server ", event.value + 1));
+      case EventKind::kPinged:
+        return SayUnlessRepeated(
+            event, "ping",
+            "is pinged by the coordinator, which waits up to 5s");
       case EventKind::kPreferred:
         return lines_.push_back(
             {event.at, "Lease",

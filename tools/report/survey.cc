@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "absl/strings/match.h"
@@ -40,8 +41,9 @@ std::vector<BarPanel> Panels(const std::vector<Json>& surveys) {
   std::vector<BarPanel> panels;
   const auto panel = [&](const std::string& title, const auto& bar) {
     panels.push_back({title});
-    for (const Json& survey : surveys)
+    for (const Json& survey : surveys) {
       panels.back().bars.push_back(bar(survey));
+    }
   };
   panel("FAILING",
         [](const Json& s) { return ShareBar(CountAt(s, "runs_failing"), s); });
@@ -63,8 +65,10 @@ std::vector<BarPanel> Panels(const std::vector<Json>& surveys) {
 }
 
 std::string Notes(const std::vector<Json>& surveys) {
+  std::set<uint64_t> runs;
+  for (const Json& survey : surveys) runs.insert(CountAt(survey, "runs"));
   std::string notes =
-      Wrap(absl::StrCat("Shares are of ", CountAt(surveys.front(), "runs"),
+      Wrap(absl::StrCat("Shares are of ", absl::StrJoin(runs, " or "),
                         " seeds. Each seed draws harsh faults on purpose, so "
                         "the shares compare fleets, and are no odds."),
            "");
@@ -105,8 +109,9 @@ void CompleteSurvey(Json& survey) {
     if (is_new) continue;
     const uint64_t seeds =
         CountAt(known->second, "seeds") + CountAt(finding, "seeds");
-    if (simplicity(finding) < simplicity(known->second))
+    if (simplicity(finding) < simplicity(known->second)) {
       known->second = finding;
+    }
     known->second["seeds"] = seeds;
   }
   std::vector<Json> findings;
@@ -128,8 +133,9 @@ std::string SurveyTable(const std::vector<Json>& surveys) {
   rows[0].insert(rows[0].end(), {"RELEASE", "ON LOSS", "TIMEOUT", "TIMINGS"});
   for (size_t i = 0; i < surveys.size(); ++i) {
     rows.push_back({TextAt(surveys[i], "fleet")});
-    for (const BarPanel& panel : panels)
+    for (const BarPanel& panel : panels) {
       rows.back().push_back(panel.bars[i].label);
+    }
     for (const char* key :
          {"release", "on_loss", "request_timeout", "timings"}) {
       rows.back().push_back(TextAt(surveys[i].at("policy"), key));
@@ -149,8 +155,9 @@ std::string SurveySvg(const std::vector<Json>& surveys) {
 std::string FindingsText(const Json& survey, bool verbose) {
   const Json& findings = survey.at("findings");
   const std::string fleet = Printable(TextAt(survey, "fleet"));
-  if (findings.empty())
+  if (findings.empty()) {
     return absl::StrCat("Nothing was found under ", fleet, ".\n");
+  }
   std::vector<std::vector<std::string>> rows = {
       {"", "KIND", "NEEDS", "SHARE", "FOR EXAMPLE"}};
   std::string faults;
@@ -165,8 +172,9 @@ std::string FindingsText(const Json& survey, bool verbose) {
                     Printable(TextAt(finding, "kind")), "\n");
     const std::string scenario = TextAt(finding, "scenario");
     for (const absl::string_view line : absl::StrSplit(scenario, '\n')) {
-      if (absl::StartsWith(line, "fault "))
+      if (absl::StartsWith(line, "fault ")) {
         absl::StrAppend(&faults, "   ", Printable(std::string(line)), "\n");
+      }
     }
     faults += Wrap(TextAt(finding, "explanation"), "   ");
   }

@@ -154,12 +154,14 @@ std::map<int, Lane> ChooseLanes(const RunResult& run) {
   }
   for (size_t i = 0;
        i < run.scenario().candidates.size() && lanes.size() < kMaxLanes; ++i) {
-    if (run.scenario().candidates[i].runs_from_start())
+    if (run.scenario().candidates[i].runs_from_start()) {
       lanes[static_cast<int>(i)];
+    }
   }
   for (const Event& event : run.log.events) {
-    if (event.kind == EventKind::kStarted && lanes.size() < kMaxLanes)
+    if (event.kind == EventKind::kStarted && lanes.size() < kMaxLanes) {
       lanes[event.candidate];
+    }
   }
   return lanes;
 }

@@ -1,5 +1,6 @@
 #include "tools/report/yearly.h"
 
+#include <algorithm>
 #include <array>
 
 #include "absl/strings/match.h"
@@ -48,9 +49,10 @@ std::string Amount(const Figure& figure, double value, double scale) {
 
 std::string Cell(const Figure& figure, const YearlyReport& report) {
   const auto [mean, low, high] = report.*figure.estimate;
-  if (mean == 0)
+  if (mean == 0) {
     return figure.is_time ? "none seen"
                           : "none seen (under " + Number(high) + ")";
+  }
   return absl::StrCat(Amount(figure, mean, mean), " (",
                       Amount(figure, low, mean), " to ",
                       Amount(figure, high, mean), ")");
@@ -69,11 +71,27 @@ std::string Notes(const std::vector<YearlyColumn>& columns) {
     note(ChangedText(test_case));
     note(UncheckedText(test_case.scenario.candidates));
     if (report.runs_unrecovered > 0) {
-      note(absl::StrCat("Under ", title,
-                        " the fleet did NOT recover by itself in ",
-                        report.runs_unrecovered, " of ", report.runs,
-                        " runs, and nobody mends it here. If its processes "
-                        "should come back, give them `restart` or `pod`."));
+      const auto comes_back = [](const model::Candidate& c) {
+        return c.restart || c.pod;
+      };
+      note(absl::StrCat(
+          "Under ", title, " the fleet did NOT recover by itself in ",
+          report.runs_unrecovered, " of ", report.runs,
+          " runs: it kept two leaders or none, too few replicas, or a stuck "
+          "update. Nobody mends that here.",
+          report.period < model::kYear
+              ? absl::StrCat(" Each run starts afresh after ",
+                             Number(sim::Seconds(report.period) / 86400),
+                             " days, so the figures are too low.")
+              : "",
+          std::ranges::all_of(test_case.scenario.candidates, comes_back)
+              ? ""
+              : " If its processes should come back, give them `restart` or "
+                "`pod`."));
+    }
+    for (const int line : report.lines_of_idle_faults) {
+      note(absl::StrCat("Under ", title, " the fault at line ", line,
+                        " NEVER struck, so the figures say nothing of it."));
     }
     if (report.fails_when_calm) {
       note(absl::StrCat("Under ", title,
@@ -95,8 +113,9 @@ std::string YearlyTable(const std::vector<YearlyColumn>& columns) {
   std::vector<std::vector<std::string>> rows;
   const auto row = [&](const std::string& label, const auto& cell) {
     rows.push_back({label});
-    for (const YearlyColumn& column : columns)
+    for (const YearlyColumn& column : columns) {
       rows.back().push_back(cell(column));
+    }
   };
   row("A YEAR", [](const YearlyColumn& c) { return c.title; });
   for (const auto& [label, field] :
@@ -135,6 +154,7 @@ Json YearlyJson(const YearlyColumn& column) {
                {"years", Years(report)},
                {"played_share", report.played_share},
                {"runs_unrecovered", report.runs_unrecovered},
+               {"lines_of_unstruck_faults", report.lines_of_idle_faults},
                {"fails_when_calm", report.fails_when_calm}};
   AddPolicy(column.test_case, json, /*programs=*/false);
   return json;

@@ -56,6 +56,33 @@ TEST_F(Core, P7AConnectionThatOnlyGetsErrorsIsReplacedButNotAtOnce) {
   EXPECT_GE(now.mono - began, seconds(2));
 }
 
+TEST_F(Core, P7ALongRetryAfterIsWaitedOutOnANewConnection) {
+  Start();
+  core->OnReply(now, {.id = Last(Verb::kGet).id,
+                      .status = http::kTooManyRequests,
+                      .retry_after = seconds(8)});
+  EXPECT_THAT(closed, ElementsAre(sent.front().connection));
+  const size_t before = sent.size();
+  Pass(seconds(8) - Duration(1));
+  EXPECT_EQ(sent.size(), before);
+}
+
+TEST_F(Core, P7RacesThatAreLostOnNewVersionsCostNoConnection) {
+  Start();
+  for (int race = 0; race < 8; ++race) {
+    const int writes = Count(Verb::kUpdate);
+    const Lease released = Record({});
+    for (Answer(Verb::kGet, http::kOk, released);
+         Count(Verb::kUpdate) == writes;
+         Answer(Verb::kGet, http::kOk, released)) {
+      Pass(wake - now.mono);
+    }
+    Pass(seconds(1));
+    Answer(Verb::kUpdate, http::kConflict);
+  }
+  EXPECT_THAT(closed, IsEmpty());
+}
+
 TEST_F(Core, P1WallClocksDecideNothing) {
   Start();
   const Lease lease = Record(kRival);
