@@ -68,9 +68,10 @@ std::string Notes(const std::vector<Json>& surveys) {
   std::set<uint64_t> runs;
   for (const Json& survey : surveys) runs.insert(CountAt(survey, "runs"));
   std::string notes =
-      Wrap(absl::StrCat("Shares are of ", absl::StrJoin(runs, " or "),
-                        " seeds. Each seed draws harsh faults on purpose, so "
-                        "the shares compare fleets, and are no odds."),
+      Wrap(absl::StrCat(
+               "Shares are of ", absl::StrJoin(runs, " or "),
+               " seeds. Each seed draws harsh faults on purpose, so the shares "
+               "compare fleets, but do not say how often yours will fail."),
            "");
   for (const Json& survey : surveys) {
     for (const Json& note : survey.at("notes")) {

@@ -174,8 +174,9 @@ std::string YearlySvg(const std::vector<YearlyColumn>& columns) {
            high});
     }
   }
-  return SvgBars("A year of " + columns.front().test_case.scenario.name, rows,
-                 panels, Notes(columns));
+  return SvgBars(
+      "Figures for a year: " + columns.front().test_case.scenario.name, rows,
+      panels, Notes(columns));
 }
 
 }  // namespace tenure::report
