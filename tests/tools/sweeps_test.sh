@@ -39,6 +39,12 @@ shows 'another search'
 echo '{"runs": 1}' >bad.json
 exits 2 "$tenure" search --merge bad.json
 shows 'bad.json:1: this is not'
+sed 's/^{/{\n  /' 0.json 1.json >indented.json
+exits 1 "$tenure" search --merge indented.json --json
+shows '"runs":600'
+cat indented.json bad.json >then-bad.json
+exits 2 "$tenure" search --merge then-bad.json
+shows 'then-bad.json:5: this is not'
 
 exits 1 "$tenure" search fleets/client-go --elector=client-go@0.31,client-go@0.37 --set=release=true,false \
   --faults=partition --runs=500 --svg=search.svg

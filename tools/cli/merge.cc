@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
+#include <sstream>
 #include <string_view>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "lib/os/posix.h"
 #include "model/scenario/scenario.h"
@@ -44,8 +44,9 @@ void AddShard(const Json& shard, Json& sum) {
 }
 
 // Returns why not, or "".
-std::string MergeLine(const std::string& line, std::vector<Json>& merged) try {
-  Json shard = Json::parse(line);
+std::string MergeNext(std::istream& in, std::vector<Json>& merged) try {
+  Json shard;
+  in >> shard;
   // Whatever the reports will read is then known to be there.
   report::CompleteSurvey(shard);
   report::SurveySvg({shard});
@@ -88,14 +89,15 @@ absl::StatusOr<std::vector<Json>> MergeSurveys(
   for (const std::string& path : paths) {
     std::ifstream in(path == "-" ? "/dev/stdin" : path);
     if (!in) return absl::NotFoundError(path + ": " + os::ErrnoText(errno));
-    int number = 0;
+    std::stringstream results;
+    results << in.rdbuf();
     bool has_any = false;
-    for (std::string line; std::getline(in, line);) {
-      ++number;
-      if (absl::StripAsciiWhitespace(line).empty()) continue;
+    while (results >> std::ws && !results.eof()) {
       has_any = true;
-      if (const std::string why = MergeLine(line, merged); !why.empty()) {
-        return model::ErrorAt(path, number, why);
+      const std::string_view before = results.view().substr(0, results.tellg());
+      const int line = 1 + std::ranges::count(before, '\n');
+      if (const std::string why = MergeNext(results, merged); !why.empty()) {
+        return model::ErrorAt(path, line, why);
       }
     }
     if (!has_any) return model::ErrorAt(path, 1, "there is no result in it");
