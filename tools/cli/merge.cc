@@ -1,8 +1,6 @@
 #include "tools/cli/merge.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <fstream>
 #include <sstream>
 #include <string_view>
 
@@ -87,10 +85,10 @@ absl::StatusOr<std::vector<Json>> MergeSurveys(
     const std::vector<std::string>& paths) {
   std::vector<Json> merged;
   for (const std::string& path : paths) {
-    std::ifstream in(path == "-" ? "/dev/stdin" : path);
-    if (!in) return absl::NotFoundError(path + ": " + os::ErrnoText(errno));
-    std::stringstream results;
-    results << in.rdbuf();
+    const absl::StatusOr<std::string> text =
+        os::ReadFile(path == "-" ? "/dev/stdin" : path);
+    if (!text.ok()) return text.status();
+    std::istringstream results(*text);
     bool has_any = false;
     while (results >> std::ws && !results.eof()) {
       has_any = true;
