@@ -6,6 +6,8 @@ int main(int argc, char** argv) {
   namespace cli = tenure::cli;
   return cli::Dispatch(
       {
+          cli::ExplainCommand(),
+          cli::InspectCommand(),
           cli::RunCommand(),
           cli::SearchCommand(),
           cli::BenchCommand(),

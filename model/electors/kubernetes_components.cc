@@ -15,6 +15,7 @@ namespace {
 // Kubernetes 1.N is built on client-go 0.N.
 constexpr int kOldest = 20;
 constexpr int kNewest = 37;
+constexpr int kHalvesTheTimeoutFrom = 21;
 constexpr int kSchedulerReleasesFrom = 22;
 
 ElectorKind Preset(const std::string& name, std::string summary,
@@ -26,8 +27,9 @@ ElectorKind Preset(const std::string& name, std::string summary,
         ParseLibraryVersion(version).value_or(LibraryVersion{}).minor;
     settings.release =
         settings.release.value_or(releases_from && minor >= *releases_from);
-    settings.request_timeout =
-        settings.request_timeout.value_or(HalfTheDeadline(settings));
+    settings.request_timeout = settings.request_timeout.value_or(
+        minor < kHalvesTheTimeoutFrom ? settings.renew_deadline
+                                      : HalfTheDeadline(settings));
   };
   const auto prepare =
       [=](const std::string& version,

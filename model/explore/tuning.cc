@@ -1,5 +1,6 @@
 #include "model/explore/tuning.h"
 
+#include <functional>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -69,15 +70,15 @@ std::vector<Trigger> Phases(const Deployment& deployment) {
 }
 
 bool Survives(const Deployment& deployment, Scenario scenario, const char* kind,
-              Duration outage) {
+              Duration outage, const std::vector<Trigger>& phases, int seeds) {
   uint64_t seed = 0;
   scenario.duration += outage;
-  for (const Trigger& phase : Phases(deployment)) {
+  for (const Trigger& phase : phases) {
     scenario.faults = {
         MakeFault(kind, {.at = Range::Exactly(Settled(deployment)),
                          .after = phase,
                          .length = Range::Exactly(outage)})};
-    for (int i = 0; i < kSeedsPerPhase; ++i) {
+    for (int i = 0; i < seeds; ++i) {
       const History history = deployment.runner->Run(scenario, ++seed).history;
       if (history.terms.size() != 1 || history.terms[0].to != history.end) {
         return false;
@@ -85,6 +86,52 @@ bool Survives(const Deployment& deployment, Scenario scenario, const char* kind,
     }
   }
   return true;
+}
+
+bool Survives(const Deployment& deployment, const Scenario& scenario,
+              const char* kind, Duration outage) {
+  return Survives(deployment, scenario, kind, outage, Phases(deployment),
+                  kSeedsPerPhase);
+}
+
+Duration LongestSurvived(const Deployment& deployment,
+                         const std::function<bool(Duration)>& survives) {
+  const ElectorSettings& settings = deployment.candidate.settings;
+  // A short outage can fail where a longer one does not, so go up in steps
+  // first.
+  const Duration step = std::max(
+      kResolution, settings.renew_deadline / 32 / kResolution * kResolution);
+  Duration survived{0};
+  while (survived < settings.lease_duration + kSlowestGiveUp &&
+         survives(survived + step)) {
+    survived += step;
+  }
+  for (Duration failed = survived + step; failed - survived > kResolution;) {
+    const Duration middle = (survived + failed) / 2 / kResolution * kResolution;
+    if (survives(middle)) {
+      survived = middle;
+    } else {
+      failed = middle;
+    }
+  }
+  return survived;
+}
+
+// An outage usually does most harm if it starts on a request or just before
+// one. If another start proves worse, the whole search is made.
+absl::StatusOr<Duration> QuickOutageTolerance(const Deployment& deployment,
+                                              const char* kind) {
+  TENURE_ASSIGN_OR_RETURN(const Scenario alone, Fleet(deployment, 1));
+  const std::vector<Trigger> all = Phases(deployment);
+  const std::vector<Trigger> worst(all.begin(), all.end() - kPhases);
+  const Duration longest = LongestSurvived(deployment, [&](Duration outage) {
+    return Survives(deployment, alone, kind, outage, worst, 1);
+  });
+  if (longest == Duration(0) ||
+      Survives(deployment, alone, kind, longest, all, 1)) {
+    return longest;
+  }
+  return OutageTolerance(deployment, kind);
 }
 
 Expiry ExpiryOf(const Deployment& deployment) {
@@ -253,15 +300,6 @@ absl::StatusOr<std::optional<Scenario>> SearchForOverlap(Deployment deployment,
   return overlap;
 }
 
-bool RidesOut(const Deployment& deployment, Duration outage) {
-  // With some to spare, for the jitter that these few seeds do not show.
-  outage += deployment.candidate.settings.retry_period / 16 +
-            4 * deployment.latency.High();
-  const absl::StatusOr<Scenario> fleet = Fleet(deployment, 2);
-  return fleet.ok() && Survives(deployment, *fleet, "refuse", outage) &&
-         Survives(deployment, *fleet, "partition", outage);
-}
-
 // For the deployment's retry period: the shortest deadline that rides out the
 // outage, then the shortest lease that leaves a margin of 1 s and of 5%.
 bool FitTimings(Deployment& deployment, Duration outage) {
@@ -302,28 +340,41 @@ Duration LeaseToCover(Duration busy) {
                                     std::max<Duration>(seconds(1), busy / 20));
 }
 
+bool RidesOut(const Deployment& deployment, Duration outage) {
+  // With some to spare, for the jitter that these few seeds do not show.
+  outage += deployment.candidate.settings.retry_period / 16 +
+            4 * deployment.latency.High();
+  const absl::StatusOr<Scenario> fleet = Fleet(deployment, 2);
+  return fleet.ok() && Survives(deployment, *fleet, "refuse", outage) &&
+         Survives(deployment, *fleet, "partition", outage);
+}
+
 absl::StatusOr<Duration> OutageTolerance(const Deployment& deployment,
                                          const char* kind) {
   TENURE_ASSIGN_OR_RETURN(const Scenario fleet, Fleet(deployment, 2));
-  const ElectorSettings& settings = deployment.candidate.settings;
-  // A short outage can fail where a longer one does not, so go up in steps
-  // first.
-  const Duration step = std::max(
-      kResolution, settings.renew_deadline / 32 / kResolution * kResolution);
-  Duration survived{0};
-  while (survived < settings.lease_duration + kSlowestGiveUp &&
-         Survives(deployment, fleet, kind, survived + step)) {
-    survived += step;
-  }
-  for (Duration failed = survived + step; failed - survived > kResolution;) {
-    const Duration middle = (survived + failed) / 2 / kResolution * kResolution;
-    if (Survives(deployment, fleet, kind, middle)) {
-      survived = middle;
-    } else {
-      failed = middle;
-    }
-  }
-  return survived;
+  return LongestSurvived(deployment, [&](Duration outage) {
+    return Survives(deployment, fleet, kind, outage);
+  });
+}
+
+absl::StatusOr<std::optional<Duration>> MarginOf(const Deployment& deployment) {
+  TENURE_ASSIGN_OR_RETURN(const Margin margin, MeasureMargin(deployment));
+  return margin.least;
+}
+
+absl::StatusOr<Assessment> AssessBriefly(const Deployment& deployment) {
+  Assessment assessment;
+  TENURE_ASSIGN_OR_RETURN(assessment.margin, MarginOf(deployment));
+  TENURE_ASSIGN_OR_RETURN(assessment.refused_outage,
+                          QuickOutageTolerance(deployment, "refuse"));
+  TENURE_ASSIGN_OR_RETURN(assessment.black_holed_outage,
+                          QuickOutageTolerance(deployment, "partition"));
+  TENURE_ASSIGN_OR_RETURN(const Scenario crash,
+                          LeaderSuffers(deployment, "crash"));
+  TENURE_ASSIGN_OR_RETURN(assessment.crash,
+                          MeasureFailover(*deployment.runner, crash, 1,
+                                          deployment.runs, deployment.jobs));
+  return assessment;
 }
 
 absl::StatusOr<Assessment> Assess(const Deployment& deployment) {

@@ -84,6 +84,16 @@ struct Assessment {
 
 absl::StatusOr<Assessment> Assess(const Deployment& deployment);
 
+// For many deployments in little time. It fills in only the two outages, the
+// margin and `crash`, so it is for work that stops at once.
+absl::StatusOr<Assessment> AssessBriefly(const Deployment& deployment);
+
+// Only Assessment::margin.
+absl::StatusOr<std::optional<Duration>> MarginOf(const Deployment& deployment);
+
+// Whether no term is lost to such an outage, refused or black-holed.
+bool RidesOut(const Deployment& deployment, Duration outage);
+
 // `kind` names a fault on requests, such as "refuse" or "partition".
 absl::StatusOr<Duration> OutageTolerance(const Deployment& deployment,
                                          const char* kind);

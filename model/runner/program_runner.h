@@ -18,7 +18,7 @@ absl::Status CheckTracing();
 class ProgramRunner final : public Runner {
  public:
   // `path` is the scenario's file. `echo`, if not null, gets the programs'
-  // output.
+  // output. The worker keeps no descriptor open but the standard three.
   explicit ProgramRunner(std::string path, std::ostream* echo = nullptr)
       : path_(std::move(path)), echo_(echo) {}
 

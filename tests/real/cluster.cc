@@ -26,6 +26,20 @@ constexpr char kCore[] = "/api/v1/namespaces/default";
   std::abort();
 }
 
+std::string AuditPolicy() {
+  std::string policy = "apiVersion: audit.k8s.io/v1\nkind: Policy\nrules:\n";
+  for (const auto& [level, lease] : {std::pair("Metadata", kLeaseAuditedBriefly),
+                                     {"RequestResponse", kLeaseAuditedInFull}}) {
+    absl::StrAppend(&policy, "- level: ", level,
+                    "\n  resources: [{group: coordination.k8s.io, resources: "
+                    "[leases], resourceNames: [", lease, "]}]\n");
+  }
+  // A create does not name its object in the request's path.
+  return policy +
+         "- level: Metadata\n  verbs: [create]\n"
+         "  resources: [{group: coordination.k8s.io, resources: [leases]}]\n";
+}
+
 }  // namespace
 
 std::string KubernetesProgram(const std::string& name) {
@@ -84,6 +98,8 @@ void Cluster::StartApiServer() {
           "--client-ca-file=" + dir_.Path("cert"),
           "--service-account-key-file=" + dir_.Path("key"),
           "--service-account-signing-key-file=" + dir_.Path("key"),
+          "--audit-policy-file=" + dir_.Write("audit.yaml", AuditPolicy()),
+          "--audit-log-path=" + audit_log(),
           "--service-account-issuer=" + endpoint_.server},
       dir_.Path("log"));
   Eventually(

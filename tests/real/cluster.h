@@ -15,6 +15,10 @@ namespace tenure::testing {
 inline constexpr char kLeases[] =
     "/apis/coordination.k8s.io/v1/namespaces/default/leases";
 
+// The audit log has only these Leases: at Metadata, and at RequestResponse.
+inline constexpr char kLeaseAuditedBriefly[] = "audited-briefly";
+inline constexpr char kLeaseAuditedInFull[] = "audited-in-full";
+
 struct Answer {
   int status = 0;
   std::string body;
@@ -33,6 +37,7 @@ class Cluster {
   // The certificate is the server's, its authority's and the administrator's.
   std::string certificate_file() const { return dir_.Path("cert"); }
   std::string key_file() const { return dir_.Path("key"); }
+  std::string audit_log() const { return dir_.Path("audit.log"); }
 
   // As the administrator.
   Answer Call(const kube::HttpRequest& request);

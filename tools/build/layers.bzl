@@ -13,6 +13,7 @@ _USES = {
     "model/checks": ["model/events"],
     "model/electors": ["lib/core", "model/scenario"],
     "model/events": ["model/scenario"],
+    "model/evidence": ["model/explore"],
     "model/explore": ["model/format", "model/runner"],
     "model/faults": ["model/kubernetes"],
     "model/format": ["model/checks", "model/electors", "model/faults"],

@@ -17,11 +17,13 @@ DEFINE_uint64(seed, 0, "the first seed, in place of the file's");
 DEFINE_uint64(runs, 0, "how many seeds to run");
 DEFINE_int32(jobs, 0, "how many runs to play at once (default: one a core)");
 DEFINE_bool(json, false, "print one JSON object a line");
-DEFINE_bool(verbose, false, "show every request");
+DEFINE_bool(markdown, false, "print Markdown, to paste into a ticket");
+DEFINE_bool(verbose, false, "show every request, or every line of a log");
 DEFINE_bool(programs, false,
             "run each candidate's real program in virtual time, not its model");
 DEFINE_bool(show_output, false,
             "copy the programs' output to standard error as it comes");
+DEFINE_string(outage, "", "the API server outage to ride out");
 DEFINE_string(out, "", "the file to write");
 DEFINE_string(html, "", "write the timeline to this file");
 DEFINE_string(svg, "", "write a chart to this file");

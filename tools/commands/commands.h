@@ -8,6 +8,8 @@
 namespace tenure::cli {
 
 Command BenchCommand();
+Command ExplainCommand();
+Command InspectCommand();
 Command ListCommand();
 Command LiveCommand();
 Command NewCommand();

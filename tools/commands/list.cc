@@ -12,6 +12,7 @@
 #include "tools/cli/files.h"
 #include "tools/commands/commands.h"
 #include "tools/report/figures.h"
+#include "tools/report/inspection.h"
 #include "tools/report/policy.h"
 #include "tools/report/unchecked.h"
 #include "tools/report/words.h"
@@ -141,12 +142,15 @@ absl::StatusOr<std::string> Verdicts() {
 absl::StatusOr<std::string> Listing(const std::string& topic) {
   if (topic == "electors") return Electors();
   if (topic == "faults") return Faults();
+  if (topic == "presets") return report::PresetsText(/*sources=*/false);
+  if (topic == "sources") return report::PresetsText(/*sources=*/true);
   if (topic == "scenarios") return Scenarios();
   if (topic == "verdicts") return Verdicts();
+  const std::vector<std::string> topics = {"electors", "faults", "presets", "sources", "scenarios", "verdicts"};
   return absl::InvalidArgumentError(absl::StrCat(
       "cannot list \"", topic, "\"",
-      os::DidYouMean(topic, {"electors", "faults", "scenarios", "verdicts"}),
-      " (there are: electors, faults, scenarios, verdicts)"));
+      os::DidYouMean(topic, topics),
+      " (there are: ", absl::StrJoin(topics, ", "), ")"));
 }
 
 absl::StatusOr<int> List(const std::vector<std::string>& arguments) {
@@ -166,11 +170,13 @@ absl::StatusOr<int> List(const std::vector<std::string>& arguments) {
 Command ListCommand() {
   return {
       .name = "list",
-      .arguments = "[electors|faults|scenarios|verdicts]",
+      .arguments = "[electors|faults|presets|sources|scenarios|verdicts]",
       .summary =
           "List the electors, the kinds of fault and the bundled scenarios.",
       .details =
-          "`verdicts` plays every bundled scenario, and prints a Markdown "
+          "`presets` are the components that `inspect` knows, and `sources` gives "
+          "the files\nthat each version was read from. "
+          "`verdicts` plays every bundled scenario, and\nprints a Markdown "
           "table.",
       .run = List};
 }

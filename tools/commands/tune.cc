@@ -29,7 +29,6 @@
 DEFINE_string(
     timings, "",
     "existing timings to judge: lease/deadline/period, as in 137/107/26");
-DEFINE_string(outage, "", "the API server outage to ride out");
 DEFINE_string(failover, "", "the slowest acceptable failover after a crash");
 DEFINE_string(latency, "5ms", "the one-way latency to the API server");
 DEFINE_string(

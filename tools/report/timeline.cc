@@ -317,13 +317,17 @@ bool TimelinePage::full() const {
 }
 
 void TimelinePage::Add(const RunResult& run) {
+  AddPanel(full() ? Json() : RunJson(run));
+}
+
+void TimelinePage::AddPanel(const Json& panel) {
   if (full()) {
     ++left_out_;
     return;
   }
-  if (runs_.empty()) title_ = run.scenario().name;
+  if (runs_.empty()) title_ = panel["scenario"];
   // With no "<" in it, nothing in the data can end its script element.
-  runs_.push_back(absl::StrReplaceAll(Dump(RunJson(run)), {{"<", "\\u003c"}}));
+  runs_.push_back(absl::StrReplaceAll(Dump(panel), {{"<", "\\u003c"}}));
   bytes_ += runs_.back().size();
 }
 

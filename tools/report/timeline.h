@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "tools/report/json.h"
 #include "tools/report/run_result.h"
 
 namespace tenure::report {
@@ -19,6 +20,8 @@ class TimelinePage {
 
   // Needs the log, unless the page is full: then the run is only counted.
   void Add(const RunResult& run);
+  // For what is not a run. timeline.js describes the keys.
+  void AddPanel(const Json& panel);
   // A sentence, or "" if every run is on the page.
   std::string LeftOut() const;
   std::string Html() const;

@@ -1,0 +1,316 @@
+#include "model/evidence/component.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "google/protobuf/text_format.h"
+#include "lib/os/check.h"
+#include "lib/os/duration_text.h"
+#include "lib/os/status_macros.h"
+#include "model/electors/registry.h"
+#include "model/electors/version.h"
+#include "model/scenario/scenario.h"
+#include "re2/re2.h"
+
+namespace tenure::evidence {
+namespace {
+
+using kube::Member;
+
+// Longer timings would take too long to simulate.
+constexpr Duration kLongestTiming = std::chrono::hours(1);
+constexpr Duration kShortestTiming = std::chrono::milliseconds(100);
+
+// An operator as Kubebuilder makes it, with the flags that most add.
+const Preset& UnknownOperator() {
+  static const auto* const preset = [] {
+    auto* const parsed = new Preset;
+    TENURE_CHECK(google::protobuf::TextFormat::ParseFromString(R"(
+      version {
+        elector: "controller-runtime@0.25"
+        enabled { value: "false"
+          flag: ["leader-elect", "leader-election", "enable-leader-election"] }
+        lease_duration { value: "15s"
+          flag: ["leader-elect-lease-duration", "leader-election-lease-duration"] }
+        renew_deadline { value: "10s"
+          flag: ["leader-elect-renew-deadline", "leader-election-renew-deadline"] }
+        retry_period { value: "2s"
+          flag: ["leader-elect-retry-period", "leader-election-retry-period"] }
+        request_timeout { value: "half" }
+        release { value: "false"
+          flag: ["leader-elect-release-on-cancel", "leader-election-release-on-cancel"] }
+      })", parsed));
+    return parsed;
+  }();
+  return *preset;
+}
+
+const Preset* PresetOf(const Container& container) {
+  const Preset* preset = PresetOfImage(container.image());
+  if (preset != nullptr) {
+    return !preset->has_command() || container.Runs(preset->command()) ? preset
+                                                                       : nullptr;
+  }
+  // A distribution may put the control plane in one image.
+  for (const Preset& each : Presets()) {
+    if (each.repository() == "kubernetes/kubernetes" &&
+        container.Runs(each.name())) {
+      return &each;
+    }
+  }
+  return nullptr;
+}
+
+// The newest that is not newer than the image, or else the nearest.
+void ChooseVersion(const std::string& tag, Component& component) {
+  const auto& versions = component.preset->version();
+  component.version = &*versions.rbegin();
+  component.exact_version = false;
+  model::LibraryVersion wanted;
+  if (!RE2::PartialMatch(tag, R"(^v?(\d{1,4})\.(\d{1,4}))", &wanted.major,
+                         &wanted.minor)) {
+    return;
+  }
+  component.version = &versions[0];
+  for (const Preset::Version& version : versions) {
+    const model::LibraryVersion read = *model::ParseLibraryVersion(version.name());
+    if (read > wanted) return;
+    component.version = &version;
+    component.exact_version = read == wanted;
+  }
+}
+
+// Go's spellings, and Flink's "15 s" and "1 min".
+std::optional<Duration> ParseTiming(std::string text, bool in_seconds) {
+  RE2::GlobalReplace(&text, R"(\s+)", "");
+  RE2::Replace(&text, "sec(ond)?s?$", "s");
+  RE2::Replace(&text, "min(ute)?s?$", "m");
+  const absl::StatusOr<Duration> value =
+      os::ParseDuration(in_seconds ? text + "s" : text);
+  return value.ok() ? std::optional(*value) : std::nullopt;
+}
+
+class Reader {
+ public:
+  Reader(const Object& workload, const Container& container,
+         Component& component)
+      : workload_(workload), container_(container), component_(component) {}
+
+  absl::Status Read(const std::string& name) {
+    const Preset::Option& option = OptionOf(*component_.version, name);
+    const bool is_boolean = name == "enabled" || name == "release";
+    const auto source = Find(option, is_boolean);
+    if (!source) return absl::OkStatus();
+    const auto& [given, origin] = *source;
+    if (!given.text) {
+      component_.notes.push_back(absl::StrCat(
+          "The value of ", origin.name,
+          " is not in the manifests, so the default is assumed."));
+      unreadable_ = true;
+      return absl::OkStatus();
+    }
+    std::string value = *given.text;
+    if (is_boolean) {
+      bool on = false;
+      if (!absl::SimpleAtob(value, &on)) return Refuse(origin, "true or false");
+      value = on != option.negated() ? "true" : "false";
+    } else if (name != "lease_name") {
+      const std::optional<Duration> timing = ParseTiming(value, option.in_seconds());
+      // Zero leaves a timeout to the component.
+      if (timing == Duration(0) && name == "request_timeout") {
+        return absl::OkStatus();
+      }
+      if (!timing || *timing < kShortestTiming || *timing > kLongestTiming) {
+        return Refuse(origin, option.in_seconds()
+                                  ? "a count of seconds from 1 to 3600"
+                                  : "a duration from 100ms to 1h, such as 15s");
+      }
+      value = os::FormatDuration(*timing);
+    }
+    component_.found[name] = value;
+    component_.origins[name] = origin;
+    return absl::OkStatus();
+  }
+
+  // Something that sets the election up is not in the manifests.
+  bool is_partly_hidden() const { return unreadable_ || LacksConfiguration(); }
+
+  bool LacksConfiguration() const {
+    const Preset& preset = *component_.preset;
+    if (!component_.version->lease_duration().has_config_key()) return false;
+    if (!preset.has_config_kind()) return container_.lacks_config_map();
+    return UsesConfiguration() && !container_.HasConfiguration(preset.config_kind());
+  }
+
+ private:
+  using Source = std::pair<Given, Origin>;
+
+  bool UsesConfiguration() const {
+    const Preset& preset = *component_.preset;
+    return !preset.has_config_kind() ||
+           container_.Flag(preset.config_flag(), false).has_value();
+  }
+
+  std::optional<Source> Find(const Preset::Option& option, bool is_boolean) const {
+    std::optional<Source> flag;
+    for (const std::string& name : option.flag()) {
+      if (const auto given = container_.Flag(name, is_boolean)) {
+        flag = {*given, {Origin::Kind::kFlag, "--" + name}};
+      }
+    }
+    if (flag && !component_.preset->env_overrides_flags()) return flag;
+    for (const std::string& name : option.env()) {
+      if (const auto given = container_.Variable(name)) {
+        return Source{*given, {Origin::Kind::kVariable, name}};
+      }
+    }
+    if (flag || !option.has_config_key() || !UsesConfiguration()) return flag;
+    const auto given = container_.ConfigValue(option.config_key(),
+                                              component_.preset->config_kind());
+    if (!given) return std::nullopt;
+    return Source{*given, {Origin::Kind::kConfiguration, option.config_key()}};
+  }
+
+  // The value is not quoted, in case it is a secret in the wrong place.
+  absl::Status Refuse(const Origin& origin, const char* wanted) const {
+    return model::ErrorAt(workload_.file, workload_.line,
+                          absl::StrCat(workload_.full_name(), ": ", origin.name,
+                                       " must be ", wanted));
+  }
+
+  const Object& workload_;
+  const Container& container_;
+  Component& component_;
+  bool unreadable_ = false;
+};
+
+std::string HolderOf(const Object& lease) {
+  return kube::TextMember(Member(lease.body, "spec"), "holderIdentity");
+}
+
+// A pod is named NAME-HASH-HASH, NAME-HASH or NAME-NUMBER.
+bool IsHeldBy(const Object& lease, const Object& workload) {
+  static const re2::LazyRE2 kDeployments = {"-[a-z0-9]{5,10}-[a-z0-9]{5}(?:[_-].*)?"};
+  static const re2::LazyRE2 kOthers = {"(?:-[a-z0-9]{1,5})?(?:_.*)?"};
+  const std::string holder = HolderOf(lease);
+  return lease.space != "kube-node-lease" && !workload.name.empty() &&
+         holder.starts_with(workload.name) &&
+         RE2::FullMatch(holder.substr(workload.name.size()),
+                        workload.kind == "Deployment" ? *kDeployments : *kOthers);
+}
+
+const Object* LeaseOf(const Inventory& inventory, const Object& workload,
+                      const Component& component) {
+  if (!component.known) return LeaseHeldBy(inventory, workload);
+  const auto given = component.found.find("lease_name");
+  const std::string& name = given != component.found.end()
+                                ? given->second
+                                : component.version->lease_name().value();
+  for (const Object& lease : inventory.leases) {
+    const bool named = name.empty() ? PresetOfLock(lease.name) == component.preset
+                                    : lease.name == name;
+    if (named && (IsHeldBy(lease, workload) ||
+                  (!name.empty() && lease.space == workload.space))) {
+      return &lease;
+    }
+  }
+  return nullptr;
+}
+
+// The Lease shows what the running leader really uses.
+void ReadLease(const Object& lease, Component& component) {
+  const kube::Json& count =
+      Member(Member(lease.body, "spec"), "leaseDurationSeconds");
+  // A released one says 1 s.
+  if (HolderOf(lease).empty() || !count.is_number_integer() || count < 1 ||
+      count > kLongestTiming / std::chrono::seconds(1)) {
+    return;
+  }
+  const std::chrono::seconds shown(count.get<int>());
+  const Duration expected =
+      SettingsOf(*component.version, component.found).lease_duration;
+  const bool differs = std::chrono::floor<std::chrono::seconds>(expected) != shown;
+  if (component.found.contains("lease_duration")) {
+    if (!differs) return;
+    return component.notes.push_back(absl::StrCat(
+        "The Lease ", lease.full_name(), " says ", os::FormatDuration(shown),
+        ", so what runs is not what the manifest says. The manifest is judged."));
+  }
+  component.found["lease_duration"] = os::FormatDuration(shown);
+  component.origins["lease_duration"] = {Origin::Kind::kLease, lease.full_name()};
+  if (differs) {
+    component.notes.emplace_back(
+        "Its Lease is not of the default length, so the other timings may not "
+        "be the defaults either.");
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> Component::Assumed() const {
+  std::vector<std::string> assumed;
+  if (!known) assumed.emplace_back("elector");
+  if (known && !exact_version) assumed.emplace_back("version");
+  for (const char* name : kSettingNames) {
+    if (!found.contains(name)) assumed.emplace_back(name);
+  }
+  return assumed;
+}
+
+std::string Component::Name() const {
+  return absl::StrCat(preset->name(), "@", version->name());
+}
+
+std::string Component::Elector() const {
+  return known && model::PrepareElector(Name(), {}).ok() ? Name()
+                                                         : version->elector();
+}
+
+const Object* LeaseHeldBy(const Inventory& inventory, const Object& workload) {
+  const auto found = std::ranges::find_if(
+      inventory.leases, [&](const Object& each) { return IsHeldBy(each, workload); });
+  return found == inventory.leases.end() ? nullptr : &*found;
+}
+
+absl::StatusOr<std::optional<Component>> Recognise(const Inventory& inventory,
+                                                   const Object& workload,
+                                                   const Container& container) {
+  Component component{.preset = PresetOf(container)};
+  if (component.preset != nullptr) {
+    ChooseVersion(container.tag(), component);
+  } else {
+    component = {&UnknownOperator(), &UnknownOperator().version(0), false};
+  }
+  Reader reader(workload, container, component);
+  const absl::Status enabled = reader.Read("enabled");
+  if (component.known) TENURE_RETURN_IF_ERROR(enabled);
+  const auto given = component.found.find("enabled");
+  component.elects = given != component.found.end()
+                         ? given->second == "true"
+                         : component.version->enabled().value() == "true" ||
+                               reader.is_partly_hidden();
+  if (!component.elects) {
+    return component.known ? std::optional(component) : std::nullopt;
+  }
+  for (const char* name : kSettingNames) {
+    const absl::Status status = reader.Read(name);
+    // An unknown program's flag may take another form than the usual one.
+    if (component.known) TENURE_RETURN_IF_ERROR(status);
+  }
+  TENURE_RETURN_IF_ERROR(reader.Read("lease_name"));
+  if (reader.LacksConfiguration()) {
+    component.notes.emplace_back(
+        "Its configuration is not in the manifests, and may change the "
+        "election. Add its file or its ConfigMap.");
+  }
+  if (const Object* lease = LeaseOf(inventory, workload, component)) {
+    ReadLease(*lease, component);
+  }
+  return component;
+}
+
+}  // namespace tenure::evidence

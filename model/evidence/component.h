@@ -1,0 +1,64 @@
+// Which component a container runs, and how its manifests set its election up.
+
+#ifndef TENURE_MODEL_EVIDENCE_COMPONENT_H_
+#define TENURE_MODEL_EVIDENCE_COMPONENT_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "model/evidence/container.h"
+#include "model/evidence/presets.h"
+
+namespace tenure::evidence {
+
+// The options that make up an elector's settings.
+inline constexpr const char* kSettingNames[] = {
+    "lease_duration", "renew_deadline", "retry_period", "request_timeout",
+    "release"};
+
+struct Origin {
+  enum class Kind : uint8_t { kFlag, kVariable, kConfiguration, kLease };
+
+  Kind kind = Kind::kFlag;
+  // Of the flag, the variable, the key or the Lease.
+  std::string name;
+};
+
+struct Component {
+  // Neither is null.
+  const Preset* preset = nullptr;
+  const Preset::Version* version = nullptr;
+  // If not, it only looks like an operator, and the preset is a guess.
+  bool known = true;
+  // Its own version is in the catalogue.
+  bool exact_version = true;
+  bool elects = true;
+  // The settings that the manifests give, and where.
+  Overrides found;
+  std::map<std::string, Origin> origins;
+  std::vector<std::string> notes;
+
+  // The settings that they do not give, and "version" if that is a guess.
+  std::vector<std::string> Assumed() const;
+  // Such as "cert-manager@1.19".
+  std::string Name() const;
+  // As a scenario would name it.
+  std::string Elector() const;
+};
+
+// Absent if it is no known component, and shows no sign of an election. An
+// error if it has a value that the component would not take.
+absl::StatusOr<std::optional<Component>> Recognise(const Inventory& inventory,
+                                                   const Object& workload,
+                                                   const Container& container);
+
+// A Lease that one of the workload's pods holds, or null.
+const Object* LeaseHeldBy(const Inventory& inventory, const Object& workload);
+
+}  // namespace tenure::evidence
+
+#endif  // TENURE_MODEL_EVIDENCE_COMPONENT_H_

@@ -1,0 +1,188 @@
+#include "model/evidence/container.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "lib/kube/yaml.h"
+#include "re2/re2.h"
+#include "yaml-cpp/yaml.h"
+
+namespace tenure::evidence {
+namespace {
+
+using kube::Json;
+using kube::Member;
+using kube::TextMember;
+
+// A key may have dots of its own, so each dot may or may not begin a level.
+std::optional<std::string> ValueAt(const Json& object, const std::string& key) {
+  if (auto text = ScalarText(Member(object, key.c_str()))) return text;
+  for (size_t dot = key.find('.'); dot != std::string::npos;
+       dot = key.find('.', dot + 1)) {
+    const Json& inner = Member(object, key.substr(0, dot).c_str());
+    if (!inner.is_object()) continue;
+    if (auto text = ValueAt(inner, key.substr(dot + 1))) return text;
+  }
+  return std::nullopt;
+}
+
+// Null for a file in another format.
+Json ParseFile(const std::string& text) {
+  try {
+    return kube::YamlToJson(YAML::Load(text)).value_or(Json());
+  } catch (const YAML::Exception&) {
+    return {};
+  }
+}
+
+}  // namespace
+
+Container::Container(const Inventory& inventory, const Object& workload,
+                     const Json& spec)
+    : inventory_(inventory), workload_(workload), name_(TextMember(spec, "name")) {
+  static const re2::LazyRE2 kImage = {R"(\s*([^@]*?)(?::([^:/@\s]*))?(?:@\S*)?\s*)"};
+  RE2::FullMatch(TextMember(spec, "image"), *kImage, &image_, &tag_);
+  ReadVariables(spec);
+  ReadCommandLine(spec);
+  ReadMounts(spec);
+}
+
+const Json& Container::ConfigMapData(const Json& reference) {
+  static const Json* const none = new Json();
+  if (!reference.is_object()) return *none;
+  const std::string name = TextMember(reference, "name");
+  const auto found = inventory_.config_maps.find(workload_.space + "/" + name);
+  if (found != inventory_.config_maps.end()) {
+    return Member(found->second.body, "data");
+  }
+  // The cluster gives this one to every pod.
+  lacks_config_map_ |= name != "kube-root-ca.crt";
+  return *none;
+}
+
+void Container::ReadVariables(const Json& spec) {
+  for (const Json& source : Member(spec, "envFrom")) {
+    for (const auto& item : ConfigMapData(Member(source, "configMapRef")).items()) {
+      variables_[TextMember(source, "prefix") + item.key()] = {
+          ScalarText(item.value())};
+    }
+  }
+  for (const Json& variable : Member(spec, "env")) {
+    Given& given = variables_[TextMember(variable, "name")];
+    const Json& source = Member(variable, "valueFrom");
+    const Json& reference = Member(source, "configMapKeyRef");
+    given.text = source.is_object()
+                     ? ScalarText(Member(ConfigMapData(reference),
+                                         TextMember(reference, "key").c_str()))
+                     : ScalarText(Member(variable, "value")).value_or("");
+  }
+}
+
+void Container::ReadCommandLine(const Json& spec) {
+  for (const char* part : {"command", "args"}) {
+    for (const Json& argument : Member(spec, part)) {
+      // A shell's script has its flags in one argument.
+      const std::string text = absl::StrReplaceAll(
+          ScalarText(argument).value_or(""), {{"\"", ""}, {"'", ""}});
+      for (const absl::string_view line : absl::StrSplit(text, '\n')) {
+        for (const absl::string_view word :
+             absl::StrSplit(line, absl::ByAnyChar(" \t\r\\;"), absl::SkipEmpty())) {
+          if (word.front() == '#') break;
+          words_.emplace_back(word);
+        }
+      }
+    }
+  }
+}
+
+void Container::ReadMounts(const Json& spec) {
+  std::set<std::string> names;
+  for (const Json& mount : Member(spec, "volumeMounts")) {
+    names.insert(TextMember(mount, "name"));
+  }
+  for (const Json& volume : Member(PodSpecOf(workload_), "volumes")) {
+    if (!names.contains(TextMember(volume, "name"))) continue;
+    mounted_.push_back(&ConfigMapData(Member(volume, "configMap")));
+    for (const Json& source : Member(Member(volume, "projected"), "sources")) {
+      mounted_.push_back(&ConfigMapData(Member(source, "configMap")));
+    }
+  }
+}
+
+bool Container::Runs(const std::string& word) const {
+  return std::ranges::any_of(words_, [&](const std::string& each) {
+    return each == word || (each.ends_with("/" + word) && !each.starts_with('-'));
+  });
+}
+
+std::optional<Given> Container::Flag(const std::string& name,
+                                     bool is_boolean) const {
+  static const re2::LazyRE2 kReference = {R"(\$[({]?(\w+)[)}]?)"};
+  std::optional<std::string> text;
+  for (size_t i = 0; i < words_.size(); ++i) {
+    const size_t dashes = words_[i].find_first_not_of('-');
+    if (dashes != 1 && dashes != 2) continue;
+    const std::string word = words_[i].substr(dashes);
+    const size_t equals = word.find('=');
+    // Kubernetes' components take underscores for dashes.
+    if (absl::StrReplaceAll(word.substr(0, equals), {{"_", "-"}}) != name) continue;
+    text = equals != std::string::npos ? word.substr(equals + 1)
+           : is_boolean                ? "true"
+           : i + 1 < words_.size()     ? words_[i + 1]
+                                       : "";
+  }
+  if (!text) return std::nullopt;
+  if (std::string variable; RE2::FullMatch(*text, *kReference, &variable)) {
+    return Variable(variable).value_or(Given{});
+  }
+  return absl::StrContains(*text, '$') ? Given{} : Given{text};
+}
+
+std::optional<Given> Container::Variable(const std::string& name) const {
+  const auto found = variables_.find(name);
+  if (found == variables_.end() || found->second.text == "") return std::nullopt;
+  return found->second;
+}
+
+// Those that may be its configuration, and have `word` in them.
+std::vector<Json> Container::Files(const std::string& kind,
+                                   const std::string& word) const {
+  std::vector<Json> files;
+  for (const Json* data : mounted_) {
+    if (kind.empty()) files.push_back(*data);
+    for (const Json& file : *data) {
+      const std::string text = ScalarText(file).value_or("");
+      if (!absl::StrContains(text, word)) continue;
+      Json parsed = ParseFile(text);
+      if (kind.empty() || TextMember(parsed, "kind") == kind) {
+        files.push_back(std::move(parsed));
+      }
+    }
+  }
+  if (!files.empty()) return files;
+  // With several, there is no telling which is this container's.
+  const std::vector<Object>& loose = inventory_.configurations;
+  if (std::ranges::count(loose, kind, &Object::kind) == 1) {
+    files.push_back(std::ranges::find(loose, kind, &Object::kind)->body);
+  }
+  return files;
+}
+
+std::optional<Given> Container::ConfigValue(const std::string& key,
+                                            const std::string& kind) const {
+  for (const Json& file :
+       Files(kind, kind.empty() ? key.substr(key.rfind('.') + 1) : kind)) {
+    if (std::optional<std::string> text = ValueAt(file, key)) return Given{text};
+  }
+  return std::nullopt;
+}
+
+bool Container::HasConfiguration(const std::string& kind) const {
+  return !Files(kind, kind).empty();
+}
+
+}  // namespace tenure::evidence

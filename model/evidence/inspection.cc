@@ -1,0 +1,248 @@
+#include "model/evidence/inspection.h"
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "model/electors/version.h"
+#include "model/runner/simulation.h"
+
+namespace tenure::evidence {
+namespace {
+
+using std::chrono::seconds;
+
+constexpr uint64_t kFailoverRuns = 50;
+// No advice goes past this.
+constexpr seconds kLongestTiming = std::chrono::hours(1);
+
+// Most workloads of a cluster share their settings.
+class Judge {
+ public:
+  const Judgement& operator()(const Component& component,
+                              const Overrides& values) {
+    const model::ElectorSettings settings = SettingsOf(*component.version, values);
+    const std::string& elector = component.version->elector();
+    const auto [place, is_new] = cache_.try_emplace(absl::StrCat(
+        elector, model::TimingsText(settings), settings.request_timeout->count(),
+        *settings.release ? "+" : "-", Name(*settings.on_loss)));
+    Judgement& judgement = place->second;
+    if (!is_new) return judgement;
+    judgement.settings = settings;
+    const absl::StatusOr<model::Assessment> assessment =
+        model::AssessBriefly(DeploymentOf(elector, settings));
+    if (!assessment.ok()) {
+      judgement.refusal = std::string(assessment.status().message());
+      return judgement;
+    }
+    judgement.outage_survived = assessment->outage();
+    judgement.margin = assessment->margin;
+    if (const sim::Distribution& failover = assessment->crash.failover;
+        !failover.empty()) {
+      judgement.median_failover = failover.Percentile(50);
+      judgement.slowest_failover = failover.max();
+    }
+    return judgement;
+  }
+
+ private:
+  std::map<std::string, Judgement> cache_;
+};
+
+// The least count of seconds from `low` on that is enough, if any is.
+std::optional<seconds> Least(seconds low,
+                             const std::function<bool(seconds)>& enough) {
+  seconds high = low;
+  for (seconds step(1); !enough(high); step *= 2) {
+    low = high + seconds(1);
+    high += step;
+    if (high > kLongestTiming) return std::nullopt;
+  }
+  while (low < high) {
+    const seconds middle = (low + high) / 2;
+    if (enough(middle)) {
+      high = middle;
+    } else {
+      low = middle + seconds(1);
+    }
+  }
+  return high;
+}
+
+// Changes one option at a time, and only those that the component has.
+class Adviser {
+ public:
+  Adviser(const Component& component, Duration outage, Judge& judge)
+      : component_(component), outage_(outage), judge_(judge) {}
+
+  // Empty if nothing will do.
+  Overrides Advise() {
+    const Judgement& before = judge_(component_, component_.found);
+    if (!before.refusal.empty() && CanSet("retry_period") &&
+        Settings().renew_deadline <= 3 * Settings().retry_period) {
+      TryShorterPeriod();
+    }
+    if (before.refusal.empty() ? before.outage_survived < outage_
+                               : outage_ > Duration(0)) {
+      RideOutTheOutage();
+    }
+    if (!LengthenLease() && CanSet("release") && *Settings().release) {
+      changes_["release"] = "false";
+      LengthenLease();
+    }
+    return judge_(component_, Values()).Meets(outage_) ? changes_ : Overrides{};
+  }
+
+ private:
+  bool CanSet(const std::string& name) const {
+    // Of an unknown program, only a flag that it is given is sure to exist.
+    return component_.known ? IsSettable(OptionOf(*component_.version, name))
+                            : component_.origins.contains(name) &&
+                                  component_.origins.at(name).kind ==
+                                      Origin::Kind::kFlag;
+  }
+
+  Overrides Values() const {
+    Overrides values = changes_;
+    values.insert(component_.found.begin(), component_.found.end());
+    return values;
+  }
+  model::ElectorSettings Settings() const {
+    return SettingsOf(*component_.version, Values());
+  }
+  model::Deployment Deployment(const model::ElectorSettings& settings) const {
+    return DeploymentOf(component_.version->elector(), settings);
+  }
+  // A lease that is too short for the deadline is refused, and is mended later.
+  model::Deployment WithAmpleLease() const {
+    model::ElectorSettings settings = Settings();
+    settings.lease_duration = std::chrono::ceil<seconds>(
+        std::max(settings.lease_duration,
+                 2 * (settings.renew_deadline + settings.retry_period)));
+    return Deployment(settings);
+  }
+
+  void TryShorterPeriod() {
+    if (model::MarginOf(WithAmpleLease()).ok()) return;
+    changes_["retry_period"] = sim::FormatDuration(std::max<Duration>(
+        std::chrono::floor<seconds>(Settings().renew_deadline / 5), seconds(1)));
+  }
+
+  void RideOutTheOutage() {
+    // Some components work their deadline out from their lease.
+    const bool by_lease = !CanSet("renew_deadline");
+    const std::string name = by_lease ? "lease_duration" : "renew_deadline";
+    if (!CanSet(name) ||
+        (by_lease &&
+         !component_.version->renew_deadline().value().starts_with("lease/"))) {
+      return;
+    }
+    const auto enough = [&](seconds value) {
+      changes_[name] = sim::FormatDuration(value);
+      return model::RidesOut(WithAmpleLease(), outage_);
+    };
+    if (const auto least = Least(std::chrono::ceil<seconds>(outage_), enough)) {
+      changes_[name] = sim::FormatDuration(*least);
+    }
+  }
+
+  // Returns whether there is then a margin.
+  bool LengthenLease() {
+    const auto margin = model::MarginOf(Deployment(Settings()));
+    if (margin.ok() && *margin >= Duration(0)) return true;
+    if (!CanSet("lease_duration")) return false;
+    const model::Deployment ample =
+        margin.ok() ? Deployment(Settings()) : WithAmpleLease();
+    const auto measured = margin.ok() ? margin : model::MarginOf(ample);
+    if (!measured.ok() || !*measured) return false;
+    const Duration lease = model::LeaseToCover(
+        std::chrono::floor<seconds>(ample.candidate.settings.lease_duration) -
+        **measured);
+    changes_["lease_duration"] = sim::FormatDuration(lease);
+    return lease <= kLongestTiming;
+  }
+
+  const Component& component_;
+  const Duration outage_;
+  Judge& judge_;
+  Overrides changes_;
+};
+
+class Inspector {
+ public:
+  explicit Inspector(Duration outage) : outage_(outage) {}
+
+  void JudgeFinding(Finding& finding) {
+    const Component& component = *finding.component;
+    finding.all_replicas_act =
+        !component.elects && ReplicasOf(*finding.workload) > 1;
+    if (!component.elects && !finding.all_replicas_act) return;
+    const Judgement& judgement = judge_(component, component.found);
+    if (component.elects) finding.judgement = judgement;
+    finding.is_risk = finding.all_replicas_act || !judgement.Meets(outage_);
+    if (!judgement.Meets(outage_)) finding.cure = Cure(component);
+    if (finding.all_replicas_act) finding.cure["enabled"] = "true";
+    if (finding.cure.empty()) return;
+    Overrides values = finding.cure;
+    values.insert(component.found.begin(), component.found.end());
+    finding.after_cure = judge_(component, values);
+  }
+
+ private:
+  const Overrides& Cure(const Component& component) {
+    const auto [place, is_new] =
+        cures_.try_emplace({component.version, component.found});
+    if (is_new || !component.known) {
+      place->second = Adviser(component, outage_, judge_).Advise();
+    }
+    return place->second;
+  }
+
+  const Duration outage_;
+  Judge judge_;
+  std::map<std::pair<const Preset::Version*, Overrides>, Overrides> cures_;
+};
+
+}  // namespace
+
+model::Deployment DeploymentOf(const std::string& elector,
+                               const model::ElectorSettings& settings) {
+  return {.runner = &model::ModelRunner(),
+          .candidate = {.elector = elector, .settings = settings},
+          .candidates = 2,
+          .runs = kFailoverRuns};
+}
+
+Inspection Inspect(const Inventory& inventory, Duration outage) {
+  Inspection inspection;
+  Inspector inspector(outage);
+  for (const Object* workload : inventory.Workloads()) {
+    bool recognised = false;
+    // A sidecar may be an init container that keeps running.
+    for (const char* list : {"containers", "initContainers"}) {
+      for (const kube::Json& spec : kube::Member(PodSpecOf(*workload), list)) {
+        if (list != std::string("containers") &&
+            kube::TextMember(spec, "restartPolicy") != "Always") {
+          continue;
+        }
+        const Container container(inventory, *workload, spec);
+        const auto component = Recognise(inventory, *workload, container);
+        recognised |= !component.ok() || component->has_value();
+        if (!component.ok()) {
+          inspection.errors.push_back(component.status());
+        } else if (*component) {
+          inspection.findings.push_back({workload, container.name(), *component});
+          inspector.JudgeFinding(inspection.findings.back());
+        }
+      }
+    }
+    if (recognised) continue;
+    inspection.findings.push_back(
+        {.workload = workload, .lease = LeaseHeldBy(inventory, *workload)});
+  }
+  return inspection;
+}
+
+}  // namespace tenure::evidence

@@ -1,0 +1,59 @@
+// The objects in a set of manifests that bear on elections.
+
+#ifndef TENURE_MODEL_EVIDENCE_INVENTORY_H_
+#define TENURE_MODEL_EVIDENCE_INVENTORY_H_
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "lib/kube/json.h"
+
+namespace tenure::evidence {
+
+inline constexpr size_t kMaxObjects = 50'000;
+
+struct Object {
+  std::string file;
+  int line = 0;
+  std::string kind;
+  // "default" if it names none.
+  std::string space;
+  std::string name;
+  kube::Json body;
+
+  std::string full_name() const { return space + "/" + name; }
+};
+
+// It keeps no Secret.
+struct Inventory {
+  // Takes YAML or JSON: objects, several documents, or a List.
+  absl::Status Add(const std::string& file, const std::string& text);
+
+  // Those that run pods, but for any whose owner is among them or that has an
+  // earlier sibling.
+  std::vector<const Object*> Workloads() const;
+
+  size_t objects = 0;
+  std::vector<Object> pod_owners;
+  std::vector<Object> leases;
+  // By their full names.
+  std::map<std::string, Object> config_maps;
+  // Components' configuration files.
+  std::vector<Object> configurations;
+};
+
+const kube::Json& PodSpecOf(const Object& workload);
+
+// Absent for a workload that does not say: a DaemonSet, or a bare pod.
+std::optional<int> ReplicasOf(const Object& workload);
+
+// A string, a number or a boolean, as text.
+std::optional<std::string> ScalarText(const kube::Json& value);
+
+}  // namespace tenure::evidence
+
+#endif  // TENURE_MODEL_EVIDENCE_INVENTORY_H_

@@ -1,0 +1,109 @@
+#include "tools/report/log_words.h"
+
+#include "absl/strings/str_cat.h"
+#include "tools/report/figures.h"
+#include "tools/report/words.h"
+
+namespace tenure::report {
+
+using evidence::Kind;
+using sim::FormatSeconds;
+
+std::string Quote(const evidence::Observation& line) {
+  std::string text(line.message);
+  if (line.kind == Kind::kAuditWrite && line.value == "") {
+    text = "released the Lease";
+  } else if (line.kind != Kind::kRestarted && line.value) {
+    absl::StrAppend(&text, line.value->empty() ? " (nobody)" : " (" + *line.value + ")");
+  }
+  if (line.request_timeout > Duration(0)) {
+    absl::StrAppend(&text, " [timeout=", sim::FormatDuration(*line.request_timeout), "]");
+  }
+  if (line.kind == Kind::kAuditFailure) {
+    absl::StrAppend(&text, ": ", StatusName(line.status));
+  } else if (line.failure == evidence::Failure::kUnknown) {
+    if (line.library == evidence::Library::kClientGo) {
+      text += ": (an error that Tenure does not know)";
+    }
+  } else if (!line.error.empty()) {
+    absl::StrAppend(&text, ": ", std::string(line.error));
+  }
+  return text;
+}
+
+std::string LockName(const evidence::Election& election) {
+  return election.lock.empty() ? "a lock whose name is not shown" : election.lock;
+}
+
+std::string LibraryText(const evidence::Identification& library) {
+  if (library.library == evidence::Library::kUnknown) return "not shown";
+  std::string text = evidence::LibraryName(library.library);
+  if (library.library == evidence::Library::kLeaderForLife) {
+    return text + "'s leader-for-life";
+  }
+  if (library.lowest.empty()) {
+    text += ", version not shown";
+  } else {
+    absl::StrAppend(&text, " ", library.lowest,
+                    library.lowest == library.highest ? "" : " to " + library.highest);
+  }
+  return library.controller_runtime_line == nullptr
+             ? text
+             : text + ", under controller-runtime";
+}
+
+std::string OverlapText(const evidence::Election& election) {
+  if (!election.closest) {
+    return "Overlap: not shown. That takes the end of one term and the start "
+           "of another process's.";
+  }
+  const evidence::Handover& handover = *election.closest;
+  const std::string& old = election.terms[handover.from].process;
+  const std::string& rival = election.terms[handover.to].process;
+  const std::string length = FormatSeconds(abs(handover.overlap));
+  if (handover.overlap > Duration(0)) {
+    return handover.exact
+               ? absl::StrCat("TWO LEADERS for ", length, ": ", rival,
+                              " started before ", old, " stopped.")
+               : absl::StrCat("TWO LEADERS for up to ", length, ": ", rival,
+                              " started before ", old,
+                              " stopped, which may have been frozen for part "
+                              "of that time.");
+  }
+  if (!handover.exact) {
+    return absl::StrCat("Overlap: not shown. ", rival, " started ", length,
+                        " after the last line of ", old,
+                        ", whose log ends before its work is seen to stop.");
+  }
+  return absl::StrCat(
+      election.max_overlap ? "No overlap: it was missed by "
+                           : "Overlap: not shown for every change of leader. "
+                             "Where it is, it was missed by ",
+      length, ", from ", old, " to ", rival, ".");
+}
+
+std::string OddsText(const evidence::Fit& fit) {
+  const evidence::Odds& odds = fit.odds;
+  const auto share = [&](uint64_t count) {
+    return Percent(static_cast<double>(count) / static_cast<double>(odds.runs));
+  };
+  std::string text = absl::StrCat(
+      fit.test_case.scenario.inferred.empty() ? "This" : "On those assumptions, this",
+      fit.agrees() ? " scenario" : " nearest scenario");
+  if (fit.test_case.scenario.candidates.size() == 1) {
+    absl::StrAppend(&text, " has one replica, which is stuck as a follower in ",
+                    share(odds.stuck_follower), " of ", odds.runs, " runs.");
+    return text;
+  }
+  absl::StrAppend(&text, " gives two leaders in ", share(odds.two_leaders), " of ",
+                  odds.runs, " runs");
+  if (odds.two_leaders > 0) {
+    absl::StrAppend(&text, ", for up to ", FormatSeconds(odds.longest_overlap));
+  }
+  if (odds.stuck_follower > 0) {
+    absl::StrAppend(&text, ", and a stuck follower in ", share(odds.stuck_follower));
+  }
+  return text + ".";
+}
+
+}  // namespace tenure::report
