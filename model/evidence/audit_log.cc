@@ -108,8 +108,7 @@ absl::StatusOr<std::optional<Observation>> ReadAuditEvent(
   static const re2::LazyRE2 kNoElection = {
       R"(/namespaces/kube-node-lease/|/kube-system/leases/(?:kube-)?apiserver-[a-z0-9]{26}|"stage": ?"RequestReceived")",
       RE2::Latin1};
-  if (!Contains(line, "/leases") ||
-      RE2::PartialMatch(line, *kNoElection)) {
+  if (!Contains(line, "/leases") || RE2::PartialMatch(line, *kNoElection)) {
     return std::nullopt;
   }
   const size_t brace = line.find('{');
@@ -153,7 +152,8 @@ absl::StatusOr<std::optional<Observation>> ReadAuditEvent(
     return seen;
   } else if (verb == "create" || verb == "update" || verb == "patch") {
     seen.kind = by_hand ? Kind::kAuditEdit : Kind::kAuditWrite;
-    seen.message = by_hand ? "changed the Lease with kubectl" : "wrote the Lease";
+    seen.message =
+        by_hand ? "changed the Lease with kubectl" : "wrote the Lease";
     ReadRecord(Member(*event, "responseObject"), seen);
     if (!seen.value && verb != "patch") {
       ReadRecord(Member(*event, "requestObject"), seen);

@@ -59,9 +59,21 @@ const KnownCause* FaultOf(const Observation& line) {
 bool WasDeposed(const Episode& episode) {
   const Observation* telling = TellingFailure(episode);
   return episode.gave_up != nullptr && telling == episode.failures.front() &&
-         telling->kind == kFastWriteFailed &&
-         telling->failure == Failure::kConflict &&
-         !IsAtDeadline(*telling, episode.gave_up);
+         MetAnotherWriter(*telling) && !IsAtDeadline(*telling, episode.gave_up);
+}
+
+// A rival had won, and no request failed but those that the deadline cut short.
+// With no rival to be seen, an excerpt may just have left the failures out.
+bool WasReadingOfRival(const Term& term, const Episode* episode,
+                       const Term* rival) {
+  if (rival == nullptr || rival->start->at >= term.gave_up->at) return false;
+  if (episode == nullptr) return true;
+  const Observation& first = *episode->failures.front();
+  if (!IsAtDeadline(first, term.gave_up)) return false;
+  // A request that hung would have timed out, and said so.
+  return first.from_limiter() ||
+         (first.request_timeout > Duration(0) &&
+          Between(*rival->start, first) > first.request_timeout);
 }
 
 class Finder {
@@ -96,7 +108,8 @@ class Finder {
  private:
   void Add(const std::string& name, std::string seen, Lines lines) {
     const KnownCause* known = CauseNamed(name);
-    if (seen.empty()) seen = "It is in the log of " + lines.back()->process + ".";
+    if (seen.empty())
+      seen = "It is in the log of " + lines.back()->process + ".";
     const auto same = std::ranges::find(causes_, known, &Cause::known);
     if (same != causes_.end()) {
       ++same->times;
@@ -144,7 +157,8 @@ class Finder {
         Add("lease_taken", line->process + " did it.", {line});
       }
       if (line->kind == kNewLeader && line->value == "" &&
-          std::ranges::count(election_.terms, line->process, &Term::process) > 0) {
+          std::ranges::count(election_.terms, line->process, &Term::process) >
+              0) {
         Add("blank_holder", "", {line});
       }
       if (line->kind != kAuditWrite) continue;
@@ -166,22 +180,21 @@ class Finder {
   }
 
   void AddOverlap() {
-    if (!election_.closest || election_.closest->overlap <= Duration(0)) return;
+    if (!election_.closest || !election_.closest->overlaps()) return;
     const Term& term = election_.terms[election_.closest->from];
     const Term& rival = election_.terms[election_.closest->to];
     Add("two_leaders",
         absl::StrCat(rival.process, " started ",
-                     FormatSeconds(Between(*rival.start, *term.end)), " before ",
-                     term.process, " stopped."),
+                     FormatSeconds(Between(*rival.start, *term.end)),
+                     " before ", term.process, " stopped."),
         {rival.start, term.end});
   }
 
   void AddRelease(const Term& term) {
     if (term.release.empty()) return;
     const Observation* last = term.release.back();
-    const Duration took = term.gave_up == nullptr
-                              ? Duration(0)
-                              : Between(*term.gave_up, *last);
+    const Duration took =
+        term.gave_up == nullptr ? Duration(0) : Between(*term.gave_up, *last);
     if (took >= kNoticeable && library_.library == Library::kClientGo) {
       Add("slow_release",
           absl::StrCat("The release took ", FormatSeconds(took), "."),
@@ -219,7 +232,8 @@ class Finder {
     if (term.exited) return Add("exit_on_loss", "", {term.end});
     // A log that ends as the leader gives up shows nothing of what followed.
     const Duration lived_on = Between(term.end->at, LastLine(term.process));
-    if (term.next_attempt != nullptr || library_.library != Library::kClientGo ||
+    if (term.next_attempt != nullptr ||
+        library_.library != Library::kClientGo ||
         (!term.end_confirmed && lived_on < kNoticeable)) {
       return;
     }
@@ -235,13 +249,15 @@ class Finder {
   // The record of a leader that has given up must run out.
   void AddLiveRecord(const Term& term) {
     if (term.gave_up == nullptr || term.lost != true) return;
-    const auto next = std::ranges::find_if(election_.terms, [&](const Term& each) {
-      return each.start != nullptr && each.first->at > term.first->at;
-    });
+    const auto next =
+        std::ranges::find_if(election_.terms, [&](const Term& each) {
+          return each.start != nullptr && each.first->at > term.first->at;
+        });
     if (next != election_.terms.end() && next->process != term.process) return;
     const Duration lease = settings_.lease_duration.value.value_or(kLongLease);
     const auto held = std::ranges::find_if(election_.lines, [&](auto* line) {
-      return line->kind == kHeldByOther && Between(*term.gave_up, *line) > lease;
+      return line->kind == kHeldByOther &&
+             Between(*term.gave_up, *line) > lease;
     });
     if (held == election_.lines.end()) return;
     Add("same_identity_restart",
@@ -255,9 +271,9 @@ class Finder {
   void AddWait(const Term& term) {
     if (term.attempt == nullptr || &term != election_.terms.data()) return;
     const Duration wait = Between(*term.attempt, *term.start);
-    const bool failed = std::ranges::any_of(election_.episodes, [&](auto& each) {
-      return each.failures.front()->at < term.start->at;
-    });
+    const bool failed = std::ranges::any_of(
+        election_.episodes,
+        [&](auto& each) { return each.failures.front()->at < term.start->at; });
     if (wait < kNoticeable || failed) return;
     Add("slow_start",
         absl::StrCat(term.process, " waited ", FormatSeconds(wait), "."),
@@ -290,7 +306,8 @@ const KnownCause* FaultBehind(const Episode& episode) {
 }
 
 const Observation* TellingFailure(const Episode& episode) {
-  for (auto it = episode.failures.rbegin(); it != episode.failures.rend(); ++it) {
+  for (auto it = episode.failures.rbegin(); it != episode.failures.rend();
+       ++it) {
     const Observation& line = **it;
     // At the deadline the limiter fails any request, in either of its wordings.
     const bool decoy =
@@ -298,9 +315,10 @@ const Observation* TellingFailure(const Episode& episode) {
                                 (line.failure == Failure::kLimiterExpired &&
                                  &line == episode.failures.back()));
     // The deadline also cuts short whichever request is in flight.
-    const bool cut_short = line.failure == Failure::kNoAnswer &&
-                           IsAtDeadline(line, episode.gave_up) &&
-                           !IsAtDeadline(*episode.failures.front(), episode.gave_up);
+    const bool cut_short =
+        line.failure == Failure::kNoAnswer &&
+        IsAtDeadline(line, episode.gave_up) &&
+        !IsAtDeadline(*episode.failures.front(), episode.gave_up);
     if (!decoy && !cut_short && FaultOf(line) != nullptr) return &line;
   }
   return nullptr;
@@ -320,19 +338,11 @@ const KnownCause* WhatEnded(const Evidence& evidence, const Election& election,
   }
   if (term.gave_up == nullptr) return nullptr;
   const Episode* episode = LastEpisode(election, term);
-  if (episode != nullptr &&
-      !std::ranges::all_of(episode->failures, &Observation::from_limiter)) {
-    return FaultBehind(*episode);
+  if (library.library == Library::kClientGo &&
+      WasReadingOfRival(term, episode, Successor(election, term))) {
+    return CauseNamed("frozen_leader");
   }
-  if (episode != nullptr && TellingFailure(*episode) != nullptr) {
-    return FaultBehind(*episode);
-  }
-  // An excerpt may have left the failures out, unless a rival is seen to win.
-  const Term* rival = Successor(election, term);
-  return library.library == Library::kClientGo && rival != nullptr &&
-                 rival->start->at < term.gave_up->at
-             ? CauseNamed("frozen_leader")
-             : nullptr;
+  return episode == nullptr ? nullptr : FaultBehind(*episode);
 }
 
 std::vector<Cause> FindCauses(const Evidence& evidence,

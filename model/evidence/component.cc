@@ -43,7 +43,8 @@ const Preset& UnknownOperator() {
         request_timeout { value: "half" }
         release { value: "false"
           flag: ["leader-elect-release-on-cancel", "leader-election-release-on-cancel"] }
-      })", parsed));
+      })",
+                                                               parsed));
     return parsed;
   }();
   return *preset;
@@ -52,8 +53,9 @@ const Preset& UnknownOperator() {
 const Preset* PresetOf(const Container& container) {
   const Preset* preset = PresetOfImage(container.image());
   if (preset != nullptr) {
-    return !preset->has_command() || container.Runs(preset->command()) ? preset
-                                                                       : nullptr;
+    return !preset->has_command() || container.Runs(preset->command())
+               ? preset
+               : nullptr;
   }
   // A distribution may put the control plane in one image.
   for (const Preset& each : Presets()) {
@@ -77,7 +79,8 @@ void ChooseVersion(const std::string& tag, Component& component) {
   }
   component.version = &versions[0];
   for (const Preset::Version& version : versions) {
-    const model::LibraryVersion read = *model::ParseLibraryVersion(version.name());
+    const model::LibraryVersion read =
+        *model::ParseLibraryVersion(version.name());
     if (read > wanted) return;
     component.version = &version;
     component.exact_version = read == wanted;
@@ -107,9 +110,9 @@ class Reader {
     if (!source) return absl::OkStatus();
     const auto& [given, origin] = *source;
     if (!given.text) {
-      component_.notes.push_back(absl::StrCat(
-          "The value of ", origin.name,
-          " is not in the manifests, so the default is assumed."));
+      component_.notes.push_back(
+          absl::StrCat("The value of ", origin.name,
+                       " is not in the manifests, so the default is assumed."));
       unreadable_ = true;
       return absl::OkStatus();
     }
@@ -119,7 +122,8 @@ class Reader {
       if (!absl::SimpleAtob(value, &on)) return Refuse(origin, "true or false");
       value = on != option.negated() ? "true" : "false";
     } else if (name != "lease_name") {
-      const std::optional<Duration> timing = ParseTiming(value, option.in_seconds());
+      const std::optional<Duration> timing =
+          ParseTiming(value, option.in_seconds());
       // Zero leaves a timeout to the component.
       if (timing == Duration(0) && name == "request_timeout") {
         return absl::OkStatus();
@@ -143,7 +147,8 @@ class Reader {
     const Preset& preset = *component_.preset;
     if (!component_.version->lease_duration().has_config_key()) return false;
     if (!preset.has_config_kind()) return container_.lacks_config_map();
-    return UsesConfiguration() && !container_.HasConfiguration(preset.config_kind());
+    return UsesConfiguration() &&
+           !container_.HasConfiguration(preset.config_kind());
   }
 
  private:
@@ -155,7 +160,8 @@ class Reader {
            container_.Flag(preset.config_flag(), false).has_value();
   }
 
-  std::optional<Source> Find(const Preset::Option& option, bool is_boolean) const {
+  std::optional<Source> Find(const Preset::Option& option,
+                             bool is_boolean) const {
     std::optional<Source> flag;
     for (const std::string& name : option.flag()) {
       if (const auto given = container_.Flag(name, is_boolean)) {
@@ -194,13 +200,15 @@ std::string HolderOf(const Object& lease) {
 
 // A pod is named NAME-HASH-HASH, NAME-HASH or NAME-NUMBER.
 bool IsHeldBy(const Object& lease, const Object& workload) {
-  static const re2::LazyRE2 kDeployments = {"-[a-z0-9]{5,10}-[a-z0-9]{5}(?:[_-].*)?"};
+  static const re2::LazyRE2 kDeployments = {
+      "-[a-z0-9]{5,10}-[a-z0-9]{5}(?:[_-].*)?"};
   static const re2::LazyRE2 kOthers = {"(?:-[a-z0-9]{1,5})?(?:_.*)?"};
   const std::string holder = HolderOf(lease);
   return lease.space != "kube-node-lease" && !workload.name.empty() &&
          holder.starts_with(workload.name) &&
-         RE2::FullMatch(holder.substr(workload.name.size()),
-                        workload.kind == "Deployment" ? *kDeployments : *kOthers);
+         RE2::FullMatch(
+             holder.substr(workload.name.size()),
+             workload.kind == "Deployment" ? *kDeployments : *kOthers);
 }
 
 const Object* LeaseOf(const Inventory& inventory, const Object& workload,
@@ -211,8 +219,9 @@ const Object* LeaseOf(const Inventory& inventory, const Object& workload,
                                 ? given->second
                                 : component.version->lease_name().value();
   for (const Object& lease : inventory.leases) {
-    const bool named = name.empty() ? PresetOfLock(lease.name) == component.preset
-                                    : lease.name == name;
+    const bool named = name.empty()
+                           ? PresetOfLock(lease.name) == component.preset
+                           : lease.name == name;
     if (named && (IsHeldBy(lease, workload) ||
                   (!name.empty() && lease.space == workload.space))) {
       return &lease;
@@ -233,15 +242,18 @@ void ReadLease(const Object& lease, Component& component) {
   const std::chrono::seconds shown(count.get<int>());
   const Duration expected =
       SettingsOf(*component.version, component.found).lease_duration;
-  const bool differs = std::chrono::floor<std::chrono::seconds>(expected) != shown;
+  const bool differs =
+      std::chrono::floor<std::chrono::seconds>(expected) != shown;
   if (component.found.contains("lease_duration")) {
     if (!differs) return;
     return component.notes.push_back(absl::StrCat(
         "The Lease ", lease.full_name(), " says ", os::FormatDuration(shown),
-        ", so what runs is not what the manifest says. The manifest is judged."));
+        ", so what runs is not what the manifest says. The manifest is "
+        "judged."));
   }
   component.found["lease_duration"] = os::FormatDuration(shown);
-  component.origins["lease_duration"] = {Origin::Kind::kLease, lease.full_name()};
+  component.origins["lease_duration"] = {Origin::Kind::kLease,
+                                         lease.full_name()};
   if (differs) {
     component.notes.emplace_back(
         "Its Lease is not of the default length, so the other timings may not "
@@ -272,7 +284,8 @@ std::string Component::Elector() const {
 
 const Object* LeaseHeldBy(const Inventory& inventory, const Object& workload) {
   const auto found = std::ranges::find_if(
-      inventory.leases, [&](const Object& each) { return IsHeldBy(each, workload); });
+      inventory.leases,
+      [&](const Object& each) { return IsHeldBy(each, workload); });
   return found == inventory.leases.end() ? nullptr : &*found;
 }
 

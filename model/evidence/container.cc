@@ -43,8 +43,11 @@ Json ParseFile(const std::string& text) {
 
 Container::Container(const Inventory& inventory, const Object& workload,
                      const Json& spec)
-    : inventory_(inventory), workload_(workload), name_(TextMember(spec, "name")) {
-  static const re2::LazyRE2 kImage = {R"(\s*([^@]*?)(?::([^:/@\s]*))?(?:@\S*)?\s*)"};
+    : inventory_(inventory),
+      workload_(workload),
+      name_(TextMember(spec, "name")) {
+  static const re2::LazyRE2 kImage = {
+      R"(\s*([^@]*?)(?::([^:/@\s]*))?(?:@\S*)?\s*)"};
   RE2::FullMatch(TextMember(spec, "image"), *kImage, &image_, &tag_);
   ReadVariables(spec);
   ReadCommandLine(spec);
@@ -66,7 +69,8 @@ const Json& Container::ConfigMapData(const Json& reference) {
 
 void Container::ReadVariables(const Json& spec) {
   for (const Json& source : Member(spec, "envFrom")) {
-    for (const auto& item : ConfigMapData(Member(source, "configMapRef")).items()) {
+    for (const auto& item :
+         ConfigMapData(Member(source, "configMapRef")).items()) {
       variables_[TextMember(source, "prefix") + item.key()] = {
           ScalarText(item.value())};
     }
@@ -89,8 +93,8 @@ void Container::ReadCommandLine(const Json& spec) {
       const std::string text = absl::StrReplaceAll(
           ScalarText(argument).value_or(""), {{"\"", ""}, {"'", ""}});
       for (const absl::string_view line : absl::StrSplit(text, '\n')) {
-        for (const absl::string_view word :
-             absl::StrSplit(line, absl::ByAnyChar(" \t\r\\;"), absl::SkipEmpty())) {
+        for (const absl::string_view word : absl::StrSplit(
+                 line, absl::ByAnyChar(" \t\r\\;"), absl::SkipEmpty())) {
           if (word.front() == '#') break;
           words_.emplace_back(word);
         }
@@ -115,7 +119,8 @@ void Container::ReadMounts(const Json& spec) {
 
 bool Container::Runs(const std::string& word) const {
   return std::ranges::any_of(words_, [&](const std::string& each) {
-    return each == word || (each.ends_with("/" + word) && !each.starts_with('-'));
+    return each == word ||
+           (each.ends_with("/" + word) && !each.starts_with('-'));
   });
 }
 
@@ -129,7 +134,8 @@ std::optional<Given> Container::Flag(const std::string& name,
     const std::string word = words_[i].substr(dashes);
     const size_t equals = word.find('=');
     // Kubernetes' components take underscores for dashes.
-    if (absl::StrReplaceAll(word.substr(0, equals), {{"_", "-"}}) != name) continue;
+    if (absl::StrReplaceAll(word.substr(0, equals), {{"_", "-"}}) != name)
+      continue;
     text = equals != std::string::npos ? word.substr(equals + 1)
            : is_boolean                ? "true"
            : i + 1 < words_.size()     ? words_[i + 1]
@@ -144,7 +150,8 @@ std::optional<Given> Container::Flag(const std::string& name,
 
 std::optional<Given> Container::Variable(const std::string& name) const {
   const auto found = variables_.find(name);
-  if (found == variables_.end() || found->second.text == "") return std::nullopt;
+  if (found == variables_.end() || found->second.text == "")
+    return std::nullopt;
   return found->second;
 }
 
@@ -176,7 +183,8 @@ std::optional<Given> Container::ConfigValue(const std::string& key,
                                             const std::string& kind) const {
   for (const Json& file :
        Files(kind, kind.empty() ? key.substr(key.rfind('.') + 1) : kind)) {
-    if (std::optional<std::string> text = ValueAt(file, key)) return Given{text};
+    if (std::optional<std::string> text = ValueAt(file, key))
+      return Given{text};
   }
   return std::nullopt;
 }

@@ -44,16 +44,20 @@ std::vector<std::string> Notes(const Diagnosis& diagnosis) {
         "The processes are on different versions, and the range covers them "
         "all.");
   }
-  if (std::ranges::any_of(election.lines, [](const Observation* line) {
-        return line->kind == Kind::kAuditWrite && !line->value;
+  if (std::ranges::any_of(election.terms, [](const Term& term) {
+        return term.last_renewal != nullptr && term.last_renewal->is_audit() &&
+               !term.last_renewal->value;
       })) {
     notes.emplace_back(
         "At the Metadata level the audit log does not show the holder. Clients "
-        "are told apart by pod or address, and a release looks like a renewal.");
+        "are told apart by pod or address, and a release looks like a "
+        "renewal.");
   }
-  if (election.closest && (election.terms[election.closest->from].end->coarse ||
-                           election.terms[election.closest->to].start->coarse)) {
-    notes.emplace_back("Times are to the second, so the overlap may be 1s out.");
+  if (election.closest &&
+      (election.terms[election.closest->from].end->coarse ||
+       election.terms[election.closest->to].start->coarse)) {
+    notes.emplace_back(
+        "Times are to the second, so the overlap may be 1s out.");
   }
   return notes;
 }
@@ -67,7 +71,8 @@ std::vector<Diagnosis> Diagnose(const Evidence& evidence) {
     Diagnosis& each = all.emplace_back(Diagnosis{std::move(election)});
     each.library = Identify(each.election, versions);
     each.settings = ReadSettings(evidence, each.election, each.library);
-    each.causes = FindCauses(evidence, each.election, each.library, each.settings);
+    each.causes =
+        FindCauses(evidence, each.election, each.library, each.settings);
     each.notes = Notes(each);
   }
   return all;

@@ -18,6 +18,8 @@ using enum Kind;
 constexpr Duration kShortDeadline = seconds(5);
 // On the usual timings it takes longer than this to win a Lease and lose it.
 constexpr Duration kShortestTerm = seconds(25);
+// The API server gives a request up after a minute.
+constexpr Duration kLongRelease = seconds(65);
 // A term is compared with this many later ones.
 constexpr size_t kRivalsCompared = 16;
 
@@ -93,10 +95,8 @@ bool MayHaveBeenFrozen(const Election& election, const Term& term,
   }
   const Episode* episode = LastEpisode(election, term);
   if (episode == nullptr) return true;
-  // A leader writes without reading only while its record is fresh.
   const Observation& first = *episode->failures.front();
-  return first.at > rival.start->at && (first.kind != kFastWriteFailed ||
-                                        first.failure != Failure::kConflict);
+  return first.at > rival.start->at && !MetAnotherWriter(first);
 }
 
 std::optional<Handover> Compare(const Evidence& evidence,
@@ -112,14 +112,20 @@ std::optional<Handover> Compare(const Evidence& evidence,
                              ? term.end->at
                              : std::min(term.end->at, rival.end->at);
   Handover handover{from, to, Between(rival.start->at, end)};
-  if (handover.overlap > Duration(0)) {
+  handover.too_close =
+      abs(handover.overlap) < seconds(1) &&
+      (handover.overlap > Duration(0) ? rival.start : term.end)->coarse;
+  if (handover.too_close) {
+    handover.exact = false;
+  } else if (handover.overlap > Duration(0)) {
     handover.exact = !MayHaveBeenFrozen(election, term, rival);
   } else {
-    // A release that failed later would be in a log that goes on.
+    // A release that hung would have failed, and said so, by then.
     const auto extent = evidence.extents.find(term.process);
     handover.exact =
-        term.end_confirmed || (extent != evidence.extents.end() &&
-                               extent->second.last > term.end->at);
+        term.end_confirmed ||
+        (extent != evidence.extents.end() &&
+         Between(term.end->at, extent->second.last) > kLongRelease);
   }
   return handover;
 }
@@ -181,6 +187,11 @@ const Term* Successor(const Election& election, const Term& term) {
   if (index + 1 == election.terms.size()) return nullptr;
   const Term& next = election.terms[index + 1];
   return next.start != nullptr && !SameProcess(term, next) ? &next : nullptr;
+}
+
+bool MetAnotherWriter(const Observation& line) {
+  return line.kind == kFastWriteFailed && (line.failure == Failure::kConflict ||
+                                           line.failure == Failure::kNotFound);
 }
 
 bool IsAtDeadline(const Observation& failure, const Observation* gave_up) {

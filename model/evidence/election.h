@@ -58,6 +58,10 @@ struct Handover {
   // If not, the earlier leader may have been frozen for part of the overlap, or
   // have acted for longer than its log shows.
   bool exact = true;
+  // The times are to the second, and too close to tell which came first.
+  bool too_close = false;
+
+  bool overlaps() const { return overlap > Duration(0) && !too_close; }
 };
 
 struct Election {
@@ -83,6 +87,10 @@ const Episode* LastEpisode(const Election& election, const Term& term);
 
 // The next term of another process whose start is shown, or null.
 const Term* Successor(const Election& election, const Term& term);
+
+// The lock was changed or deleted under a leader whose record was still fresh,
+// which is when it writes without reading.
+bool MetAnotherWriter(const Observation& line);
 
 // It is logged only because the round's deadline had come.
 bool IsAtDeadline(const Observation& failure, const Observation* gave_up);

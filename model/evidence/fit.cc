@@ -41,7 +41,8 @@ std::optional<Measures> TrySeeds(const Diagnosis& diagnosis,
   std::optional<Measures> best;
   for (uint64_t seed = 1; seed <= kManySeeds && spent < kBudget; ++seed) {
     model::EventLog log;
-    const model::Outcome outcome = model::ModelRunner().Run(scenario, seed, &log);
+    const model::Outcome outcome =
+        model::ModelRunner().Run(scenario, seed, &log);
     spent += outcome.events;
     if (!outcome.status.ok() || !outcome.ineffective_faults.empty() ||
         outcome.history.terms.empty()) {
@@ -61,7 +62,8 @@ std::optional<Measures> TrySeeds(const Diagnosis& diagnosis,
 Odds OddsOf(const model::Scenario& scenario, uint64_t runs) {
   Odds odds{.runs = runs};
   for (uint64_t seed = 1; seed <= runs; ++seed) {
-    const model::Verdict verdict = model::ModelRunner().Run(scenario, seed).verdict;
+    const model::Verdict verdict =
+        model::ModelRunner().Run(scenario, seed).verdict;
     odds.two_leaders += verdict.Has(model::ViolationKind::kTwoLeaders);
     odds.stuck_follower += verdict.Has(model::ViolationKind::kStuckFollower);
     odds.longest_overlap = std::max(odds.longest_overlap, verdict.max_overlap);
@@ -73,8 +75,7 @@ void Finish(const Diagnosis& diagnosis, Fit& fit) {
   model::Scenario& scenario = fit.test_case.scenario;
   scenario.name = "explained";
   scenario.description = absl::StrCat(
-      "Fitted to logs",
-      diagnosis.election.lock.empty() ? "" : " of the lock ",
+      "Fitted to logs", diagnosis.election.lock.empty() ? "" : " of the lock ",
       os::Printable(diagnosis.election.lock), ". On this seed its replay ",
       fit.agrees() ? "agrees with them." : "does NOT agree with them in full.");
   const model::Verdict verdict =

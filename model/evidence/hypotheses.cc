@@ -22,8 +22,9 @@ constexpr Duration kLead = milliseconds(100);
 constexpr Duration kLongestPart = std::chrono::hours(1);
 
 std::string Text(Duration duration) {
-  return sim::FormatDuration(std::clamp<Duration>(
-      std::chrono::round<milliseconds>(duration), milliseconds(1), kLongestPart));
+  return sim::FormatDuration(
+      std::clamp<Duration>(std::chrono::round<milliseconds>(duration),
+                           milliseconds(1), kLongestPart));
 }
 
 std::string CandidateName(std::string process) {
@@ -50,8 +51,9 @@ class Builder {
       : diagnosis_(diagnosis),
         incident_(incident),
         settings_(settings),
-        telling_(incident.episode == nullptr ? nullptr
-                                             : TellingFailure(*incident.episode)) {
+        telling_(incident.episode == nullptr
+                     ? nullptr
+                     : TellingFailure(*incident.episode)) {
     AddFleet();
     AddAssumptions();
   }
@@ -60,7 +62,8 @@ class Builder {
     if (incident_.shape == Incident::Shape::kSlowStart) {
       schema::Lease& lease = *all.emplace_back(base_).mutable_lease();
       lease.set_holder("predecessor");
-      lease.set_duration(Text(std::chrono::ceil<seconds>(settings_.lease_duration)));
+      lease.set_duration(
+          Text(std::chrono::ceil<seconds>(settings_.lease_duration)));
       return;
     }
     for (const std::string& kind : FaultKinds()) AppendKind(kind, all);
@@ -92,7 +95,8 @@ class Builder {
     std::optional<Duration> longest;
     for (const Episode& episode : diagnosis_.election.episodes) {
       const Observation& first = *episode.failures.front();
-      const Duration until = Between(*incident_.anchor, *episode.failures.back());
+      const Duration until =
+          Between(*incident_.anchor, *episode.failures.back());
       if (first.process != incident_.process && !first.is_audit() &&
           FaultBehind(episode) == incident_.cause &&
           until > -settings_.renew_deadline &&
@@ -131,8 +135,8 @@ class Builder {
       tail += abs(Between(*incident_.term->end, *incident_.rival->start));
     }
     if (has_cause("same_identity_restart")) {
-      const Duration start_up = Between(*incident_.anchor,
-                                        *diagnosis_.election.lines.back());
+      const Duration start_up =
+          Between(*incident_.anchor, *diagnosis_.election.lines.back());
       subject.set_identity(subject.name());
       subject.mutable_restart()->set_after("2s");
       subject.mutable_restart()->set_start_time(Text(start_up));
@@ -185,10 +189,12 @@ class Builder {
         "the kind of fault");
     add(!base_.candidate(0).has_on_loss() || incident_.lives_on,
         "a process that does not exit");
-    add(!has_cause("same_identity_restart"), "a restart under the same identity");
+    add(!has_cause("same_identity_restart"),
+        "a restart under the same identity");
     if (assumed.empty()) return;
-    base_.set_inferred(absl::StrCat("The logs do not show these, which are assumed: ",
-                                    absl::StrJoin(assumed, ", "), "."));
+    base_.set_inferred(
+        absl::StrCat("The logs do not show these, which are assumed: ",
+                     absl::StrJoin(assumed, ", "), "."));
   }
 
   Duration FaultTime() const { return seconds(1) + 5 * settings_.retry_period; }
@@ -204,7 +210,8 @@ class Builder {
     fault.add_on(base_.candidate(0).name());
     if (kind == "reject") {
       fault.mutable_reject()->set_status(StatusOf(*telling_));
-      if (telling_->from_limiter()) fault.mutable_reject()->set_retry_after("1s");
+      if (telling_->from_limiter())
+        fault.mutable_reject()->set_retry_after("1s");
     }
     if (kind == "stale_reads") {
       fault.mutable_stale_reads()->set_lag(Text(settings_.lease_duration));
@@ -252,7 +259,8 @@ class Builder {
     const Duration until_anchor =
         incident_.shape == Incident::Shape::kFailures
             ? kLead + (scenario.has_cluster() ? seconds(60) : Duration(0)) +
-                  Between(*incident_.anchor, *incident_.episode->failures.back())
+                  Between(*incident_.anchor,
+                          *incident_.episode->failures.back())
             : kLead + settings_.renew_deadline;
     std::vector<Duration> lengths = {until_anchor + Ending() + seconds(1),
                                      until_anchor + Ending()};
@@ -264,7 +272,8 @@ class Builder {
       lengths = {kLongestPart};
     } else if (const std::optional<Duration> others = OthersFailedFor()) {
       fault.clear_on();
-      lengths = {until_anchor + std::max(*others, Ending()) + kLead, lengths[0]};
+      lengths = {until_anchor + std::max(*others, Ending()) + kLead,
+                 lengths[0]};
     }
     for (const bool only_writes : {false, true}) {
       if (only_writes) fault.set_only(schema::WRITE);

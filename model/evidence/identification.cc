@@ -37,7 +37,7 @@ Narrowing Narrow(const Lines& lines, bool& line_numbers_ignored) {
 }
 
 void IdentifyClientGo(const Election& election, const VersionLines& known,
-Identification& found) {
+                      Identification& found) {
   // A process may be upgraded between one start and the next.
   std::map<std::pair<std::string, int>, Lines> lives;
   std::map<std::string, int> starts;
@@ -114,7 +114,8 @@ Identification Identify(const Election& election, const VersionLines& known) {
     found.library = Library::kClientGo;
     found.library_line = found.controller_runtime_line;
   }
-  if (found.library == Library::kClientGo) IdentifyClientGo(election, known, found);
+  if (found.library == Library::kClientGo)
+    IdentifyClientGo(election, known, found);
   return found;
 }
 

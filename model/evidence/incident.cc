@@ -155,8 +155,10 @@ class Comparer {
 
   void CompareEnding() {
     const Term& term = *incident_.term;
-    std::optional<sim::Time> anchor = term.end != nullptr ? run_.end : run_.rival;
-    if (incident_.gave_up() && diagnosis_.library.library == Library::kClientGo) {
+    std::optional<sim::Time> anchor =
+        term.end != nullptr ? run_.end : run_.rival;
+    if (incident_.gave_up() &&
+        diagnosis_.library.library == Library::kClientGo) {
       anchor = run_.gave_up;
       Words("the leader gave up", "yes", run_.gave_up ? "yes" : "no");
       if (incident_.episode != nullptr) CompareFailures();
@@ -174,6 +176,7 @@ class Comparer {
     if (term.end != nullptr) {
       Times("from stopping to the rival's start", Between(*term.end, start),
             Span(run_.end, run_.rival), /*by_chance=*/true);
+      CompareOverlap(term);
     } else if (term.last_renewal != nullptr) {
       Times("from the last renewal to the rival's start",
             Between(*term.last_renewal, start),
@@ -181,12 +184,23 @@ class Comparer {
     }
   }
 
+  // Times that agree within the tolerance can still differ in this.
+  void CompareOverlap(const Term& term) {
+    const Duration overlap = Between(*incident_.rival->start, *term.end);
+    if (incident_.anchor->coarse && abs(overlap) < std::chrono::seconds(1))
+      return;
+    Words("two leaders", overlap > Duration(0) ? "yes" : "no",
+          run_.rival && (!run_.end || run_.rival < run_.end) ? "yes" : "no");
+    measures_.comparisons.back().by_chance = true;
+  }
+
   void CompareRelease(const Term& term) {
     if (diagnosis_.settings.release.value != true) return;
     const auto text = [](bool sent, bool answered) {
       return !sent ? "none that was sent" : answered ? "refused" : "no answer";
     };
-    const Observation* last = term.release.empty() ? nullptr : term.release.back();
+    const Observation* last =
+        term.release.empty() ? nullptr : term.release.back();
     if (last != nullptr && last->from_limiter()) return;
     Words("a failed release",
           text(last != nullptr && last->failure != Failure::kBlankCache,
@@ -213,18 +227,18 @@ class Comparer {
           first.kind != Kind::kReadFailed && first.message != "read failed";
       // An excerpt may begin at either request of an attempt.
       const bool any_request = !incident_.has_all_failures && !is_write;
-      const auto found = std::ranges::find_if(failures, [&](auto& each) {
-        return !any_request || !each.is_write;
-      });
+      const auto found = std::ranges::find_if(
+          failures, [&](auto& each) { return !any_request || !each.is_write; });
       Words("the first failure",
             RequestText(is_write, first.failure != Failure::kNoAnswer),
-            found == failures.end() ? "none"
-                                    : RequestText(found->is_write, found->answered));
+            found == failures.end()
+                ? "none"
+                : RequestText(found->is_write, found->answered));
     }
     if (!incident_.has_all_failures) return;
-    const auto logged = std::ranges::count_if(episode.failures, [&](auto* line) {
-      return !IsAtDeadline(*line, episode.gave_up);
-    });
+    const auto logged = std::ranges::count_if(
+        episode.failures,
+        [&](auto* line) { return !IsAtDeadline(*line, episode.gave_up); });
     const auto played = std::ranges::count_if(failures, [&](auto& each) {
       return !run_.gave_up || *run_.gave_up - each.at >= kAtDeadline;
     });
@@ -232,7 +246,8 @@ class Comparer {
           absl::StrCat(played));
     measures_.comparisons.back().by_chance = !episode.as_leader;
     if (episode.gave_up != nullptr) {
-      Times("from the first failure to giving up", Between(first, *episode.gave_up),
+      Times("from the first failure to giving up",
+            Between(first, *episode.gave_up),
             failures.empty() ? std::nullopt
                              : Span(failures.front().at, run_.gave_up));
     } else if (episode.failures.size() > 1) {
@@ -256,7 +271,7 @@ std::optional<Incident> ChooseIncident(const Evidence& evidence,
                                        const Diagnosis& diagnosis) {
   const Election& election = diagnosis.election;
   if (diagnosis.library.library == Library::kLeaderForLife) return std::nullopt;
-  if (election.closest && election.closest->overlap > Duration(0)) {
+  if (election.closest && election.closest->overlaps()) {
     return EndOf(evidence, diagnosis, election.terms[election.closest->from]);
   }
   const Term* ended = nullptr;

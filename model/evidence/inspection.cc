@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "model/electors/version.h"
+#include "lib/os/status_macros.h"
 #include "model/runner/simulation.h"
 
 namespace tenure::evidence {
@@ -18,37 +18,52 @@ constexpr uint64_t kFailoverRuns = 50;
 // No advice goes past this.
 constexpr seconds kLongestTiming = std::chrono::hours(1);
 
-// Most workloads of a cluster share their settings.
+// Most workloads of a cluster share their settings, so it remembers its
+// figures.
 class Judge {
  public:
   const Judgement& operator()(const Component& component,
                               const Overrides& values) {
-    const model::ElectorSettings settings = SettingsOf(*component.version, values);
-    const std::string& elector = component.version->elector();
-    const auto [place, is_new] = cache_.try_emplace(absl::StrCat(
-        elector, model::TimingsText(settings), settings.request_timeout->count(),
-        *settings.release ? "+" : "-", Name(*settings.on_loss)));
+    const model::Deployment deployment = DeploymentOf(
+        component.version->elector(), SettingsOf(*component.version, values));
+    const model::ElectorSettings& settings = deployment.candidate.settings;
+    const std::string all_but_lease = absl::StrCat(
+        deployment.candidate.elector, " ", settings.renew_deadline.count(), " ",
+        settings.retry_period.count(), " ", settings.request_timeout->count(),
+        *settings.release ? "+" : "-", Name(*settings.on_loss));
+    const auto [place, is_new] =
+        judgements_.try_emplace({all_but_lease, settings.lease_duration});
     Judgement& judgement = place->second;
-    if (!is_new) return judgement;
-    judgement.settings = settings;
-    const absl::StatusOr<model::Assessment> assessment =
-        model::AssessBriefly(DeploymentOf(elector, settings));
-    if (!assessment.ok()) {
-      judgement.refusal = std::string(assessment.status().message());
-      return judgement;
-    }
-    judgement.outage_survived = assessment->outage();
-    judgement.margin = assessment->margin;
-    if (const sim::Distribution& failover = assessment->crash.failover;
-        !failover.empty()) {
-      judgement.median_failover = failover.Percentile(50);
-      judgement.slowest_failover = failover.max();
+    if (is_new) {
+      judgement.settings = settings;
+      judgement.refusal =
+          std::string(Measure(deployment, all_but_lease, judgement).message());
     }
     return judgement;
   }
 
  private:
-  std::map<std::string, Judgement> cache_;
+  absl::Status Measure(const model::Deployment& deployment,
+                       const std::string& all_but_lease, Judgement& judgement) {
+    TENURE_ASSIGN_OR_RETURN(judgement.margin, model::MarginOf(deployment));
+    // A leader gives up by its deadline, however long its lease.
+    if (!outages_.contains(all_but_lease)) {
+      TENURE_ASSIGN_OR_RETURN(outages_[all_but_lease],
+                              model::OutageSurvived(deployment));
+    }
+    judgement.outage_survived = outages_[all_but_lease];
+    TENURE_ASSIGN_OR_RETURN(const model::FailoverReport crash,
+                            model::FailoverAfterCrash(deployment));
+    if (crash.failover.empty()) {
+      return absl::InvalidArgumentError("no standby ever takes over");
+    }
+    judgement.median_failover = crash.failover.Percentile(50);
+    judgement.slowest_failover = crash.failover.max();
+    return absl::OkStatus();
+  }
+
+  std::map<std::pair<std::string, Duration>, Judgement> judgements_;
+  std::map<std::string, Duration> outages_;
 };
 
 // The least count of seconds from `low` on that is enough, if any is.
@@ -98,10 +113,10 @@ class Adviser {
  private:
   bool CanSet(const std::string& name) const {
     // Of an unknown program, only a flag that it is given is sure to exist.
-    return component_.known ? IsSettable(OptionOf(*component_.version, name))
-                            : component_.origins.contains(name) &&
-                                  component_.origins.at(name).kind ==
-                                      Origin::Kind::kFlag;
+    return component_.known
+               ? IsSettable(OptionOf(*component_.version, name))
+               : component_.origins.contains(name) &&
+                     component_.origins.at(name).kind == Origin::Kind::kFlag;
   }
 
   Overrides Values() const {
@@ -127,7 +142,8 @@ class Adviser {
   void TryShorterPeriod() {
     if (model::MarginOf(WithAmpleLease()).ok()) return;
     changes_["retry_period"] = sim::FormatDuration(std::max<Duration>(
-        std::chrono::floor<seconds>(Settings().renew_deadline / 5), seconds(1)));
+        std::chrono::floor<seconds>(Settings().renew_deadline / 5),
+        seconds(1)));
   }
 
   void RideOutTheOutage() {
@@ -150,16 +166,18 @@ class Adviser {
 
   // Returns whether there is then a margin.
   bool LengthenLease() {
-    const auto margin = model::MarginOf(Deployment(Settings()));
-    if (margin.ok() && *margin >= Duration(0)) return true;
+    const Judgement& now = judge_(component_, Values());
+    if (now.refusal.empty() && !now.two_leaders_possible()) return true;
     if (!CanSet("lease_duration")) return false;
-    const model::Deployment ample =
-        margin.ok() ? Deployment(Settings()) : WithAmpleLease();
-    const auto measured = margin.ok() ? margin : model::MarginOf(ample);
-    if (!measured.ok() || !*measured) return false;
+    Duration measured_with = now.settings.lease_duration;
+    std::optional<Duration> margin = now.margin;
+    if (!now.refusal.empty()) {
+      measured_with = WithAmpleLease().candidate.settings.lease_duration;
+      margin = model::MarginOf(WithAmpleLease()).value_or(std::nullopt);
+    }
+    if (!margin) return false;
     const Duration lease = model::LeaseToCover(
-        std::chrono::floor<seconds>(ample.candidate.settings.lease_duration) -
-        **measured);
+        std::chrono::floor<seconds>(measured_with) - *margin);
     changes_["lease_duration"] = sim::FormatDuration(lease);
     return lease <= kLongestTiming;
   }
@@ -233,7 +251,8 @@ Inspection Inspect(const Inventory& inventory, Duration outage) {
         if (!component.ok()) {
           inspection.errors.push_back(component.status());
         } else if (*component) {
-          inspection.findings.push_back({workload, container.name(), *component});
+          inspection.findings.push_back(
+              {workload, container.name(), *component});
           inspector.JudgeFinding(inspection.findings.back());
         }
       }

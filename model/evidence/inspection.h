@@ -28,7 +28,8 @@ struct Judgement {
     return refusal.empty() && (!margin || *margin < Duration(0));
   }
   bool Meets(Duration outage) const {
-    return refusal.empty() && !two_leaders_possible() && outage_survived >= outage;
+    return refusal.empty() && !two_leaders_possible() &&
+           outage_survived >= outage;
   }
 };
 

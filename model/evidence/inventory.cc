@@ -37,8 +37,9 @@ absl::Status AddObject(const std::string& file, const YAML::Node& node,
                    "this is not a Kubernetes object: it has no `kind`");
   }
   if (++inventory.objects > kMaxObjects) {
-    return ErrorAt(file, line,
-                   absl::StrCat("there are more than ", kMaxObjects, " objects"));
+    return ErrorAt(
+        file, line,
+        absl::StrCat("there are more than ", kMaxObjects, " objects"));
   }
   if (!RunsPods(kind) && !IsConfiguration(kind) && kind != "Lease" &&
       kind != "ConfigMap") {
@@ -67,7 +68,8 @@ absl::Status AddObject(const std::string& file, const YAML::Node& node,
     inventory.pod_owners.push_back(std::move(object));
   } else {
     return ErrorAt(file, line,
-                   absl::StrCat("the ", kind, " has no list of containers; "
+                   absl::StrCat("the ", kind,
+                                " has no list of containers; "
                                 "is it cut short, or a patch?"));
   }
   return absl::OkStatus();
@@ -148,11 +150,13 @@ std::vector<const Object*> Inventory::Workloads() const {
 
 const Json& PodSpecOf(const Object& workload) {
   const Json& spec = Member(workload.body, "spec");
-  return workload.kind == "Pod" ? spec : Member(Member(spec, "template"), "spec");
+  return workload.kind == "Pod" ? spec
+                                : Member(Member(spec, "template"), "spec");
 }
 
 std::optional<int> ReplicasOf(const Object& workload) {
-  if (workload.kind == "Pod" || workload.kind == "DaemonSet") return std::nullopt;
+  if (workload.kind == "Pod" || workload.kind == "DaemonSet")
+    return std::nullopt;
   const Json& replicas = Member(Member(workload.body, "spec"), "replicas");
   return replicas.is_number_integer() ? replicas.get<int>() : 1;
 }

@@ -20,7 +20,8 @@ std::vector<KnownCause> Faults() {
                    "for a second try. ") +
            kRideItOut,
        "A partition, a dead connection, a stalled server and a lost reply all "
-       "leave these lines. Other clients' logs or the audit log can tell them "
+       "leave these lines, and so can a server that keeps sending Retry-After. "
+       "Other clients' logs or the audit log can tell them "
        "apart.",
        {"partition", "hold", "dead_connection", "drop_reply", "delay"}},
       {"dead_connection",
@@ -33,7 +34,8 @@ std::vector<KnownCause> Faults() {
       {"server_timeout",
        "The API server took the request, but could not finish it in time. "
        "That usually means a slow etcd.",
-       std::string("Look at etcd's disk, defragmentation and leader changes. ") +
+       std::string(
+           "Look at etcd's disk, defragmentation and leader changes. ") +
            kRideItOut,
        "",
        {"hold"}},
@@ -145,8 +147,7 @@ std::vector<KnownCause> Flaws() {
        "The process exits when it loses its term. That is intended: it is the "
        "only fence against work that is left over.",
        "To make it rarer, lengthen the renew deadline and the lease."},
-      {"two_leaders",
-       "A rival started before the old leader had stopped.",
+      {"two_leaders", "A rival started before the old leader had stopped.",
        "The lease must outlast the retry period, the renew deadline and any "
        "release together. `tenure tune` checks timings.",
        "The two times come from different clocks, unless the processes share a "

@@ -6,8 +6,6 @@
 #include <string>
 #include <vector>
 
-
-
 namespace tenure::evidence {
 
 struct KnownCause {

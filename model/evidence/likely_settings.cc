@@ -20,8 +20,8 @@ constexpr char kUsualClientGo[] = "client-go@0.34";
 constexpr char kOldestFabric8[] = "6.7.2";
 
 // The lease, the deadline and the period of well-known programs, in seconds.
-constexpr int kUsualTimings[][3] = {{15, 10, 2},  {15, 10, 5},  {10, 5, 2},
-                                    {5, 3, 1},    {60, 40, 15}, {60, 30, 20},
+constexpr int kUsualTimings[][3] = {{15, 10, 2},   {15, 10, 5},  {10, 5, 2},
+                                    {5, 3, 1},     {60, 40, 15}, {60, 30, 20},
                                     {137, 107, 26}};
 
 Duration Within(const Reading<Duration>& reading, Duration guess) {
@@ -37,10 +37,12 @@ ElectorSettings Overlay(const Settings& shown, ElectorSettings guess) {
   guess.renew_deadline = Within(shown.renew_deadline, guess.renew_deadline);
   guess.retry_period = Within(shown.retry_period, guess.retry_period);
   if (guess.lease_duration <= guess.renew_deadline) {
-    guess.lease_duration = std::chrono::ceil<seconds>(guess.renew_deadline * 3 / 2);
+    guess.lease_duration =
+        std::chrono::ceil<seconds>(guess.renew_deadline * 3 / 2);
   }
   guess.lease_duration = Within(shown.lease_duration, guess.lease_duration);
-  if (!shown.renew_deadline.value && guess.renew_deadline >= guess.lease_duration) {
+  if (!shown.renew_deadline.value &&
+      guess.renew_deadline >= guess.lease_duration) {
     guess.renew_deadline = guess.lease_duration * 2 / 3;
   }
   if (shown.request_timeout.value) {
@@ -69,6 +71,27 @@ std::optional<Duration> LeaseFromTakeover(const Incident& incident,
              : std::nullopt;
 }
 
+// As if the first failure began the round, and each attempt failed at once.
+// Times that are too rough to state a setting by are good enough to try.
+std::optional<ElectorSettings> FromFailures(const Incident& incident,
+                                            ElectorSettings guess) {
+  if (!incident.gave_up() || incident.episode == nullptr) return std::nullopt;
+  const Lines& failures = incident.episode->failures;
+  guess.renew_deadline = std::chrono::round<seconds>(
+      Between(*failures.front(), *incident.term->gave_up));
+  const auto next =
+      std::ranges::find_if(failures, [&](const Observation* line) {
+        return Between(*failures.front(), *line) >
+               std::chrono::milliseconds(500);
+      });
+  if (next == failures.end()) return std::nullopt;
+  if (!IsAtDeadline(**next, incident.term->gave_up)) {
+    guess.retry_period =
+        std::chrono::round<seconds>(Between(*failures.front(), **next));
+  }
+  return guess;
+}
+
 std::vector<ElectorSettings> Guesses(const Diagnosis& diagnosis,
                                      const Incident& incident) {
   std::vector<ElectorSettings> guesses;
@@ -91,9 +114,13 @@ std::vector<ElectorSettings> Guesses(const Diagnosis& diagnosis,
     halved.renew_deadline = 2 * timeout;
     guesses.insert(guesses.begin(), halved);
   }
+  if (const auto measured = FromFailures(incident, guesses.front())) {
+    guesses.push_back(*measured);
+  }
   // Unless the lock was free, a process waits for at least the lease.
   if (incident.term != nullptr && incident.term->attempt != nullptr) {
-    const Duration wait = Between(*incident.term->attempt, *incident.term->start);
+    const Duration wait =
+        Between(*incident.term->attempt, *incident.term->start);
     std::ranges::stable_partition(guesses, [&](const ElectorSettings& each) {
       return each.lease_duration <= wait;
     });
@@ -130,14 +157,16 @@ std::vector<ElectorSettings> LikelySettings(const Diagnosis& diagnosis,
                       each.retry_period, each.request_timeout, each.release);
     };
     const ElectorSettings settings = Overlay(diagnosis.settings, guess);
-    if (std::ranges::count(all, key(settings), key) == 0) all.push_back(settings);
+    if (std::ranges::count(all, key(settings), key) == 0)
+      all.push_back(settings);
   };
   for (const ElectorSettings& guess : Guesses(diagnosis, incident)) {
     ElectorSettings settings = Overlay(diagnosis.settings, guess);
     // A release that succeeds logs nothing.
     const bool usual = settings.release.value_or(false);
     for (const bool measured : {false, true}) {
-      const std::optional<Duration> lease = LeaseFromTakeover(incident, settings);
+      const std::optional<Duration> lease =
+          LeaseFromTakeover(incident, settings);
       if (measured && lease) settings.lease_duration = *lease;
       for (const bool release : {usual, !usual}) {
         settings.release = release;

@@ -26,7 +26,7 @@ std::optional<Stamp> Parse(const char* format, const std::string& text,
              : std::nullopt;
 }
 
-#define TENURE_DATE_TIME                                       \
+#define TENURE_DATE_TIME                                               \
   R"((\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d:\d\d:\d\d(?:[.,]\d{1,9})?))" \
   R"((Z| ?[+-]\d\d:?\d\d\b| UTC)?)"
 
@@ -38,11 +38,11 @@ std::optional<Stamp> ConsumeDateTime(StringPiece& text, const RE2& pattern) {
     return std::nullopt;
   }
   const std::string zone = part[4].empty() || part[4] == " UTC" ? "Z" : part[4];
-  return Parse("%Y-%m-%d %H:%M:%E*S %Ez",
-               absl::StrCat(part[0], "-", part[1], "-", part[2], " ",
-                            absl::StrReplaceAll(part[3], {{",", "."}}), " ",
-                            zone),
-               {.has_zone = !part[4].empty()});
+  return Parse(
+      "%Y-%m-%d %H:%M:%E*S %Ez",
+      absl::StrCat(part[0], "-", part[1], "-", part[2], " ",
+                   absl::StrReplaceAll(part[3], {{",", "."}}), " ", zone),
+      {.has_zone = !part[4].empty()});
 }
 
 // zap counts seconds, klog's JSON milliseconds, and the journal microseconds.
@@ -86,7 +86,7 @@ void AddLeading(StringPiece prefix, std::vector<Stamp>& stamps) {
   }
 }
 
-#define TENURE_TIME_KEY                                                     \
+#define TENURE_TIME_KEY \
   R"re("(?:ts|time|timestamp|@timestamp|T|__REALTIME_TIMESTAMP)\\*": ?\\*"?)re"
 
 void AddField(StringPiece line, std::vector<Stamp>& stamps) {
@@ -111,8 +111,9 @@ Stamps FindStamps(std::string_view line, size_t offset) {
   std::vector<Stamp> stamps;
   AddLeading(prefix, stamps);
   std::array<std::string, 4> klog;
-  const bool is_klog = RE2::PartialMatch(line.substr(0, offset), *kKlog,
-                                         klog.data(), &klog[1], &klog[2], &klog[3]);
+  const bool is_klog =
+      RE2::PartialMatch(line.substr(0, offset), *kKlog, klog.data(), &klog[1],
+                        &klog[2], &klog[3]);
   if (line.find("\":") != std::string_view::npos &&
       (stamps.empty() || !is_klog)) {
     // zap's console puts the program's own fields, times too, in JSON.
@@ -120,9 +121,10 @@ Stamps FindStamps(std::string_view line, size_t offset) {
     if (stamps.empty() || json < offset) AddField(line, stamps);
   }
   if (is_klog) {
-    found.own = Parse("%Y-%m-%d %H:%M:%E*S",
-                      absl::StrCat(kNoYear, "-", klog[0], "-", klog[1], " ", klog[2]),
-                      {.has_year = false, .has_zone = false});
+    found.own =
+        Parse("%Y-%m-%d %H:%M:%E*S",
+              absl::StrCat(kNoYear, "-", klog[0], "-", klog[1], " ", klog[2]),
+              {.has_year = false, .has_zone = false});
     if (!absl::SimpleAtoi(klog[3], &found.pid)) found.pid = 0;
   }
   if (!found.own && !stamps.empty()) {

@@ -39,8 +39,8 @@ bool Repeats(const Observation& before, const Observation& next) {
 std::string Plain(std::string_view line) {
   static const re2::LazyRE2 kColour = {R"((?:\x1b|\\u001b)\[[\d;]*m)",
                                        RE2::Latin1};
-  std::string plain(
-      absl::StripAsciiWhitespace(absl::StripPrefix({line.data(), line.size()}, "\xEF\xBB\xBF")));
+  std::string plain(absl::StripAsciiWhitespace(
+      absl::StripPrefix({line.data(), line.size()}, "\xEF\xBB\xBF")));
   RE2::GlobalReplace(&plain, *kColour, "");
   return plain;
 }
@@ -68,9 +68,10 @@ auto Identity(const Observation& seen) {
 
 // Where in a sequence of events a line belongs, if its time does not tell.
 auto Order(const Observation& seen) {
-  const bool is_stop = seen.kind == Kind::kStopped || seen.kind == Kind::kShutDown;
+  const bool is_stop =
+      seen.kind == Kind::kStopped || seen.kind == Kind::kShutDown;
   // A program's logger may cut its time short, and the library's may not.
-  const absl::Duration cut = !is_stop       ? absl::ZeroDuration()
+  const absl::Duration cut = !is_stop      ? absl::ZeroDuration()
                              : seen.coarse ? absl::Seconds(1)
                                            : absl::Milliseconds(1);
   // A term ends before the next is sought.
@@ -96,17 +97,20 @@ absl::Status LogReader::Read(const std::string& path, std::istream& input) {
   line_ = 0;
   std::string buffer(kBufferBytes, '\0');
   size_t held = 0;
+  bool in_long_line = false;
   // It fills the buffer until the input ends, so the last lines are all in it.
   for (bool more = true; more;) {
-    input.read(&buffer[held], static_cast<std::streamsize>(kBufferBytes - held));
+    input.read(&buffer[held],
+               static_cast<std::streamsize>(kBufferBytes - held));
     if (input.bad()) {
       return absl::InvalidArgumentError(path + ": it cannot be read");
     }
     std::string_view text(buffer.data(), held + input.gcount());
     if (line_ == 0 && text.substr(0, 16).find('\0') != std::string::npos) {
       return absl::InvalidArgumentError(absl::StrCat(
-          path, ":1: it is not UTF-8 text; if it is compressed or UTF-16, pipe "
-                "it through zcat or iconv into `tenure explain -`"));
+          path,
+          ":1: it is not UTF-8 text; if it is compressed or UTF-16, pipe "
+          "it through zcat or iconv into `tenure explain -`"));
     }
     more = input.peek() != EOF;
     int64_t left = more ? INT64_MAX : std::ranges::count(text, '\n');
@@ -114,11 +118,13 @@ absl::Status LogReader::Read(const std::string& path, std::istream& input) {
       const size_t end = text.find('\n');
       if (end == std::string::npos && more && text.size() < kBufferBytes) break;
       sample_next_ |= line_ < kSampledLines || --left < kSampledLines;
-      ++line_;
+      // The pieces of a long line have one number.
+      line_ += std::exchange(in_long_line, end == std::string::npos) ? 0 : 1;
       const std::string_view line = text.substr(0, end);
       if (sample_next_ || line.starts_with("==> ") || MayHaveMessage(line)) {
-        for (const absl::string_view part : absl::StrSplit(
-                 absl::string_view(line.data(), line.size()), '\r', absl::SkipEmpty())) {
+        for (const absl::string_view part :
+             absl::StrSplit(absl::string_view(line.data(), line.size()), '\r',
+                            absl::SkipEmpty())) {
           ReadLine({part.data(), part.size()});
         }
       }
@@ -162,7 +168,8 @@ void LogReader::ReadLine(std::string_view line) {
     // A stack trace has the time of the line that it follows.
     stamps.own = source->last;
   }
-  if (!stamps.own) return seen.kind == Kind::kVersion ? void() : Skip(timeless_);
+  if (!stamps.own)
+    return seen.kind == Kind::kVersion ? void() : Skip(timeless_);
   if (seen.kind == Kind::kRestarted && source != nullptr) {
     // systemd speaks of the unit.
     const std::string& label = source->label.name;
@@ -284,8 +291,9 @@ Evidence LogReader::Finish(const ClockHints& hints) {
         .reference =
             hints.year ? reference : source.clock.dated().value_or(reference),
         .from_journal = source.clock.from_journal(),
-        .zone = hints.zone.value_or(absl::FixedTimeZone(static_cast<int>(
-            -absl::ToInt64Seconds(source.clock.to_utc().value_or(usual_zone)))))};
+        .zone = hints.zone.value_or(
+            absl::FixedTimeZone(static_cast<int>(-absl::ToInt64Seconds(
+                source.clock.to_utc().value_or(usual_zone)))))};
     const bool zone_known = hints.zone || source.clock.to_utc();
     const std::string name = ProcessName(source);
     // fabric8 names the process in some of its lines.
@@ -321,21 +329,21 @@ Evidence LogReader::Finish(const ClockHints& hints) {
         "sets it.");
   }
   if (!evidence.zone_shown) {
-    evidence.notes.push_back(absl::StrCat(
-        "Some times show no zone, so ",
-        zones.size() == 1 ? "that of the other logs" : "UTC",
-        " is assumed; --zone sets it."));
+    evidence.notes.push_back(
+        absl::StrCat("Some times show no zone, so ",
+                     zones.size() == 1 ? "that of the other logs" : "UTC",
+                     " is assumed; --zone sets it."));
   }
   const auto note = [&](const Skipped& skipped, const std::string& why) {
     if (skipped.count == 0) return;
     evidence.incomplete = true;
-    evidence.notes.push_back(absl::StrCat(skipped.first, ": ", why,
-                                          " Lines left out: ", skipped.count,
-                                          "."));
+    evidence.notes.push_back(absl::StrCat(
+        skipped.first, ": ", why, " Lines left out: ", skipped.count, "."));
   };
   note(timeless_, "a line about an election has no time that Tenure can read.");
   note(damaged_,
-       "an audit event is cut short, or is not on one line (`jq -c` mends that).");
+       "an audit event is cut short, or is not on one line (`jq -c` mends "
+       "that).");
   note(past_limit_,
        absl::StrCat("the limit of ", kMaxObservations,
                     " lines about elections, or of ", kMaxSources,

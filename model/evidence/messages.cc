@@ -71,8 +71,8 @@ constexpr Known kMessages[] = {
      R"(Failed to update lease\b.*\block\\*"?[=:])", kGo, 35},
     {kGaveUp, "failed to renew lease", "failed to renew lease " TENURE_LOCK,
      kGo, 0, 34},
-    {kGaveUp, "Failed to renew lease", R"(Failed to renew lease(?:\\*"|\\t|\s+\{))",
-     kGo, 35},
+    {kGaveUp, "Failed to renew lease",
+     R"(Failed to renew lease(?:\\*"|\\t|\s+\{))", kGo, 35},
     {kReleaseFailed, "Failed to release lock", "Failed to release lock: ", kGo,
      0, 34},
     {kReleaseFailed, "Failed to release lease",
@@ -112,7 +112,8 @@ constexpr Known kMessages[] = {
     {kShutDown, "Wait completed, proceeding to shutdown the manager", nullptr,
      kProgram, 0, 1000, true},
     {kStopped, "leader election lost",
-     "(?:problem running manager|main.main|LeaderElector).*leader election lost",
+     "(?:problem running manager|main.main|LeaderElector).*leader election "
+     "lost",
      kProgram, 0, 1000, true},
     {kStopped, "leader election lost", "[Ll]eader ?election lost", kProgram},
     {kStopped, "leadership lost",
@@ -120,8 +121,8 @@ constexpr Known kMessages[] = {
     {kStopped, "no longer the leader", "[Nn]o longer (?:the )?leader",
      kProgram},
     // An Event in another program's log has a name before these words.
-    {kStopped, "stopped leading", R"((?:\] |\] "|msg\\*"?[:=]\\*")[Ss]topped leading)",
-     kProgram},
+    {kStopped, "stopped leading",
+     R"((?:\] |\] "|msg\\*"?[:=]\\*")[Ss]topped leading)", kProgram},
     {kShutDown, "Requested to terminate, exiting", nullptr, kProgram},
     {kRestarted, "Scheduled restart job",
      R"((?P<value>[\w@.-]{1,200})\.service: Scheduled restart job)", kProgram},
@@ -187,6 +188,7 @@ constexpr KnownError kErrors[] = {
     {Failure::kServerError, "rpc error"},
     // The words of Tenure's own server, which real programs log under it.
     {Failure::kConflict, "has been modified since it was read"},
+    {Failure::kNotFound, "has been deleted"},
     {Failure::kServerError, "could not be served"},
 };
 
@@ -248,10 +250,9 @@ void ReadRequest(std::string_view line, Observation& seen) {
 }
 
 void ReadError(std::string_view line, Observation& seen) {
-  const auto* const known =
-      std::ranges::find_if(kErrors, [&](const KnownError& error) {
-        return Contains(line, error.text);
-      });
+  const auto* const known = std::ranges::find_if(
+      kErrors,
+      [&](const KnownError& error) { return Contains(line, error.text); });
   seen.failure = Failure::kUnknown;
   if (known == std::end(kErrors)) return;
   seen.failure = known->failure;
@@ -322,8 +323,7 @@ std::optional<Message> FindMessage(std::string_view line) {
   if (seen.library == Library::kClientGo) {
     seen.wording = Releases(known.first, known.last) & WordingOf(seen, line);
     // 0.34 words its two reads alike.
-    if (seen.kind == kReadFailed &&
-        seen.caller_line != 0 &&
+    if (seen.kind == kReadFailed && seen.caller_line != 0 &&
         (ReleasesByLine(kReleaseReadFailed, seen.caller_line) &
          Releases(34, 34)) != 0) {
       seen.kind = kReleaseReadFailed;

@@ -35,10 +35,11 @@ class Matchers {
 
   Matchers(const char* before, const Patterns& (Preset::*patterns)() const) {
     for (const Preset& preset : Presets()) {
-      TENURE_CHECK(each_
-                       .emplace_back(absl::StrCat(
-                           before, "(?:", absl::StrJoin((preset.*patterns)(), "|"), ")"))
-                       .ok());
+      TENURE_CHECK(
+          each_
+              .emplace_back(absl::StrCat(
+                  before, "(?:", absl::StrJoin((preset.*patterns)(), "|"), ")"))
+              .ok());
     }
   }
 
@@ -66,7 +67,8 @@ const std::vector<Preset>& Presets() {
     auto* const all = new std::vector<Preset>;
     for (const char* text : kPresetTexts) {
       Preset& preset = all->emplace_back();
-      TENURE_CHECK(google::protobuf::TextFormat::ParseFromString(text, &preset));
+      TENURE_CHECK(
+          google::protobuf::TextFormat::ParseFromString(text, &preset));
       for (int i = 1; i < preset.version_size(); ++i) {
         Inherit(preset.version(i - 1), *preset.mutable_version(i));
       }
@@ -113,8 +115,9 @@ model::ElectorSettings SettingsOf(const Preset::Version& version,
   settings.renew_deadline = timing("renew_deadline");
   settings.retry_period = timing("retry_period");
   const std::string timeout = value("request_timeout");
-  settings.request_timeout = timeout == "none"    ? Duration(0)
-                             : timeout == "half"  ? model::HalfTheDeadline(settings)
+  settings.request_timeout = timeout == "none" ? Duration(0)
+                             : timeout == "half"
+                                 ? model::HalfTheDeadline(settings)
                              : timeout == "whole" ? settings.renew_deadline
                                                   : Parse(timeout);
   settings.release = value("release") == "true";

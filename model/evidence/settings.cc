@@ -41,7 +41,8 @@ void Bound(Reading<Duration>& reading, std::optional<Duration> at_least,
 }
 
 // People choose round timings, so a measure that is not one is not trusted.
-std::optional<Duration> Round(Duration measured, Duration step, Duration slack) {
+std::optional<Duration> Round(Duration measured, Duration step,
+                              Duration slack) {
   const Duration nearest = (measured + step / 2) / step * step;
   return nearest > Duration(0) && abs(measured - nearest) <= slack
              ? std::optional(nearest)
@@ -257,6 +258,8 @@ void MeasureRenewals(const Lines& lines, Settings& settings) {
     }
     before = line;
   }
+  // A new leader writes again at once.
+  std::erase_if(gaps, [](Duration gap) { return gap < kSlack; });
   if (gaps.size() < kEnough) return;
   std::ranges::sort(gaps);
   const Duration low = gaps[gaps.size() / 4];

@@ -121,7 +121,8 @@ class ProcessWalker {
     role_ = Role::kEnding;
     if (const auto index = std::exchange(episode_, std::nullopt)) {
       Episode& episode = election_.episodes[*index];
-      if (*ended.lost && Between(*episode.failures.back(), line) <= kEpisodeGap) {
+      if (*ended.lost &&
+          Between(*episode.failures.back(), line) <= kEpisodeGap) {
         episode.gave_up = &line;
         episode.as_leader = true;
       }
@@ -177,6 +178,11 @@ std::vector<Term> AuditTerms(const Lines& lines) {
   std::ranges::copy_if(lines, std::back_inserter(writes), [](const auto* line) {
     return line->kind == kAuditWrite || line->kind == kAuditDelete;
   });
+  // A policy can log a client's writes at different levels.
+  std::map<std::string, std::string> holders;
+  for (const Observation* write : writes) {
+    if (write->value > "") holders.try_emplace(write->process, *write->value);
+  }
   std::vector<Term> terms;
   bool vacant = false;
   for (size_t i = 0; i < writes.size(); ++i) {
@@ -191,7 +197,9 @@ std::vector<Term> AuditTerms(const Lines& lines) {
       vacant = write.kind == kAuditWrite;
       continue;
     }
-    const std::string& holder = write.value ? *write.value : write.process;
+    if (write.value) holders[write.process] = *write.value;
+    const std::string holder =
+        holders.try_emplace(write.process, write.process).first->second;
     if (!terms.empty() && !vacant && terms.back().process == holder) {
       terms.back().last_renewal = &write;
       continue;
@@ -202,7 +210,8 @@ std::vector<Term> AuditTerms(const Lines& lines) {
       continue;
     }
     if (!terms.empty() && !vacant && write.value) terms.back().lost = true;
-    const bool is_new = !terms.empty() || vacant || write.status == http::kCreated;
+    const bool is_new =
+        !terms.empty() || vacant || write.status == http::kCreated;
     terms.push_back({.process = holder,
                      .first = &write,
                      .start = is_new ? &write : nullptr,

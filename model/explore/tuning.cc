@@ -17,6 +17,9 @@ using std::chrono::milliseconds;
 using std::chrono::seconds;
 
 constexpr int kPhases = 16;
+// Into how many the search for an outage divides the renew deadline.
+constexpr int kSteps = 32;
+constexpr int kQuickSteps = 4;
 constexpr int kSeedsPerPhase = 4;
 constexpr uint64_t kReleaseSeeds = 100;
 constexpr Duration kResolution = milliseconds(10);
@@ -94,13 +97,13 @@ bool Survives(const Deployment& deployment, const Scenario& scenario,
                   kSeedsPerPhase);
 }
 
-Duration LongestSurvived(const Deployment& deployment,
+Duration LongestSurvived(const Deployment& deployment, int steps,
                          const std::function<bool(Duration)>& survives) {
   const ElectorSettings& settings = deployment.candidate.settings;
   // A short outage can fail where a longer one does not, so go up in steps
   // first.
   const Duration step = std::max(
-      kResolution, settings.renew_deadline / 32 / kResolution * kResolution);
+      kResolution, settings.renew_deadline / steps / kResolution * kResolution);
   Duration survived{0};
   while (survived < settings.lease_duration + kSlowestGiveUp &&
          survives(survived + step)) {
@@ -118,20 +121,28 @@ Duration LongestSurvived(const Deployment& deployment,
 }
 
 // An outage usually does most harm if it starts on a request or just before
-// one. If another start proves worse, the whole search is made.
+// one. Another start joins the search only if it proves worse.
 absl::StatusOr<Duration> QuickOutageTolerance(const Deployment& deployment,
                                               const char* kind) {
-  TENURE_ASSIGN_OR_RETURN(const Scenario alone, Fleet(deployment, 1));
+  TENURE_ASSIGN_OR_RETURN(Scenario alone, Fleet(deployment, 1));
+  // With no rival, it is enough to see the round out.
+  const ElectorSettings& settings = deployment.candidate.settings;
+  alone.duration =
+      Settled(deployment) + 4 * settings.retry_period + settings.renew_deadline;
   const std::vector<Trigger> all = Phases(deployment);
-  const std::vector<Trigger> worst(all.begin(), all.end() - kPhases);
-  const Duration longest = LongestSurvived(deployment, [&](Duration outage) {
-    return Survives(deployment, alone, kind, outage, worst, 1);
-  });
-  if (longest == Duration(0) ||
-      Survives(deployment, alone, kind, longest, all, 1)) {
-    return longest;
+  std::vector<Trigger> worst(all.begin(), all.end() - kPhases);
+  while (true) {
+    const Duration longest =
+        LongestSurvived(deployment, kQuickSteps, [&](Duration outage) {
+          return Survives(deployment, alone, kind, outage, worst, 1);
+        });
+    const auto worse = std::ranges::find_if(all, [&](const Trigger& phase) {
+      return longest > Duration(0) && std::ranges::count(worst, phase) == 0 &&
+             !Survives(deployment, alone, kind, longest, {phase}, 1);
+    });
+    if (worse == all.end()) return longest;
+    worst.push_back(*worse);
   }
-  return OutageTolerance(deployment, kind);
 }
 
 Expiry ExpiryOf(const Deployment& deployment) {
@@ -352,7 +363,7 @@ bool RidesOut(const Deployment& deployment, Duration outage) {
 absl::StatusOr<Duration> OutageTolerance(const Deployment& deployment,
                                          const char* kind) {
   TENURE_ASSIGN_OR_RETURN(const Scenario fleet, Fleet(deployment, 2));
-  return LongestSurvived(deployment, [&](Duration outage) {
+  return LongestSurvived(deployment, kSteps, [&](Duration outage) {
     return Survives(deployment, fleet, kind, outage);
   });
 }
@@ -362,19 +373,20 @@ absl::StatusOr<std::optional<Duration>> MarginOf(const Deployment& deployment) {
   return margin.least;
 }
 
-absl::StatusOr<Assessment> AssessBriefly(const Deployment& deployment) {
-  Assessment assessment;
-  TENURE_ASSIGN_OR_RETURN(assessment.margin, MarginOf(deployment));
-  TENURE_ASSIGN_OR_RETURN(assessment.refused_outage,
+absl::StatusOr<Duration> OutageSurvived(const Deployment& deployment) {
+  TENURE_ASSIGN_OR_RETURN(const Duration refused,
                           QuickOutageTolerance(deployment, "refuse"));
-  TENURE_ASSIGN_OR_RETURN(assessment.black_holed_outage,
+  TENURE_ASSIGN_OR_RETURN(const Duration black_holed,
                           QuickOutageTolerance(deployment, "partition"));
+  return std::min(refused, black_holed);
+}
+
+absl::StatusOr<FailoverReport> FailoverAfterCrash(
+    const Deployment& deployment) {
   TENURE_ASSIGN_OR_RETURN(const Scenario crash,
                           LeaderSuffers(deployment, "crash"));
-  TENURE_ASSIGN_OR_RETURN(assessment.crash,
-                          MeasureFailover(*deployment.runner, crash, 1,
-                                          deployment.runs, deployment.jobs));
-  return assessment;
+  return MeasureFailover(*deployment.runner, crash, 1, deployment.runs,
+                         deployment.jobs);
 }
 
 absl::StatusOr<Assessment> Assess(const Deployment& deployment) {
@@ -386,11 +398,7 @@ absl::StatusOr<Assessment> Assess(const Deployment& deployment) {
                           OutageTolerance(deployment, "refuse"));
   TENURE_ASSIGN_OR_RETURN(assessment.black_holed_outage,
                           OutageTolerance(deployment, "partition"));
-  TENURE_ASSIGN_OR_RETURN(const Scenario crash,
-                          LeaderSuffers(deployment, "crash"));
-  TENURE_ASSIGN_OR_RETURN(assessment.crash,
-                          MeasureFailover(*deployment.runner, crash, 1,
-                                          deployment.runs, deployment.jobs));
+  TENURE_ASSIGN_OR_RETURN(assessment.crash, FailoverAfterCrash(deployment));
   TENURE_ASSIGN_OR_RETURN(const Scenario stop,
                           LeaderSuffers(deployment, "stop"));
   TENURE_ASSIGN_OR_RETURN(assessment.graceful,

@@ -84,12 +84,11 @@ struct Assessment {
 
 absl::StatusOr<Assessment> Assess(const Deployment& deployment);
 
-// For many deployments in little time. It fills in only the two outages, the
-// margin and `crash`, so it is for work that stops at once.
-absl::StatusOr<Assessment> AssessBriefly(const Deployment& deployment);
-
-// Only Assessment::margin.
+// Parts of an Assessment, for when there are many to make: `margin`, `crash`,
+// and `outage()` from fewer runs.
 absl::StatusOr<std::optional<Duration>> MarginOf(const Deployment& deployment);
+absl::StatusOr<FailoverReport> FailoverAfterCrash(const Deployment& deployment);
+absl::StatusOr<Duration> OutageSurvived(const Deployment& deployment);
 
 // Whether no term is lost to such an outage, refused or black-holed.
 bool RidesOut(const Deployment& deployment, Duration outage);

@@ -250,8 +250,18 @@ HttpResponse LeaseApi::Encode(const Call& call, const Reply& reply) {
         return Failure(reply.status, subject + "already exists",
                        "AlreadyExists");
       }
+      if (UidDiffers(call.request.lease, store_.Latest(call.key))) {
+        return Failure(reply.status, subject + "has been deleted");
+      }
       return Failure(reply.status,
                      subject + "has been modified since it was read");
+    // Programs log the message and not the status, so it must tell them apart.
+    case http::kUnauthorized:
+      return Failure(reply.status, "Unauthorized");
+    case http::kForbidden:
+      return Failure(reply.status, subject + "is forbidden");
+    case http::kTooManyRequests:
+      return Failure(reply.status, "Too many requests");
     case http::kInvalid:
       return Failure(reply.status, subject + "is invalid");
     default:

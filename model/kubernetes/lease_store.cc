@@ -8,11 +8,6 @@ namespace {
 
 constexpr size_t kMinKept = 64;
 
-bool UidDiffers(const Lease& sent, const Revision& current) {
-  return sent.uid != Uid::kNone &&
-         (current.deleted || sent.uid != current.lease.uid);
-}
-
 // The last revision not after `time`, or else the oldest.
 size_t IndexAt(std::span<const Revision> revisions, sim::Time time) {
   const auto later =

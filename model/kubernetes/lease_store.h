@@ -27,6 +27,11 @@ inline bool IsValid(const LeaseSpec& spec) {
   return spec.duration_seconds >= 0 && spec.transitions >= 0;
 }
 
+inline bool UidDiffers(const Lease& sent, const Revision& current) {
+  return sent.uid != Uid::kNone &&
+         (current.deleted || sent.uid != current.lease.uid);
+}
+
 class LeaseStore {
  public:
   struct Result {

@@ -99,8 +99,8 @@ Played Play(uint64_t index) {
   const seconds length = deadline + period + draw(1, 12);
 
   Played played{.is_scheduler = index % 2 == 0};
-  const std::string fault = absl::Substitute(kFaults[index / 2 % std::size(kFaults)],
-                                             sim::FormatDuration(length));
+  const std::string fault = absl::Substitute(
+      kFaults[index / 2 % std::size(kFaults)], sim::FormatDuration(length));
   played.fault = fault.substr(0, fault.find(' '));
   played.text = absl::StrFormat(
       R"(duration: "%s"
@@ -114,9 +114,11 @@ Played Play(uint64_t index) {
           : absl::StrCat(R"(elector: "controller-runtime@0.25" release: )",
                          draw(0, 1) == seconds(1) ? "true" : "false"),
       sim::FormatDuration(at), fault);
-  played.scenario = model::ParseScenario(played.text, "incident").value().With().value();
+  played.scenario =
+      model::ParseScenario(played.text, "incident").value().With().value();
 
-  const std::string path = absl::StrCat(::testing::TempDir(), "/output-", index);
+  const std::string path =
+      absl::StrCat(::testing::TempDir(), "/output-", index);
   Appender appender(path);
   std::ostream echo(&appender);
   played.outcome =
@@ -125,7 +127,8 @@ Played Play(uint64_t index) {
   for (const absl::string_view line : absl::StrSplit(output, '\n')) {
     std::string name;
     std::string text;
-    if (RE2::FullMatch(std::string(line), R"( *\S+ +(\w) \| (.*))", &name, &text)) {
+    if (RE2::FullMatch(std::string(line), R"( *\S+ +(\w) \| (.*))", &name,
+                       &text)) {
       played.logs[name] += text + "\n";
     }
   }
@@ -152,12 +155,15 @@ class RoundTrip : public ::testing::Test {
     CheckOverlap(played, diagnosis.election);
 
     const auto cause = std::ranges::find_if(
-        diagnosis.causes, [](const Cause& each) { return !each.known->faults.empty(); });
+        diagnosis.causes,
+        [](const Cause& each) { return !each.known->faults.empty(); });
     const bool shown = cause != diagnosis.causes.end();
-    const bool named = shown && std::ranges::count(cause->known->faults, played.fault) > 0;
+    const bool named =
+        shown && std::ranges::count(cause->known->faults, played.fault) > 0;
     Count("fault: shown", shown);
     Count("fault: among the first cause's kinds", named);
-    Count("fault: the first of those kinds", shown && cause->known->faults[0] == played.fault);
+    Count("fault: the first of those kinds",
+          shown && cause->known->faults[0] == played.fault);
     if (!named) {
       std::cout << "not named: " << played.fault << " on "
                 << played.scenario.candidates[0].elector << "; said "
@@ -177,9 +183,11 @@ class RoundTrip : public ::testing::Test {
 
  private:
   template <typename Value>
-  void CheckSetting(const std::string& name, const Reading<Value>& reading, Value truth) {
+  void CheckSetting(const std::string& name, const Reading<Value>& reading,
+                    Value truth) {
     Count("stated: " + name, reading.value.has_value());
-    EXPECT_EQ(reading.value.value_or(truth), truth) << name << ": " << reading.reasoning;
+    EXPECT_EQ(reading.value.value_or(truth), truth)
+        << name << ": " << reading.reasoning;
     EXPECT_LE(reading.at_least.value_or(truth), truth) << name;
     EXPECT_GE(reading.at_most.value_or(truth), truth) << name;
     EXPECT_EQ(reading.conflict, nullptr) << name;
@@ -192,11 +200,14 @@ class RoundTrip : public ::testing::Test {
     CheckSetting("lease duration", stated.lease_duration, truth.lease_duration);
     CheckSetting("renew deadline", stated.renew_deadline, truth.renew_deadline);
     CheckSetting("retry period", stated.retry_period, truth.retry_period);
-    CheckSetting("request timeout", stated.request_timeout, *truth.request_timeout);
+    CheckSetting("request timeout", stated.request_timeout,
+                 *truth.request_timeout);
     CheckSetting("release", stated.release, *truth.release);
   }
 
-  static double Tolerance(const Observation& line) { return line.coarse ? 1.05 : 0.05; }
+  static double Tolerance(const Observation& line) {
+    return line.coarse ? 1.05 : 0.05;
+  }
 
   static double RunTime(const Played& played, const Observation& line) {
     return absl::ToDoubleSeconds(line.at - absl::UnixEpoch()) -
@@ -213,29 +224,34 @@ class RoundTrip : public ::testing::Test {
       ASSERT_NE(term.start, nullptr);
       EXPECT_NEAR(RunTime(played, *term.start), sim::Seconds(truth.from),
                   Tolerance(*term.start));
-      if (truth.to < history.end) Count("stated: a term's end", term.end != nullptr);
+      if (truth.to < history.end)
+        Count("stated: a term's end", term.end != nullptr);
       if (term.end == nullptr) continue;
-      EXPECT_NEAR(RunTime(played, *term.end), sim::Seconds(truth.to), Tolerance(*term.end));
-      EXPECT_EQ(term.lost.value_or(played.fault != "stop"), played.fault != "stop");
+      EXPECT_NEAR(RunTime(played, *term.end), sim::Seconds(truth.to),
+                  Tolerance(*term.end));
+      EXPECT_EQ(term.lost.value_or(played.fault != "stop"),
+                played.fault != "stop");
     }
   }
 
   void CheckOverlap(const Played& played, const Election& election) {
     const double truth = sim::Seconds(played.outcome.verdict.max_overlap);
     if (played.outcome.history.terms.size() > 1) {
-      Count("stated: the overlap, or that there was none", election.max_overlap.has_value());
+      Count("stated: the overlap, or that there was none",
+            election.max_overlap.has_value());
     }
     if (truth > 0) {
       Count("a real overlap: stated", election.max_overlap > Duration(0));
       Count("a real overlap: stated or bounded",
-            election.closest && election.closest->overlap > Duration(0));
+            election.closest && election.closest->overlaps());
     }
     if (!election.closest) return;
-    const double tolerance = Tolerance(*election.terms[election.closest->to].start);
+    const double tolerance =
+        Tolerance(*election.terms[election.closest->to].start);
     if (election.max_overlap) {
       EXPECT_NEAR(sim::Seconds(*election.max_overlap), truth, tolerance);
       EXPECT_EQ(*election.max_overlap > Duration(0), truth > 0);
-    } else if (election.closest->overlap > Duration(0)) {
+    } else if (election.closest->overlaps()) {
       EXPECT_GE(sim::Seconds(election.closest->overlap), truth - tolerance);
     }
   }
@@ -244,12 +260,14 @@ class RoundTrip : public ::testing::Test {
 TEST_F(RoundTrip, WhatItStatesIsRight) {
   ASSERT_TRUE(model::CheckTracing().ok());
   std::vector<Played> all(kIncidents);
-  sim::ParallelFor(kIncidents, sim::AvailableCores(), [&](uint64_t i, int /*worker*/) {
-    all[i] = Play(i);
-    return true;
-  });
+  sim::ParallelFor(kIncidents, sim::AvailableCores(),
+                   [&](uint64_t i, int /*worker*/) {
+                     all[i] = Play(i);
+                     return true;
+                   });
   for (const Played& played : all) {
-    SCOPED_TRACE(absl::StrCat("seed: ", &played - all.data() + 1, " ", played.text));
+    SCOPED_TRACE(
+        absl::StrCat("seed: ", &played - all.data() + 1, " ", played.text));
     ASSERT_TRUE(played.outcome.status.ok()) << played.outcome.status;
     ASSERT_THAT(played.outcome.ineffective_faults, ::testing::IsEmpty());
     Check(played);
@@ -261,7 +279,8 @@ TEST_F(RoundTrip, WhatItStatesIsRight) {
       EXPECT_GT(count.first, 0) << what;
     }
   }
-  EXPECT_GE(tally_["fault: among the first cause's kinds"].first, kIncidents * 9 / 10);
+  EXPECT_GE(tally_["fault: among the first cause's kinds"].first,
+            kIncidents * 9 / 10);
 }
 
 }  // namespace

@@ -23,20 +23,20 @@ using std::chrono::seconds;
 class Scheduler {
  public:
   Scheduler(const std::string& lease, const std::string& user)
-      : process_(
-            {KubernetesProgram("kube-scheduler"), "--secure-port=0",
-             "--kubeconfig=" + dir_.Write("config", Kubeconfig(user)),
-             "--leader-elect-resource-namespace=default",
-             "--leader-elect-resource-name=" + lease,
-             "--leader-elect-lease-duration=5s",
-             "--leader-elect-renew-deadline=4s",
-             "--leader-elect-retry-period=500ms"},
-            dir_.Path("log"), {"TZ=UTC"}) {}
+      : process_({KubernetesProgram("kube-scheduler"), "--secure-port=0",
+                  "--kubeconfig=" + dir_.Write("config", Kubeconfig(user)),
+                  "--leader-elect-resource-namespace=default",
+                  "--leader-elect-resource-name=" + lease,
+                  "--leader-elect-lease-duration=5s",
+                  "--leader-elect-renew-deadline=4s",
+                  "--leader-elect-retry-period=500ms"},
+                 dir_.Path("log"), {"TZ=UTC"}) {}
 
   std::string log() const { return dir_.Path("log"); }
   bool Says(const char* words) const {
-    return Eventually([&] { return dir_.Read("log").find(words) != std::string::npos; },
-                      std::chrono::minutes(1));
+    return Eventually(
+        [&] { return dir_.Read("log").find(words) != std::string::npos; },
+        std::chrono::minutes(1));
   }
   void Stop() {
     process_.Signal(SIGTERM);
@@ -67,7 +67,8 @@ class AuditTest : public ::testing::TestWithParam<const char*> {
     }
     evidence_ = reader.Finish({});
     for (Diagnosis& each : Diagnose(evidence_)) {
-      if (each.election.lock == absl::StrCat("default/", GetParam())) return each;
+      if (each.election.lock == absl::StrCat("default/", GetParam()))
+        return each;
     }
     return {};
   }
@@ -93,7 +94,8 @@ TEST_P(AuditTest, ShowsAHandover) {
   EXPECT_EQ(alone.library.lowest, "0.34");
   EXPECT_EQ(alone.settings.request_timeout.value, seconds(2));
   // A busy machine can blur the renewals' spacing, and then none is stated.
-  EXPECT_EQ(alone.settings.retry_period.value.value_or(milliseconds(500)), milliseconds(500));
+  EXPECT_EQ(alone.settings.retry_period.value.value_or(milliseconds(500)),
+            milliseconds(500));
   EXPECT_FALSE(alone.election.max_overlap);
   if (has_records) {
     EXPECT_EQ(alone.settings.lease_duration.value, seconds(5));
@@ -106,16 +108,17 @@ TEST_P(AuditTest, ShowsAHandover) {
     EXPECT_EQ(alone.election.terms[0].end, nullptr);
   }
 
-  const Diagnosis together = Explain({Cluster::Shared().audit_log(), first.log(), second.log()});
+  const Diagnosis together =
+      Explain({Cluster::Shared().audit_log(), first.log(), second.log()});
   ASSERT_EQ(together.election.terms.size(), 2);
   EXPECT_EQ(together.election.terms[0].process, first.log());
   EXPECT_EQ(together.election.terms[0].lost, false);
   EXPECT_NE(together.election.terms[1].last_renewal, nullptr);
-  if (const char* keep = getenv("KEEP")) (void)!system(absl::StrCat("cp ", Cluster::Shared().audit_log(), " ", keep).c_str());
 }
 
 INSTANTIATE_TEST_SUITE_P(Levels, AuditTest,
-                         ::testing::Values(kLeaseAuditedBriefly, kLeaseAuditedInFull));
+                         ::testing::Values(kLeaseAuditedBriefly,
+                                           kLeaseAuditedInFull));
 
 }  // namespace
 }  // namespace tenure::testing

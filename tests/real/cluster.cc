@@ -28,11 +28,13 @@ constexpr char kCore[] = "/api/v1/namespaces/default";
 
 std::string AuditPolicy() {
   std::string policy = "apiVersion: audit.k8s.io/v1\nkind: Policy\nrules:\n";
-  for (const auto& [level, lease] : {std::pair("Metadata", kLeaseAuditedBriefly),
-                                     {"RequestResponse", kLeaseAuditedInFull}}) {
+  for (const auto& [level, lease] :
+       {std::pair("Metadata", kLeaseAuditedBriefly),
+        {"RequestResponse", kLeaseAuditedInFull}}) {
     absl::StrAppend(&policy, "- level: ", level,
                     "\n  resources: [{group: coordination.k8s.io, resources: "
-                    "[leases], resourceNames: [", lease, "]}]\n");
+                    "[leases], resourceNames: [",
+                    lease, "]}]\n");
   }
   // A create does not name its object in the request's path.
   return policy +

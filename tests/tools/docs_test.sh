@@ -27,6 +27,18 @@ while IFS='|' read -r _ incident policy theirs ours _; do
 done <README.md
 ((figures >= 14)) || fail "only $figures figures were found in the README's table"
 
+# quotes PAGE: each line of its sample output is in the last output.
+quotes() {
+  local line
+  while IFS= read -r line; do
+    grep -qF -- "$line" "$out" || fail "$1 quotes what is not printed: $line"
+  done < <(sed -n '/^```text/,/^```$/{/^```/d;p}' "$1")
+}
+exits 0 tools/tenure explain tests/evidence/logs/scheduler-{a,b}.log
+quotes docs/explain.md
+exits 1 tools/tenure inspect tests/evidence/manifests/cluster.yaml
+quotes docs/inspect.md
+
 exits 0 diff <(grep '^|' docs/verdicts.md) <(tools/tenure list verdicts)
 exits 0 tools/tenure bench benchmarks/crash --svg="$TEST_TMPDIR/failover.svg"
 exits 0 cmp docs/failover.svg "$TEST_TMPDIR/failover.svg"

@@ -25,8 +25,9 @@
 
 DEFINE_string(lock, "", "explain only this lock, as NAMESPACE/NAME or NAME");
 DEFINE_int32(year, 0, "the year in which logs that show none begin");
-DEFINE_string(zone, "",
-              "the zone of times that show none, such as Europe/Paris or +08:00");
+DEFINE_string(
+    zone, "",
+    "the zone of times that show none, such as Europe/Paris or +08:00");
 
 namespace tenure::cli {
 namespace {
@@ -49,15 +50,18 @@ absl::StatusOr<evidence::ClockHints> Hints() {
   if (FLAGS_zone.empty()) return hints;
   absl::Time midnight;
   if (absl::ParseTime("%Ez", FLAGS_zone, &midnight, nullptr)) {
-    hints.zone = absl::FixedTimeZone(static_cast<int>(-absl::ToUnixSeconds(midnight)));
+    hints.zone =
+        absl::FixedTimeZone(static_cast<int>(-absl::ToUnixSeconds(midnight)));
   } else if (!absl::LoadTimeZone(FLAGS_zone, &hints.zone.emplace())) {
     return absl::InvalidArgumentError(
-        "--zone must be a name such as Europe/Paris, or an offset such as +08:00");
+        "--zone must be a name such as Europe/Paris, or an offset such as "
+        "+08:00");
   }
   return hints;
 }
 
-absl::StatusOr<evidence::Evidence> ReadLogs(const std::vector<std::string>& paths) {
+absl::StatusOr<evidence::Evidence> ReadLogs(
+    const std::vector<std::string>& paths) {
   TENURE_ASSIGN_OR_RETURN(const evidence::ClockHints hints, Hints());
   evidence::LogReader reader;
   for (const std::string& path : paths) {
@@ -69,7 +73,8 @@ absl::StatusOr<evidence::Evidence> ReadLogs(const std::vector<std::string>& path
 }
 
 // The worst first.
-absl::StatusOr<std::vector<Diagnosis>> Choose(const evidence::Evidence& evidence) {
+absl::StatusOr<std::vector<Diagnosis>> Choose(
+    const evidence::Evidence& evidence) {
   std::vector<Diagnosis> all = Diagnose(evidence);
   if (all.empty()) {
     return absl::NotFoundError(absl::StrCat(
@@ -80,14 +85,16 @@ absl::StatusOr<std::vector<Diagnosis>> Choose(const evidence::Evidence& evidence
   }
   std::erase_if(all, [](const Diagnosis& each) {
     const std::string& lock = each.election.lock;
-    return !FLAGS_lock.empty() && lock != FLAGS_lock && !lock.ends_with("/" + FLAGS_lock);
+    return !FLAGS_lock.empty() && lock != FLAGS_lock &&
+           !lock.ends_with("/" + FLAGS_lock);
   });
   if (all.empty()) {
     return absl::NotFoundError("the logs do not name the lock " + FLAGS_lock);
   }
   std::ranges::stable_sort(all, {}, [](const Diagnosis& each) {
     return std::tuple(!HasCause(each.causes, "two_leaders"),
-                      std::ranges::count(each.election.terms, true, &evidence::Term::lost) == 0,
+                      std::ranges::count(each.election.terms, true,
+                                         &evidence::Term::lost) == 0,
                       each.causes.empty());
   });
   return all;
@@ -95,7 +102,8 @@ absl::StatusOr<std::vector<Diagnosis>> Choose(const evidence::Evidence& evidence
 
 absl::StatusOr<int> Explain(const std::vector<std::string>& paths) {
   if (paths.empty()) {
-    return absl::InvalidArgumentError("explain needs a log file, or - for standard input");
+    return absl::InvalidArgumentError(
+        "explain needs a log file, or - for standard input");
   }
   TENURE_ASSIGN_OR_RETURN(const uint64_t runs, Runs(kUsualRuns, kMaxRuns));
   TENURE_RETURN_IF_ERROR(CheckReports({FLAGS_html}, paths));
@@ -115,14 +123,16 @@ absl::StatusOr<int> Explain(const std::vector<std::string>& paths) {
     std::optional<evidence::Fit> fit;
     if (i < kMaxFits) fit = FitScenario(evidence, all[i], runs);
     if (fit && !saved) saved = fit->test_case;
-    const report::Explanation explanation{evidence, all[i], fit ? &*fit : nullptr};
+    const report::Explanation explanation{evidence, all[i],
+                                          fit ? &*fit : nullptr};
     if (FLAGS_json) std::cout << ExplanationJson(explanation) << "\n";
     if (!FLAGS_json) AddExplanation(explanation, FLAGS_verbose, document);
     if (!FLAGS_html.empty() && i < kMaxFits) AddToTimeline(explanation, page);
   }
   if (all.size() > kMaxFits) {
-    notes.push_back(absl::StrCat("Only the first ", kMaxFits,
-                                 " locks are replayed; --lock chooses another."));
+    notes.push_back(
+        absl::StrCat("Only the first ", kMaxFits,
+                     " locks are replayed; --lock chooses another."));
   }
   if (!FLAGS_json && !notes.empty()) {
     document.Title("About these logs");
@@ -132,12 +142,13 @@ absl::StatusOr<int> Explain(const std::vector<std::string>& paths) {
   TENURE_RETURN_IF_ERROR(WriteTimeline(FLAGS_html, page));
   if (FLAGS_out.empty()) return kExitOk;
   if (!saved) {
-    return absl::NotFoundError(FLAGS_out +
-                               " is not written: the logs show nothing to replay");
+    return absl::NotFoundError(
+        FLAGS_out + " is not written: the logs show nothing to replay");
   }
   TENURE_RETURN_IF_ERROR(WriteWhole(
-      FLAGS_out, report::UncheckedComment(saved->scenario.candidates) +
-                     model::WriteScenario(saved->scenario, saved->expectation)));
+      FLAGS_out,
+      report::UncheckedComment(saved->scenario.candidates) +
+          model::WriteScenario(saved->scenario, saved->expectation)));
   return kExitOk;
 }
 
@@ -158,7 +169,8 @@ is standard input. --out saves the scenario of the first lock that has one.
   kubectl logs -l app=my-operator --prefix --tail=-1 | tenure explain -
   tenure explain old-leader.log new-leader.log --out=incident.txtpb --html=incident.html
   tenure explain audit.log --lock=kube-scheduler --markdown)",
-          .flags = {"lock", "year", "zone", "runs", "out", "html", "markdown", "json", "verbose"},
+          .flags = {"lock", "year", "zone", "runs", "out", "html", "markdown",
+                    "json", "verbose"},
           .run = Explain};
 }
 

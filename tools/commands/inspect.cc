@@ -15,8 +15,9 @@
 #include "tools/commands/commands.h"
 #include "tools/report/inspection.h"
 
-DEFINE_string(accept, "",
-              "NAMESPACE/NAME,...: workloads whose risks do not fail the command");
+DEFINE_string(
+    accept, "",
+    "NAMESPACE/NAME,...: workloads whose risks do not fail the command");
 
 namespace tenure::cli {
 namespace {
@@ -25,14 +26,16 @@ absl::StatusOr<Duration> Outage() {
   if (FLAGS_outage.empty()) return Duration(0);
   const absl::StatusOr<Duration> outage = sim::ParseDuration(FLAGS_outage);
   if (!outage.ok() || *outage > std::chrono::minutes(30)) {
-    return absl::InvalidArgumentError("--outage must be a duration of up to 30m, such as 60s");
+    return absl::InvalidArgumentError(
+        "--outage must be a duration of up to 30m, such as 60s");
   }
   return outage;
 }
 
 absl::StatusOr<int> Inspect(const std::vector<std::string>& paths) {
   if (paths.empty()) {
-    return absl::InvalidArgumentError("inspect needs a manifest, or - for standard input");
+    return absl::InvalidArgumentError(
+        "inspect needs a manifest, or - for standard input");
   }
   TENURE_ASSIGN_OR_RETURN(const Duration outage, Outage());
   evidence::Inventory inventory;
@@ -61,9 +64,11 @@ absl::StatusOr<int> Inspect(const std::vector<std::string>& paths) {
   }
   if (!inspection.errors.empty()) return kExitBadInput;
   const std::set<std::string> accepted = absl::StrSplit(FLAGS_accept, ',');
-  const bool fails = std::ranges::any_of(inspection.findings, [&](auto& finding) {
-    return finding.is_risk && !accepted.contains(finding.workload->full_name());
-  });
+  const bool fails =
+      std::ranges::any_of(inspection.findings, [&](auto& finding) {
+        return finding.is_risk &&
+               !accepted.contains(finding.workload->full_name());
+      });
   return fails ? kExitCheckFailed : kExitOk;
 }
 

@@ -146,11 +146,11 @@ absl::StatusOr<std::string> Listing(const std::string& topic) {
   if (topic == "sources") return report::PresetsText(/*sources=*/true);
   if (topic == "scenarios") return Scenarios();
   if (topic == "verdicts") return Verdicts();
-  const std::vector<std::string> topics = {"electors", "faults", "presets", "sources", "scenarios", "verdicts"};
-  return absl::InvalidArgumentError(absl::StrCat(
-      "cannot list \"", topic, "\"",
-      os::DidYouMean(topic, topics),
-      " (there are: ", absl::StrJoin(topics, ", "), ")"));
+  const std::vector<std::string> topics = {"electors", "faults",    "presets",
+                                           "sources",  "scenarios", "verdicts"};
+  return absl::InvalidArgumentError(
+      absl::StrCat("cannot list \"", topic, "\"", os::DidYouMean(topic, topics),
+                   " (there are: ", absl::StrJoin(topics, ", "), ")"));
 }
 
 absl::StatusOr<int> List(const std::vector<std::string>& arguments) {
@@ -174,7 +174,8 @@ Command ListCommand() {
       .summary =
           "List the electors, the kinds of fault and the bundled scenarios.",
       .details =
-          "`presets` are the components that `inspect` knows, and `sources` gives "
+          "`presets` are the components that `inspect` knows, and `sources` "
+          "gives "
           "the files\nthat each version was read from. "
           "`verdicts` plays every bundled scenario, and\nprints a Markdown "
           "table.",

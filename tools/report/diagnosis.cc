@@ -32,9 +32,9 @@ std::string TimeText(const Observation* line) {
 }
 
 std::string Places(const evidence::Lines& lines) {
-  return absl::StrJoin(lines, ", ", [](std::string* out, const Observation* line) {
-    *out += Place(*line);
-  });
+  return absl::StrJoin(
+      lines, ", ",
+      [](std::string* out, const Observation* line) { *out += Place(*line); });
 }
 
 void AddShortened(Document::Rows rows, bool verbose, Document& document) {
@@ -67,7 +67,8 @@ Document::Rows SeenRows(const evidence::Lines& lines, bool verbose) {
       continue;
     }
     if (!line->is_failed_request() ||
-        (!own.empty() && !runs[own.begin()->second].first->is_failed_request())) {
+        (!own.empty() &&
+         !runs[own.begin()->second].first->is_failed_request())) {
       own.clear();
     }
     own[Quote(*line)] = runs.size();
@@ -75,11 +76,13 @@ Document::Rows SeenRows(const evidence::Lines& lines, bool verbose) {
   }
   Document::Rows rows = {{"TIME", "PROCESS", "LINE", "WHAT IT SAYS"}};
   for (const auto& [first, last, count] : runs) {
-    rows.push_back({TimeText(first), first->process, Place(*first),
-                    absl::StrCat(Quote(*first),
-                                 count == 1 ? ""
-                                            : absl::StrCat(" (", count, " times, until ",
-                                                           TimeText(last).substr(6), ")"))});
+    rows.push_back(
+        {TimeText(first), first->process, Place(*first),
+         absl::StrCat(Quote(*first),
+                      count == 1
+                          ? ""
+                          : absl::StrCat(" (", count, " times, until ",
+                                         TimeText(last).substr(6), ")"))});
   }
   return rows;
 }
@@ -91,17 +94,19 @@ std::string EndingText(const evidence::Term& term) {
                : "last renewed " + TimeText(term.last_renewal);
   }
   if (term.end->is_audit()) return "released; the work's end is not shown";
-  std::string text = !term.lost ? "for a reason not shown"
+  std::string text = !term.lost   ? "for a reason not shown"
                      : *term.lost ? "lost"
                                   : "asked to stop";
   if (term.gave_up != nullptr && term.gave_up != term.end && *term.lost) {
-    absl::StrAppend(&text, "; gave up ", FormatSeconds(Between(*term.gave_up, *term.end)),
+    absl::StrAppend(&text, "; gave up ",
+                    FormatSeconds(Between(*term.gave_up, *term.end)),
                     " earlier");
   }
   return term.end_confirmed ? text : text + "; a release may have followed";
 }
 
-void AddTerms(const evidence::Election& election, bool verbose, Document& document) {
+void AddTerms(const evidence::Election& election, bool verbose,
+              Document& document) {
   document.Heading("Terms");
   if (election.terms.empty()) {
     return document.Paragraph("No line shows a process leading.");
@@ -120,26 +125,31 @@ std::string ValueText(Duration value) {
 }
 
 template <typename Value>
-std::vector<std::string> SettingRow(const char* name, const Reading<Value>& reading) {
+std::vector<std::string> SettingRow(const char* name,
+                                    const Reading<Value>& reading) {
   if (reading.line == nullptr) return {name, kNotShown, ""};
   if (reading.conflict != nullptr) {
-    return {name, kNotShown,
-            "these lines disagree: " + Places({reading.line, reading.conflict})};
+    return {
+        name, kNotShown,
+        "these lines disagree: " + Places({reading.line, reading.conflict})};
   }
   const std::string value =
-      reading.value      ? ValueText(*reading.value)
-      : reading.at_least ? ValueText(*reading.at_least) + " to " + ValueText(*reading.at_most)
-                         : "at most " + ValueText(*reading.at_most);
+      reading.value ? ValueText(*reading.value)
+      : reading.at_least
+          ? ValueText(*reading.at_least) + " to " + ValueText(*reading.at_most)
+          : "at most " + ValueText(*reading.at_most);
   return {name, value,
           reading.reasoning.empty()
               ? "seen: " + Place(*reading.line)
-              : absl::StrCat("inferred: ", Place(*reading.line), "; ", reading.reasoning)};
+              : absl::StrCat("inferred: ", Place(*reading.line), "; ",
+                             reading.reasoning)};
 }
 
 void AddSettings(const Diagnosis& diagnosis, Document& document) {
   const evidence::Identification& library = diagnosis.library;
   evidence::Lines lines = library.version_lines;
-  if (lines.empty() && library.library_line != nullptr) lines = {library.library_line};
+  if (lines.empty() && library.library_line != nullptr)
+    lines = {library.library_line};
   if (library.controller_runtime_line != nullptr &&
       std::ranges::count(lines, library.controller_runtime_line) == 0) {
     lines.push_back(library.controller_runtime_line);
@@ -149,11 +159,12 @@ void AddSettings(const Diagnosis& diagnosis, Document& document) {
                           lines.empty() ? "" : "inferred: " + Places(lines)}};
   if (library.library != evidence::Library::kLeaderForLife) {
     const evidence::Settings& settings = diagnosis.settings;
-    rows.insert(rows.end(), {SettingRow("lease duration", settings.lease_duration),
-                             SettingRow("renew deadline", settings.renew_deadline),
-                             SettingRow("retry period", settings.retry_period),
-                             SettingRow("request timeout", settings.request_timeout),
-                             SettingRow("release", settings.release)});
+    rows.insert(rows.end(),
+                {SettingRow("lease duration", settings.lease_duration),
+                 SettingRow("renew deadline", settings.renew_deadline),
+                 SettingRow("retry period", settings.retry_period),
+                 SettingRow("request timeout", settings.request_timeout),
+                 SettingRow("release", settings.release)});
   }
   document.Heading("Library and settings");
   document.Table(rows);
@@ -164,10 +175,11 @@ void AddCauses(const Diagnosis& diagnosis, Document& document) {
   const bool has_fault = std::ranges::any_of(diagnosis.causes, [](auto& cause) {
     return !cause.known->faults.empty();
   });
-  const bool has_trouble = !diagnosis.election.episodes.empty() ||
-                           std::ranges::any_of(diagnosis.election.terms, [](auto& term) {
-                             return term.end != nullptr && term.lost != false;
-                           });
+  const bool has_trouble =
+      !diagnosis.election.episodes.empty() ||
+      std::ranges::any_of(diagnosis.election.terms, [](auto& term) {
+        return term.end != nullptr && term.lost != false;
+      });
   if (!has_fault) {
     document.Paragraph(has_trouble ? "What failed is not shown."
                                    : "No line shows a failure.");
@@ -177,8 +189,11 @@ void AddCauses(const Diagnosis& diagnosis, Document& document) {
     document.Item(
         known.text,
         {absl::StrCat("Seen: ", cause.seen, " (", Places(cause.lines), ")",
-                      cause.times == 1 ? "" : absl::StrCat(", ", cause.times, " times in all")),
-         known.doubt.empty() ? "" : "Doubt: " + known.doubt, "Cure: " + known.cure});
+                      cause.times == 1
+                          ? ""
+                          : absl::StrCat(", ", cause.times, " times in all")),
+         known.doubt.empty() ? "" : "Doubt: " + known.doubt,
+         "Cure: " + known.cure});
   }
 }
 
@@ -192,25 +207,32 @@ void AddFit(const evidence::Fit& fit, Document& document) {
         fault.on.empty() ? "" : " on " + scenario.candidates[fault.on[0]].name,
         fault.length ? " for " + sim::FormatRange(*fault.length) : ""));
   }
-  document.Paragraph(absl::StrCat(
-      "Scenario: ", faults.empty() ? "a predecessor's record" : absl::StrJoin(faults, ", then "),
-      ", with ", scenario.candidates[0].elector, ". ", scenario.inferred, " ",
-      UncheckedText(scenario.candidates)));
+  document.Paragraph(
+      absl::StrCat("Scenario: ",
+                   faults.empty() ? "a predecessor's record"
+                                  : absl::StrJoin(faults, ", then "),
+                   ", with ", scenario.candidates[0].elector, ". ",
+                   scenario.inferred, " ", UncheckedText(scenario.candidates)));
   Document::Rows rows = {{"MEASURE", "LOGS", "MODEL", "AGREES"}};
   for (const evidence::Comparison& each : fit.measures.comparisons) {
-    rows.push_back({each.what, each.in_logs, each.in_model, each.agrees ? "yes" : "NO"});
+    rows.push_back(
+        {each.what, each.in_logs, each.in_model, each.agrees ? "yes" : "NO"});
   }
   if (rows.size() > 1) document.Table(rows);
   document.Paragraph(absl::StrCat(
       rows.size() == 1 ? "The logs give nothing to hold the model to"
-      : fit.agrees()   ? absl::StrCat("The model agrees with the logs on seed ", scenario.seed)
-                       : "No scenario that was tried agrees with the logs in full",
-      ". ", OddsText(fit)));
+      : fit.agrees()
+          ? absl::StrCat("The model agrees with the logs on seed ",
+                         scenario.seed)
+          : "No scenario that was tried agrees with the logs in full",
+      "."));
+  document.Paragraph(OddsText(fit));
 }
 
 }  // namespace
 
-void AddExplanation(const Explanation& explanation, bool verbose, Document& document) {
+void AddExplanation(const Explanation& explanation, bool verbose,
+                    Document& document) {
   const Diagnosis& diagnosis = explanation.diagnosis;
   const evidence::Election& election = diagnosis.election;
   document.Title(LockName(election));
@@ -218,7 +240,8 @@ void AddExplanation(const Explanation& explanation, bool verbose, Document& docu
   document.Heading(absl::StrCat(
       "Seen (",
       explanation.evidence.year_shown
-          ? absl::FormatTime("%Y, ", election.lines.front()->at, absl::UTCTimeZone())
+          ? absl::FormatTime("%Y, ", election.lines.front()->at,
+                             absl::UTCTimeZone())
           : "",
       explanation.evidence.zone_shown ? "UTC" : "zone assumed", ")"));
   AddShortened(SeenRows(election.lines, verbose), verbose, document);

@@ -17,11 +17,14 @@ template <typename Value>
 Json OrNull(const std::optional<Value>& value) {
   return value ? Json(*value) : Json();
 }
-Json OrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
+Json OrNull(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
 
 Json TimeOf(const Observation* line) {
   if (line == nullptr) return {};
-  return absl::FormatTime("%Y-%m-%dT%H:%M:%E6SZ", line->at, absl::UTCTimeZone());
+  return absl::FormatTime("%Y-%m-%dT%H:%M:%E6SZ", line->at,
+                          absl::UTCTimeZone());
 }
 
 Json LinesJson(const evidence::Lines& lines) {
@@ -37,13 +40,15 @@ Json LinesJson(const evidence::Lines& lines) {
 }
 
 template <typename Value>
-void AddSetting(const char* key, const evidence::Reading<Value>& reading, Json& json) {
+void AddSetting(const char* key, const evidence::Reading<Value>& reading,
+                Json& json) {
   json["settings"][key] = OrNull(reading.value);
   if (reading.line == nullptr) return;
-  json["evidence"][key] = Json{{"lines", LinesJson({reading.line, reading.conflict})},
-                               {"inferred", OrNull(reading.reasoning)},
-                               {"at_least", OrNull(reading.at_least)},
-                               {"at_most", OrNull(reading.at_most)}};
+  json["evidence"][key] =
+      Json{{"lines", LinesJson({reading.line, reading.conflict})},
+           {"inferred", OrNull(reading.reasoning)},
+           {"at_least", OrNull(reading.at_least)},
+           {"at_most", OrNull(reading.at_most)}};
 }
 
 Json TermsJson(const evidence::Election& election) {
@@ -87,25 +92,31 @@ Json FitJson(const evidence::Fit& fit) {
   const auto share = [&](uint64_t count) {
     return static_cast<double>(count) / static_cast<double>(fit.odds.runs);
   };
-  return Json{{"agrees", fit.agrees()},
-              {"measures", measures},
-              {"assumed", OrNull(scenario.inferred)},
-              {"unchecked_models", UncheckedModels(scenario.candidates)},
-              {"runs", fit.odds.runs},
-              {"two_leaders_share", share(fit.odds.two_leaders)},
-              {"stuck_follower_share", share(fit.odds.stuck_follower)},
-              {"scenario", model::WriteScenario(scenario, fit.test_case.expectation)}};
+  return Json{
+      {"agrees", fit.agrees()},
+      {"measures", measures},
+      {"assumed", OrNull(scenario.inferred)},
+      {"unchecked_models", UncheckedModels(scenario.candidates)},
+      {"runs", fit.odds.runs},
+      {"two_leaders_share", share(fit.odds.two_leaders)},
+      {"stuck_follower_share", share(fit.odds.stuck_follower)},
+      {"scenario", model::WriteScenario(scenario, fit.test_case.expectation)}};
 }
 
 }  // namespace
 
 std::string ExplanationJson(const Explanation& explanation) {
-  const auto& [election, library, settings, causes, notes] = explanation.diagnosis;
+  const auto& [election, library, settings, causes, notes] =
+      explanation.diagnosis;
   Json json{
       {"lease", OrNull(election.lock)},
       {"library", OrNull(LibraryName(library.library))},
-      {"wrapper", library.controller_runtime_line != nullptr ? Json("controller-runtime") : Json()},
-      {"versions", library.lowest.empty() ? Json() : Json::array({library.lowest, library.highest})},
+      {"wrapper", library.controller_runtime_line != nullptr
+                      ? Json("controller-runtime")
+                      : Json()},
+      {"versions", library.lowest.empty()
+                       ? Json()
+                       : Json::array({library.lowest, library.highest})},
       {"settings", Json::object()},
       {"terms", TermsJson(election)},
       {"max_overlap_s", OrNull(election.max_overlap)},
@@ -119,7 +130,7 @@ std::string ExplanationJson(const Explanation& explanation) {
       {"year_shown", explanation.evidence.year_shown},
       {"zone_shown", explanation.evidence.zone_shown},
       {"notes", notes}};
-  if (election.closest && election.closest->overlap > Duration(0)) {
+  if (election.closest && election.closest->overlaps()) {
     json["overlap_at_most_s"] = election.closest->overlap;
   } else if (election.closest && election.closest->exact) {
     json["missed_by_s"] = -election.closest->overlap;
@@ -129,7 +140,8 @@ std::string ExplanationJson(const Explanation& explanation) {
   AddSetting("retry_period_s", settings.retry_period, json);
   AddSetting("request_timeout_s", settings.request_timeout, json);
   AddSetting("release", settings.release, json);
-  for (const std::string& note : explanation.evidence.notes) json["notes"].push_back(note);
+  for (const std::string& note : explanation.evidence.notes)
+    json["notes"].push_back(note);
   return Dump(json);
 }
 

@@ -25,15 +25,15 @@ std::string Escaped(const std::string& text) {
 }  // namespace
 
 void Document::Title(const std::string& text) {
-  absl::StrAppend(&text_, text_.empty() ? "" : "\n",
-                  markdown_ ? "## " + Escaped(text) + "\n"
-                            : "== " + Printable(text),
-                  "\n");
+  absl::StrAppend(
+      &text_, text_.empty() ? "" : "\n",
+      markdown_ ? "## " + Escaped(text) + "\n" : "== " + Printable(text), "\n");
 }
 
 void Document::Heading(const std::string& text) {
-  absl::StrAppend(&text_, markdown_ ? "### " + Escaped(text) + "\n" : "\n" + Printable(text),
-                  "\n");
+  absl::StrAppend(
+      &text_,
+      markdown_ ? "### " + Escaped(text) + "\n" : "\n" + Printable(text), "\n");
 }
 
 void Document::Paragraph(const std::string& text) {
@@ -46,7 +46,8 @@ void Document::Item(const std::string& text,
                      : Wrap(text, "    ").replace(2, 1, "-");
   for (const std::string& detail : details) {
     if (detail.empty()) continue;
-    text_ += markdown_ ? "  - " + Escaped(detail) + "\n" : Wrap(detail, "      ");
+    text_ +=
+        markdown_ ? "  - " + Escaped(detail) + "\n" : Wrap(detail, "      ");
   }
   if (markdown_) text_ += "\n";
 }

@@ -25,10 +25,12 @@ using sim::FormatSeconds;
 // In the place where the setting is now, if it is anywhere.
 std::string ChangeText(const Component& component, const std::string& name,
                        std::string value) {
-  const evidence::Preset::Option& option = evidence::OptionOf(*component.version, name);
+  const evidence::Preset::Option& option =
+      evidence::OptionOf(*component.version, name);
   if (const auto timing = sim::ParseDuration(value); timing.ok()) {
     // Every component takes a plain count of seconds, with or without its unit.
-    value = absl::StrCat(*timing / std::chrono::seconds(1), option.in_seconds() ? "" : "s");
+    value = absl::StrCat(*timing / std::chrono::seconds(1),
+                         option.in_seconds() ? "" : "s");
   } else if (option.negated()) {
     value = value == "true" ? "false" : "true";
   }
@@ -36,14 +38,18 @@ std::string ChangeText(const Component& component, const std::string& name,
   const Origin origin =
       now != component.origins.end() && now->second.kind != Origin::Kind::kLease
           ? now->second
-      : option.flag_size() > 0 ? Origin{Origin::Kind::kFlag, "--" + option.flag(0)}
-      : option.has_config_key() ? Origin{Origin::Kind::kConfiguration, option.config_key()}
-                                : Origin{Origin::Kind::kVariable, option.env(0)};
+      : option.flag_size() > 0
+          ? Origin{Origin::Kind::kFlag, "--" + option.flag(0)}
+      : option.has_config_key()
+          ? Origin{Origin::Kind::kConfiguration, option.config_key()}
+          : Origin{Origin::Kind::kVariable, option.env(0)};
   std::string text =
       origin.kind == Origin::Kind::kConfiguration
           ? absl::StrCat(origin.name, ": ", value, " in its configuration")
           : absl::StrCat(origin.name, "=", value,
-                         origin.kind == Origin::Kind::kVariable ? " in its environment" : "");
+                         origin.kind == Origin::Kind::kVariable
+                             ? " in its environment"
+                             : "");
   if (option.has_helm_value()) {
     absl::StrAppend(&text, " (Helm: ", option.helm_value(), "=", value, ")");
   }
@@ -57,18 +63,20 @@ std::vector<std::string> Advice(const Finding& finding) {
     advice.push_back(ChangeText(*finding.component, name, value));
   }
   if (!advice.empty()) return advice;
-  return {finding.component->known
-              ? "No setting of this version cures it. Try a later one, or accept "
-                "the risk with --accept."
-              : "Tenure does not know its options; `tenure tune` gives timings."};
+  return {
+      finding.component->known
+          ? "No setting of this version cures it. Try a later one, or accept "
+            "the risk with --accept."
+          : "Tenure does not know its options; `tenure tune` gives timings."};
 }
 
 std::string SettingsText(const model::ElectorSettings& settings) {
-  return absl::StrCat(model::TimingsText(settings), ", ",
-                      *settings.request_timeout == Duration(0)
-                          ? "no request timeout"
-                          : "request timeout " + FormatSeconds(*settings.request_timeout),
-                      ", release ", *settings.release ? "on" : "off");
+  return absl::StrCat(
+      model::TimingsText(settings), ", ",
+      *settings.request_timeout == Duration(0)
+          ? "no request timeout"
+          : "request timeout " + FormatSeconds(*settings.request_timeout),
+      ", release ", *settings.release ? "on" : "off");
 }
 
 std::string MarginText(const Judgement& judgement) {
@@ -78,13 +86,16 @@ std::string MarginText(const Judgement& judgement) {
 std::string RiskText(const Finding& finding, Duration outage) {
   if (finding.all_replicas_act) {
     return absl::StrCat("Its election is off, and it has ",
-                        *ReplicasOf(*finding.workload), " replicas: all of them act.");
+                        *ReplicasOf(*finding.workload),
+                        " replicas: all of them act.");
   }
   const Judgement& judgement = *finding.judgement;
-  if (!judgement.refusal.empty()) return "It cannot elect: " + judgement.refusal + ".";
+  if (!judgement.refusal.empty())
+    return "It cannot elect: " + judgement.refusal + ".";
   std::vector<std::string> risks;
   if (!judgement.margin) {
-    risks.emplace_back("Two leaders are possible: a leader that is cut off may never stop.");
+    risks.emplace_back(
+        "Two leaders are possible: a leader that is cut off may never stop.");
   } else if (judgement.two_leaders_possible()) {
     risks.push_back(absl::StrCat(
         "Two leaders are possible: a leader that is cut off can work for ",
@@ -112,7 +123,8 @@ std::vector<std::string> Notes(const Finding& finding) {
     notes.push_back("Its version is not in the catalogue, so that of " +
                     component.Name() + " is assumed.");
   }
-  if (component.preset->has_caveat()) notes.push_back(component.preset->caveat());
+  if (component.preset->has_caveat())
+    notes.push_back(component.preset->caveat());
   if (model::IsUncheckedModel(component.version->elector())) {
     notes.push_back(UncheckedText({{.elector = component.version->elector()}}));
   }
@@ -122,8 +134,9 @@ std::vector<std::string> Notes(const Finding& finding) {
 std::string Label(const Finding& finding) {
   const bool is_alone =
       kube::Member(PodSpecOf(*finding.workload), "containers").size() == 1;
-  return finding.workload->full_name() +
-         (is_alone || finding.container.empty() ? "" : " (" + finding.container + ")");
+  return finding.workload->full_name() + (is_alone || finding.container.empty()
+                                              ? ""
+                                              : " (" + finding.container + ")");
 }
 
 std::vector<std::string> Row(const Finding& finding) {
@@ -131,7 +144,9 @@ std::vector<std::string> Row(const Finding& finding) {
                               : finding.component->known ? "ok"
                                                          : "not known";
   if (!finding.judgement || !finding.judgement->refusal.empty()) {
-    return {Label(finding), ComponentText(*finding.component), "-", "-", "-", "-", verdict};
+    return {
+        Label(finding), ComponentText(*finding.component), "-", "-", "-", "-",
+        verdict};
   }
   const Judgement& judgement = *finding.judgement;
   return {Label(finding),
@@ -139,9 +154,11 @@ std::vector<std::string> Row(const Finding& finding) {
           model::TimingsText(judgement.settings),
           FormatSeconds(judgement.outage_survived),
           MarginText(judgement),
-          FormatSeconds(std::chrono::round<std::chrono::seconds>(judgement.median_failover)) +
+          FormatSeconds(std::chrono::round<std::chrono::seconds>(
+              judgement.median_failover)) +
               ", at worst " +
-              FormatSeconds(std::chrono::ceil<std::chrono::seconds>(judgement.slowest_failover)),
+              FormatSeconds(std::chrono::ceil<std::chrono::seconds>(
+                  judgement.slowest_failover)),
           verdict};
 }
 
@@ -156,18 +173,21 @@ void AddDetails(const Finding& finding, Duration outage, Document& document) {
     details.push_back(absl::StrCat(
         "Then: margin ", MarginText(*after), ", outage survived ",
         FormatSeconds(after->outage_survived), ", failover ",
-        FormatSeconds(std::chrono::round<std::chrono::seconds>(after->median_failover)), "."));
+        FormatSeconds(
+            std::chrono::round<std::chrono::seconds>(after->median_failover)),
+        "."));
   }
   if (finding.judgement) {
     const std::vector<std::string> assumed = component.Assumed();
     details.push_back(absl::StrCat(
         "Settings: ", component.version->elector(), ", ",
         SettingsText(finding.judgement->settings), ". ",
-        assumed.empty() ? "" : "Assumed: " + absl::StrJoin(assumed, ", ") + "."));
+        assumed.empty() ? ""
+                        : "Assumed: " + absl::StrJoin(assumed, ", ") + "."));
   }
   for (const std::string& note : Notes(finding)) details.push_back(note);
-  document.Item(absl::StrCat(Label(finding), ", at ", finding.workload->file, ":",
-                             finding.workload->line, ". ",
+  document.Item(absl::StrCat(Label(finding), ", at ", finding.workload->file,
+                             ":", finding.workload->line, ". ",
                              finding.is_risk ? RiskText(finding, outage) : ""),
                 details);
 }
@@ -196,14 +216,16 @@ void AddFindings(const std::vector<Finding>& findings, Duration outage,
     } else if (finding.component) {
       idle.push_back(Label(finding));
     } else {
-      unknown.push_back(Label(finding) +
-                        (finding.lease == nullptr
-                             ? ""
-                             : " (holds the Lease " + finding.lease->full_name() + ")"));
+      unknown.push_back(
+          Label(finding) +
+          (finding.lease == nullptr
+               ? ""
+               : " (holds the Lease " + finding.lease->full_name() + ")"));
     }
   }
   const auto risks = std::ranges::count(findings, true, &Finding::is_risk);
-  document.Title(absl::StrCat("Elections judged: ", judged.size(), ". At risk: ", risks,
+  document.Title(absl::StrCat("Elections judged: ", judged.size(),
+                              ". At risk: ", risks,
                               ". Workloads not known: ", unknown.size(), "."));
   if (!judged.empty()) document.Table(rows);
   for (const bool risky : {true, false}) {
@@ -223,18 +245,20 @@ void AddFindings(const std::vector<Finding>& findings, Duration outage,
 }
 
 std::string FindingJson(const Finding& finding, Duration outage) {
-  Json json{{"workload", finding.workload->full_name()},
-            {"kind", finding.workload->kind},
-            {"file", finding.workload->file},
-            {"line", finding.workload->line},
-            {"known", finding.component && finding.component->known},
-            {"risk", finding.is_risk ? Json(RiskText(finding, outage)) : Json()},
-            {"advice", Advice(finding)},
-            {"assumed", Json::array()},
-            {"notes", Json::array()}};
-  for (const char* key : {"container", "component", "elects", "elector", "settings",
-                          "outage_survived_s", "margin_s", "failover_s",
-                          "two_leaders_possible", "advised_settings"}) {
+  Json json{
+      {"workload", finding.workload->full_name()},
+      {"kind", finding.workload->kind},
+      {"file", finding.workload->file},
+      {"line", finding.workload->line},
+      {"known", finding.component && finding.component->known},
+      {"risk", finding.is_risk ? Json(RiskText(finding, outage)) : Json()},
+      {"advice", Advice(finding)},
+      {"assumed", Json::array()},
+      {"notes", Json::array()}};
+  for (const char* key :
+       {"container", "component", "elects", "elector", "settings",
+        "outage_survived_s", "margin_s", "failover_s", "two_leaders_possible",
+        "advised_settings"}) {
     json[key] = nullptr;
   }
   if (finding.lease != nullptr) json["elects"] = true;
@@ -245,8 +269,10 @@ std::string FindingJson(const Finding& finding, Duration outage) {
   json["elects"] = component.elects;
   json["notes"] = Notes(finding);
   if (finding.all_replicas_act) json["two_leaders_possible"] = true;
-  if (finding.after_cure) json["advised_settings"] = SettingsJson(finding.after_cure->settings);
-  if (finding.judgement || finding.is_risk) json["elector"] = component.Elector();
+  if (finding.after_cure)
+    json["advised_settings"] = SettingsJson(finding.after_cure->settings);
+  if (finding.judgement || finding.is_risk)
+    json["elector"] = component.Elector();
   if (!finding.judgement) return Dump(json);
   const Judgement& judgement = *finding.judgement;
   json["settings"] = SettingsJson(judgement.settings);
@@ -254,7 +280,8 @@ std::string FindingJson(const Finding& finding, Duration outage) {
   if (!judgement.refusal.empty()) return Dump(json);
   json["outage_survived_s"] = judgement.outage_survived;
   if (judgement.margin) json["margin_s"] = *judgement.margin;
-  json["failover_s"] = Json{{"p50", judgement.median_failover}, {"max", judgement.slowest_failover}};
+  json["failover_s"] = Json{{"p50", judgement.median_failover},
+                            {"max", judgement.slowest_failover}};
   // A guess can show a risk, but cannot rule one out.
   if (component.known || judgement.two_leaders_possible()) {
     json["two_leaders_possible"] = judgement.two_leaders_possible();
@@ -269,12 +296,14 @@ std::string PresetsText(bool sources) {
   for (const evidence::Preset& preset : evidence::Presets()) {
     for (const evidence::Preset::Version& version : preset.version()) {
       if (!sources && &version != &*preset.version().rbegin()) continue;
-      rows.push_back({preset.name(),
-                      (sources ? "" : preset.version(0).name() + " to ") + version.name(),
-                      version.elector(), SettingsText(evidence::SettingsOf(version))});
+      rows.push_back(
+          {preset.name(),
+           (sources ? "" : preset.version(0).name() + " to ") + version.name(),
+           version.elector(), SettingsText(evidence::SettingsOf(version))});
       if (!sources) continue;
-      rows.back().push_back(absl::StrCat(preset.repository(), " at ", version.tag(), ": ",
-                                         absl::StrJoin(version.source(), ", ")));
+      rows.back().push_back(
+          absl::StrCat(preset.repository(), " at ", version.tag(), ": ",
+                       absl::StrJoin(version.source(), ", ")));
     }
   }
   return Table(rows);

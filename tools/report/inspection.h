@@ -12,13 +12,14 @@
 namespace tenure::report {
 
 // `outage` is the one that was demanded.
-void AddFindings(const std::vector<evidence::Finding>& findings, Duration outage,
-                 Document& document);
+void AddFindings(const std::vector<evidence::Finding>& findings,
+                 Duration outage, Document& document);
 
 // On one line.
 std::string FindingJson(const evidence::Finding& finding, Duration outage);
 
-// The catalogue, as a table. With `sources`, each version and where it was read.
+// The catalogue, as a table. With `sources`, each version and where it was
+// read.
 std::string PresetsText(bool sources);
 
 }  // namespace tenure::report

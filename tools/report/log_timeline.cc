@@ -38,15 +38,18 @@ Window WindowOf(const Explanation& explanation) {
   }
   const evidence::Lines& lines = explanation.diagnosis.election.lines;
   const absl::Time origin = lines.front()->at - absl::Seconds(1);
-  return {origin, evidence::Between(origin, lines.back()->at + absl::Seconds(1))};
+  return {origin,
+          evidence::Between(origin, lines.back()->at + absl::Seconds(1))};
 }
 
 // A term is drawn only as far as lines show it.
 absl::Time LastSign(const Election& election, const Term& term) {
   if (term.end != nullptr) return term.end->at;
-  absl::Time last = term.last_renewal != nullptr ? term.last_renewal->at : term.first->at;
+  absl::Time last =
+      term.last_renewal != nullptr ? term.last_renewal->at : term.first->at;
   for (const Observation* line : election.lines) {
-    if (line->process == term.process && line->kind == evidence::Kind::kFastWriteFailed &&
+    if (line->process == term.process &&
+        line->kind == evidence::Kind::kFastWriteFailed &&
         (term.next_attempt == nullptr || line->at < term.next_attempt->at)) {
       last = std::max(last, line->at);
     }
@@ -54,7 +57,8 @@ absl::Time LastSign(const Election& election, const Term& term) {
   return last;
 }
 
-Json LaneJson(const Election& election, const std::string& process, const Window& window) {
+Json LaneJson(const Election& election, const std::string& process,
+              const Window& window) {
   Json states = Json::array();
   Duration reached(0);
   const auto extend = [&](Duration to, const char* state) {
@@ -63,8 +67,10 @@ Json LaneJson(const Election& election, const std::string& process, const Window
   };
   for (const Term& term : election.terms) {
     if (term.process != process) continue;
-    if (term.attempt != nullptr) extend(window.At(term.attempt->at), "not shown");
-    extend(window.At(term.first->at), term.attempt != nullptr ? "following" : "not shown");
+    if (term.attempt != nullptr)
+      extend(window.At(term.attempt->at), "not shown");
+    extend(window.At(term.first->at),
+           term.attempt != nullptr ? "following" : "not shown");
     // Long enough to be seen, if one line is all that there is.
     extend(window.At(std::max(LastSign(election, term),
                               term.first->at + absl::Milliseconds(100))),
@@ -79,7 +85,8 @@ Json LaneJson(const Election& election, const std::string& process, const Window
     }
     const Duration at = window.At(line->at);
     requests.push_back(Json::array(
-        {at, at, at, line->failure == evidence::Failure::kNoAnswer ? "lost" : "failed",
+        {at, at, at,
+         line->failure == evidence::Failure::kNoAnswer ? "lost" : "failed",
          absl::StrCat(Quote(*line), " (", Place(*line), ")")}));
   }
   return Json{{"name", process}, {"states", states}, {"requests", requests}};
@@ -101,25 +108,28 @@ Json LogsJson(const Explanation& explanation) {
     if (line->kind != evidence::Kind::kAuditWrite) draw(line->process);
   }
   Json violations = Json::array();
-  if (election.closest && election.closest->overlap > Duration(0)) {
+  if (election.closest && election.closest->overlaps()) {
     const absl::Time from = election.terms[election.closest->to].start->at;
-    violations.push_back(
-        Json{{"from", window.At(from)},
-             {"to", window.At(from + absl::FromChrono(election.closest->overlap))},
-             {"kind", "TWO_LEADERS"},
-             {"headline", OverlapText(election)},
-             {"why", ""}});
+    violations.push_back(Json{
+        {"from", window.At(from)},
+        {"to", window.At(from + absl::FromChrono(election.closest->overlap))},
+        {"kind", "TWO_LEADERS"},
+        {"headline", OverlapText(election)},
+        {"why", ""}});
   }
   Json notes = Json::array({absl::StrCat(
       "Library: ", LibraryText(explanation.diagnosis.library), ". 0s is ",
-      absl::FormatTime("%m-%d %H:%M:%E3S UTC", window.origin, absl::UTCTimeZone()),
-      ". Logs show only the requests that failed, at the time of the failure.")});
+      absl::FormatTime("%m-%d %H:%M:%E3S UTC", window.origin,
+                       absl::UTCTimeZone()),
+      ". Logs show only the requests that failed, at the time of the "
+      "failure.")});
   for (const evidence::Cause& cause : explanation.diagnosis.causes) {
     notes.push_back("Inferred: " + cause.known->text);
   }
   return Json{{"scenario", LockName(election)},
               {"source", ""},
-              {"description", explanation.fit != nullptr ? OddsText(*explanation.fit) : ""},
+              {"description",
+               explanation.fit != nullptr ? OddsText(*explanation.fit) : ""},
               {"title", "The logs"},
               {"verdict", OverlapText(election)},
               {"notes", notes},
@@ -138,7 +148,8 @@ void AddToTimeline(const Explanation& explanation, TimelinePage& page) {
   model::TestCase replay = explanation.fit->test_case;
   // Panels of one name share a heading.
   replay.scenario.name = LockName(explanation.diagnosis.election);
-  replay.name = explanation.fit->agrees() ? "a model's replay" : "a model's nearest replay";
+  replay.name = explanation.fit->agrees() ? "a model's replay"
+                                          : "a model's nearest replay";
   page.Add(RunOnce(replay, replay.scenario.seed, /*with_log=*/true));
 }
 

@@ -14,10 +14,12 @@ std::string Quote(const evidence::Observation& line) {
   if (line.kind == Kind::kAuditWrite && line.value == "") {
     text = "released the Lease";
   } else if (line.kind != Kind::kRestarted && line.value) {
-    absl::StrAppend(&text, line.value->empty() ? " (nobody)" : " (" + *line.value + ")");
+    absl::StrAppend(
+        &text, line.value->empty() ? " (nobody)" : " (" + *line.value + ")");
   }
   if (line.request_timeout > Duration(0)) {
-    absl::StrAppend(&text, " [timeout=", sim::FormatDuration(*line.request_timeout), "]");
+    absl::StrAppend(
+        &text, " [timeout=", sim::FormatDuration(*line.request_timeout), "]");
   }
   if (line.kind == Kind::kAuditFailure) {
     absl::StrAppend(&text, ": ", StatusName(line.status));
@@ -32,7 +34,8 @@ std::string Quote(const evidence::Observation& line) {
 }
 
 std::string LockName(const evidence::Election& election) {
-  return election.lock.empty() ? "a lock whose name is not shown" : election.lock;
+  return election.lock.empty() ? "a lock whose name is not shown"
+                               : election.lock;
 }
 
 std::string LibraryText(const evidence::Identification& library) {
@@ -44,8 +47,9 @@ std::string LibraryText(const evidence::Identification& library) {
   if (library.lowest.empty()) {
     text += ", version not shown";
   } else {
-    absl::StrAppend(&text, " ", library.lowest,
-                    library.lowest == library.highest ? "" : " to " + library.highest);
+    absl::StrAppend(
+        &text, " ", library.lowest,
+        library.lowest == library.highest ? "" : " to " + library.highest);
   }
   return library.controller_runtime_line == nullptr
              ? text
@@ -61,7 +65,12 @@ std::string OverlapText(const evidence::Election& election) {
   const std::string& old = election.terms[handover.from].process;
   const std::string& rival = election.terms[handover.to].process;
   const std::string length = FormatSeconds(abs(handover.overlap));
-  if (handover.overlap > Duration(0)) {
+  if (handover.too_close) {
+    return absl::StrCat(
+        "Overlap: not shown. ", rival, " started and ", old,
+        " stopped within a second, and the times are no finer.");
+  }
+  if (handover.overlaps()) {
     return handover.exact
                ? absl::StrCat("TWO LEADERS for ", length, ": ", rival,
                               " started before ", old, " stopped.")
@@ -75,11 +84,11 @@ std::string OverlapText(const evidence::Election& election) {
                         " after the last line of ", old,
                         ", whose log ends before its work is seen to stop.");
   }
-  return absl::StrCat(
-      election.max_overlap ? "No overlap: it was missed by "
-                           : "Overlap: not shown for every change of leader. "
-                             "Where it is, it was missed by ",
-      length, ", from ", old, " to ", rival, ".");
+  return absl::StrCat(election.max_overlap
+                          ? "No overlap: it was missed by "
+                          : "Overlap: not shown for every change of leader. "
+                            "Where it is, it was missed by ",
+                      length, ", from ", old, " to ", rival, ".");
 }
 
 std::string OddsText(const evidence::Fit& fit) {
@@ -88,20 +97,22 @@ std::string OddsText(const evidence::Fit& fit) {
     return Percent(static_cast<double>(count) / static_cast<double>(odds.runs));
   };
   std::string text = absl::StrCat(
-      fit.test_case.scenario.inferred.empty() ? "This" : "On those assumptions, this",
+      fit.test_case.scenario.inferred.empty() ? "This"
+                                              : "On those assumptions, this",
       fit.agrees() ? " scenario" : " nearest scenario");
   if (fit.test_case.scenario.candidates.size() == 1) {
     absl::StrAppend(&text, " has one replica, which is stuck as a follower in ",
                     share(odds.stuck_follower), " of ", odds.runs, " runs.");
     return text;
   }
-  absl::StrAppend(&text, " gives two leaders in ", share(odds.two_leaders), " of ",
-                  odds.runs, " runs");
+  absl::StrAppend(&text, " gives two leaders in ", share(odds.two_leaders),
+                  " of ", odds.runs, " runs");
   if (odds.two_leaders > 0) {
     absl::StrAppend(&text, ", for up to ", FormatSeconds(odds.longest_overlap));
   }
   if (odds.stuck_follower > 0) {
-    absl::StrAppend(&text, ", and a stuck follower in ", share(odds.stuck_follower));
+    absl::StrAppend(&text, ", and a stuck follower in ",
+                    share(odds.stuck_follower));
   }
   return text + ".";
 }

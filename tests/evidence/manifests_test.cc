@@ -1,0 +1,147 @@
+#include "tests/evidence/manifests.h"
+
+#include "model/electors/version.h"
+
+namespace tenure::evidence {
+namespace {
+
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+std::string Timings(const std::string& text) {
+  const Manifests manifests(text);
+  return model::TimingsText(manifests.only().judgement.value().settings);
+}
+
+TEST(Presets, EachVersionCitesItsSourceAndHasAModel) {
+  EXPECT_GE(Presets().size(), 15);
+  for (const Preset& preset : Presets()) {
+    for (const Preset::Version& version : preset.version()) {
+      SCOPED_TRACE(preset.name() + "@" + version.name());
+      EXPECT_TRUE(preset.has_repository() && version.source_size() > 0);
+      EXPECT_THAT(version.tag(), ::testing::ContainsRegex("[0-9]"));
+      EXPECT_TRUE(model::ParseLibraryVersion(version.name()));
+      const model::ElectorSettings settings = SettingsOf(version);
+      EXPECT_TRUE(model::PrepareElector(version.elector(), settings).ok());
+      // Those that a scenario can name must be the same there.
+      const std::string name = preset.name() + "@" + version.name();
+      if (!model::PrepareElector(name, {}).ok()) continue;
+      EXPECT_EQ(model::ResolveSettings(name, {}).release, settings.release);
+      EXPECT_EQ(model::ResolveSettings(name, {}).request_timeout,
+                settings.request_timeout);
+    }
+  }
+}
+
+TEST(Manifests, FlagsInEveryForm) {
+  for (
+      const char* container :
+      {"args: [--leader-elect-lease-duration=40s]",
+       "command: [kube-scheduler, --leader-elect-lease-duration, 40s]",
+       "args: [--leader-elect-lease-duration=20s, "
+       "--leader_elect_lease_duration=40s]",
+       R"(command: [sh, -c, "exec x \\\n --leader-elect-lease-duration='40s'\n# --leader-elect-lease-duration=9s"])",
+       "args: ['--leader-elect-lease-duration=$(L)'], env: [{name: L, value: "
+       "40s}]"}) {
+    EXPECT_EQ(Timings(Deployment("k/kube-scheduler:v1.33.1", container)),
+              "40s/10s/2s")
+        << container;
+  }
+}
+
+TEST(Manifests, VariablesAndConfiguration) {
+  EXPECT_EQ(Timings(Deployment("x/kube-vip:v0.8.1",
+                               "args: [--leaseDuration=9], env: [{name: "
+                               "vip_leaseduration, value: '20'}]")),
+            "20s/3s/1s");
+  EXPECT_EQ(Timings(Deployment("x/cilium/operator-generic:v1.18.0@sha256:0",
+                               kMount, kVolume) +
+                    ConfigMap("leader-election-renew-deadline: 4s")),
+            "15s/4s/2s");
+  EXPECT_EQ(
+      Timings(
+          Deployment("flink-kubernetes-operator:1.12.0",
+                     absl::StrCat(kMount, "command: [/run.sh, operator]"),
+                     kVolume) +
+          ConfigMap(
+              R"(c.yaml: "kubernetes.operator.leader-election.enabled: true\nkubernetes.operator:\n  leader-election.lease-duration: 1 min")")),
+      "60s/10s/2s");
+  const std::string file =
+      "---\n{kind: KubeSchedulerConfiguration, leaderElection: {retryPeriod: "
+      "3s}}";
+  EXPECT_EQ(
+      Timings(Deployment("kube-scheduler:v1.33.1", "args: [--config=/c]") +
+              file),
+      "15s/10s/3s");
+  EXPECT_EQ(Timings(Deployment("kube-scheduler:v1.33.1") + file), "15s/10s/2s");
+  EXPECT_EQ(Timings(Deployment("x/ingress-nginx/controller:v1.12.0",
+                               "args: [--election-ttl=40s]")),
+            "40s/20s/10s");
+}
+
+TEST(Manifests, WhatIsNotFoundIsAssumed) {
+  const Manifests manifests(
+      Deployment(
+          "kube-scheduler:latest",
+          "args: [--config=/c, --leader-elect-retry-period=1s, "
+          "'--leader-elect-renew-deadline=$(D)'], "
+          "env: [{name: D, valueFrom: {secretKeyRef: {name: s, key: k}}}]") +
+      "---\n{kind: Lease, metadata: {name: kube-scheduler, namespace: shop}, "
+      "spec: {holderIdentity: n_1, leaseDurationSeconds: 30}}");
+  const Component& component = manifests.only().component.value();
+  EXPECT_THAT(component.Assumed(), ElementsAre("version", "renew_deadline",
+                                               "request_timeout", "release"));
+  EXPECT_EQ(component.found.at("lease_duration"), "30s");
+  EXPECT_THAT(component.notes,
+              Contains(HasSubstr("configuration is not in the manifests")));
+}
+
+TEST(Manifests, ReplicasWithNoElectionAreARisk) {
+  const Manifests manifests(Deployment("x/keda:2.18.0"));
+  EXPECT_TRUE(manifests.only().all_replicas_act && manifests.only().is_risk);
+  EXPECT_EQ(manifests.only().cure, (Overrides{{"enabled", "true"}}));
+}
+
+TEST(Manifests, AnUnknownProgramIsJudgedOnlyIfItHasAnElectionFlag) {
+  EXPECT_FALSE(
+      Manifests(Deployment("my-kube-scheduler-plugin:v1")).only().component);
+  const Manifests manifests(Deployment(
+      "mine:v1", "args: [--leader-elect, --leader-elect-retry-period=8s]"));
+  EXPECT_FALSE(manifests.only().component.value().known);
+  EXPECT_TRUE(manifests.only().is_risk);
+}
+
+TEST(Manifests, APodIsNotJudgedBesideItsOwner) {
+  const std::string pod =
+      "---\n{kind: Pod, metadata: {name: app-5d8f-x, namespace: shop, "
+      "ownerReferences: "
+      "[{kind: ReplicaSet, name: app-5d8f}]}, spec: {containers: [{image: "
+      "x}]}}\n";
+  EXPECT_EQ(Manifests(pod + Deployment("x")).only().workload->kind,
+            "Deployment");
+  EXPECT_EQ(Manifests(pod + pod).only().workload->kind, "Pod");
+}
+
+TEST(Manifests, BadInputIsNamedAndNotQuoted) {
+  EXPECT_THAT(Manifests("a: 1\n").status.ToString(),
+              HasSubstr("m.yaml:1: this is not a Kubernetes object"));
+  EXPECT_THAT(Manifests("kind: Pod\nx: [\n").status.ToString(),
+              HasSubstr("m.yaml:3: cannot read it"));
+  EXPECT_THAT(Manifests("items: []\n").status.ToString(),
+              HasSubstr("cut short"));
+  const Manifests manifests(
+      Deployment("kube-scheduler:v1.33.1",
+                 "args: [--leader-elect-retry-period=hunter2]") +
+      Deployment("x"));
+  EXPECT_EQ(manifests.inspection.findings.size(), 1);
+  EXPECT_THAT(
+      manifests.inspection.errors.at(0).ToString(),
+      ::testing::AllOf(
+          HasSubstr("m.yaml:2: shop/app: --leader-elect-retry-period must be"),
+          Not(HasSubstr("hunter2"))));
+}
+
+}  // namespace
+}  // namespace tenure::evidence
