@@ -9,6 +9,7 @@
 #include "lib/os/status_macros.h"
 #include "model/evidence/presets.h"
 #include "model/scenario/scenario.h"
+#include "re2/re2.h"
 #include "yaml-cpp/yaml.h"
 
 namespace tenure::evidence {
@@ -30,11 +31,19 @@ bool IsConfiguration(const std::string& kind) {
 // `kind` is that of the items, if the node is in a list of one kind.
 absl::Status AddObject(const std::string& file, const YAML::Node& node,
                        std::string kind, Inventory& inventory) {
+  static const re2::LazyRE2 kKind = {"[A-Z][A-Za-z0-9]*"};
+  static const re2::LazyRE2 kShouted = {
+      "POD|DEPLOYMENT|(?:Stateful|Daemon)set|[A-Z]+SET"};
   const int line = node.Mark().line + 1;
   if (node.IsMap()) kind = node["kind"].as<std::string>(kind);
   if (!node.IsMap() || kind.empty()) {
     return ErrorAt(file, line,
                    "this is not a Kubernetes object: it has no `kind`");
+  }
+  // A slip here would otherwise hide a workload.
+  if (!RE2::FullMatch(kind, *kKind) || RE2::FullMatch(kind, *kShouted)) {
+    return ErrorAt(file, line,
+                   "its `kind` is not spelled as one, such as Deployment");
   }
   if (++inventory.objects > kMaxObjects) {
     return ErrorAt(

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "model/evidence/audit_log.h"
@@ -23,6 +24,7 @@ constexpr size_t kBufferBytes = size_t{1} << 20;
 constexpr int64_t kSampledLines = 50;
 // Of each end of a run.
 constexpr size_t kRunEnd = 64;
+constexpr char kNoBreakSpace[] = "\xC2\xA0";
 constexpr size_t kMaxSources = 10'000;
 
 bool Repeats(const Observation& before, const Observation& next) {
@@ -42,6 +44,7 @@ std::string Plain(std::string_view line) {
   std::string plain(absl::StripAsciiWhitespace(
       absl::StripPrefix({line.data(), line.size()}, "\xEF\xBB\xBF")));
   RE2::GlobalReplace(&plain, *kColour, "");
+  absl::StrReplaceAll({{kNoBreakSpace, " "}}, &plain);
   return plain;
 }
 
@@ -125,6 +128,8 @@ absl::Status LogReader::Read(const std::string& path, std::istream& input) {
         for (const absl::string_view part :
              absl::StrSplit(absl::string_view(line.data(), line.size()), '\r',
                             absl::SkipEmpty())) {
+          // With no line feeds, carriage returns are what ends the lines.
+          if (in_long_line && part.data() != line.data()) ++line_;
           ReadLine({part.data(), part.size()});
         }
       }
@@ -149,13 +154,14 @@ void LogReader::ReadLine(std::string_view line) {
                 {**event, {.time = (*event)->at}});
   }
   // Only an indented event has its request on a line of its own.
-  if (Contains(line, "\"requestURI\": \"/apis/coordination")) {
+  if (Contains(line, "\"requestURI\": \"/apis/coordination") ||
+      (line.starts_with("[{\"") && FindMessage(line))) {
     return Skip(damaged_);
   }
   if (line.starts_with("==> ") && RE2::FullMatch(line, *kHeading, &heading_)) {
     return;
   }
-  if (!sample && !FindMessage(line)) return;
+  if (!sample && !Contains(line, kNoBreakSpace) && !FindMessage(line)) return;
   const std::string plain = Plain(line);
   std::optional<Message> message = FindMessage(plain);
   Stamps stamps;
@@ -342,8 +348,8 @@ Evidence LogReader::Finish(const ClockHints& hints) {
   };
   note(timeless_, "a line about an election has no time that Tenure can read.");
   note(damaged_,
-       "an audit event is cut short, or is not on one line (`jq -c` mends "
-       "that).");
+       "a JSON record is damaged, cut short, or not alone on one line (`jq -c` "
+       "mends the last).");
   note(past_limit_,
        absl::StrCat("the limit of ", kMaxObservations,
                     " lines about elections, or of ", kMaxSources,

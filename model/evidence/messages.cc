@@ -276,9 +276,8 @@ ReleaseSet WordingOf(const Observation& seen, std::string_view line) {
 
 bool MayHaveMessage(std::string_view line) {
   static const re2::LazyRE2 kWords = {
-      "[Ll]eader|[Ll]ease|(?:update|resource) lock|lock is held|ing lock|"
-      "[Ll]ost master|[Ss]topped leading|FLAG: --config|restart job|"
-      "shutdown the manager|Requested to terminate|kubernetes-client-",
+      R"([Ll]eader|[Ll]ease|\Wlock\b|ost\W+master|topped\W+leading|--config=|)"
+      R"(restart\W+job|the\W+manager|to\W+terminate|kubernetes-client-)",
       RE2::Latin1};
   return RE2::PartialMatch(line, *kWords);
 }

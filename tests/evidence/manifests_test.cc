@@ -129,6 +129,8 @@ TEST(Manifests, BadInputIsNamedAndNotQuoted) {
               HasSubstr("m.yaml:1: this is not a Kubernetes object"));
   EXPECT_THAT(Manifests("kind: Pod\nx: [\n").status.ToString(),
               HasSubstr("m.yaml:3: cannot read it"));
+  EXPECT_THAT(Manifests("kind: pod\n").status.ToString(),
+              HasSubstr("not spelled"));
   EXPECT_THAT(Manifests("items: []\n").status.ToString(),
               HasSubstr("cut short"));
   const Manifests manifests(

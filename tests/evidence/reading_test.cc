@@ -203,7 +203,7 @@ TEST(Reading, WhatItLeavesOutIsSaid) {
   EXPECT_THAT(logs.evidence.notes,
               Contains(HasSubstr("a:1: a line about an election has no time")));
   EXPECT_THAT(logs.evidence.notes,
-              Contains(HasSubstr("a:2: an audit event is cut short")));
+              Contains(HasSubstr("a:2: a JSON record is damaged")));
 }
 
 TEST(Reading, OtherLeasesAreNotElections) {

@@ -15,7 +15,7 @@ cd "$TEST_TMPDIR"
 
 # From a copy, so that nothing can be left pointing at the sources.
 cp -r "$root/lib" source
-exits 0 cmake -S source -B build
+exits 0 cmake -S source -B build -DCMAKE_BUILD_TYPE=None # Unoptimised, for speed.
 exits 0 cmake --build build
 exits 0 cmake --install build --prefix "$PWD/installed"
 mv source/example project

@@ -1,18 +1,21 @@
 #!/usr/bin/env bash
 # Builds this example in a workspace outside the checkout, which depends on the
 # checkout's HEAD through git_repository.
+#
+# check.sh FOLDER builds it under ASan and UBSan, and leaves it in that folder,
+# so that the tests under the sanitizers need not compile Tenure again.
 set -euo pipefail
 
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 root=$(cd "$here/../.." && pwd)
-TEST_TMPDIR=$(mktemp -d)
+TEST_TMPDIR=${1:-$(mktemp -d)}
 # shellcheck source=tests/tools/expect.sh
 source "$root/tests/tools/expect.sh"
 
-mkdir "$TEST_TMPDIR/workspace"
+mkdir -p "$TEST_TMPDIR/workspace"
 cd "$TEST_TMPDIR/workspace"
 bazel=("$root/tools/bazel" "--output_base=$TEST_TMPDIR/output")
-trap '"${bazel[@]}" shutdown; chmod -R u+w "$TEST_TMPDIR"; rm -rf "$TEST_TMPDIR"' EXIT
+(($# > 0)) || trap '"${bazel[@]}" shutdown; chmod -R u+w "$TEST_TMPDIR"; rm -rf "$TEST_TMPDIR"' EXIT
 
 sed "s|@COMMIT@|$(git -C "$root" rev-parse HEAD)|; s|@REMOTE@|file://$root|" "$here/WORKSPACE.in" >WORKSPACE
 cp "$here/BUILD.in" BUILD.bazel
@@ -28,6 +31,10 @@ common --override_repository=rules_cc=$root/tools/build/stubs/rules_cc
 common --override_repository=rules_java_builtin=$root/tools/build/stubs/rules_java_builtin
 test --nozip_undeclared_test_outputs
 RC
+if (($# > 0)); then
+  grep -E '^(build|test):(sanitizer|asan) ' "$root/.bazelrc" >>.bazelrc
+  echo "build --config=asan --dynamic_mode=off" >>.bazelrc
+fi
 
 exits 0 "${bazel[@]}" build @tenure//lib/core
 # The rest takes half the time with precompiled headers.
