@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "lib/kube/json.h"
 #include "model/evidence/client_go_lines.h"
+#include "model/evidence/line_prefix.h"
 #include "model/evidence/messages.h"
 #include "re2/re2.h"
 
@@ -91,7 +92,7 @@ std::optional<absl::Time> TimeOf(const Json& event, const char* key) {
   const bool ok = absl::ParseTime(absl::RFC3339_full, TextMember(event, key),
                                   &time, nullptr) &&
                   time > absl::UnixEpoch() &&
-                  time < absl::FromUnixSeconds(10'000'000'000);
+                  time < absl::FromUnixSeconds(kLatestSecond);
   return ok ? std::optional(time) : std::nullopt;
 }
 
@@ -103,6 +104,9 @@ bool IsAuditEvent(std::string_view line) {
 
 absl::StatusOr<std::optional<Observation>> ReadAuditEvent(
     std::string_view line) {
+  if (Contains(line.substr(0, 64), "\"EventList\"")) {
+    return absl::InvalidArgumentError("it is a list of events");
+  }
   // Nodes and API servers keep Leases to show that they are alive. Those are
   // most of a log, and are passed over before it is parsed.
   static const re2::LazyRE2 kNoElection = {
@@ -115,6 +119,7 @@ absl::StatusOr<std::optional<Observation>> ReadAuditEvent(
   const std::optional<Json> event =
       kube::ParseObject(line.substr(brace == std::string::npos ? 0 : brace));
   if (!event) return absl::InvalidArgumentError("it is not whole JSON");
+
   const Json& object = Member(*event, "objectRef");
   const std::string verb = TextMember(*event, "verb");
   if (TextMember(object, "resource") != "leases" || verb == "watch" ||

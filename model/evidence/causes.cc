@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <chrono>
+#include <map>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "re2/re2.h"
 #include "sim/time.h"
 
 namespace tenure::evidence {
@@ -32,7 +34,10 @@ const KnownCause* FaultOf(const Observation& line) {
       return CauseNamed("connection_refused");
     case Failure::kUnauthorized:
     case Failure::kForbidden:
+    case Failure::kCertificate:
       return CauseNamed("credentials");
+    case Failure::kWebhook:
+      return CauseNamed("webhook");
     case Failure::kServerError:
       return CauseNamed("server_error");
     // The request's own timeout ran out while it waited to be sent again.
@@ -76,6 +81,21 @@ bool WasReadingOfRival(const Term& term, const Episode* episode,
           Between(*rival->start, first) > first.request_timeout);
 }
 
+// By the audit log, the record was live when it was replaced.
+bool WasTakenEarly(const Election& election, const Observation& renewal,
+                   const Observation& takeover) {
+  if (takeover.at <= renewal.at) return false;
+  return Between(renewal, takeover) + kNoticeable <
+             renewal.lease_duration.value_or(Duration(0)) ||
+         std::any_of(
+             FirstFrom(election.lines, renewal.at),
+             FirstFrom(election.lines, takeover.at),
+             [](auto* line) {
+               return line->kind == kAuditDelete ||
+                      (line->kind == kAuditEdit && line->value == "");
+             });
+}
+
 class Finder {
  public:
   Finder(const Evidence& evidence, const Election& election,
@@ -83,7 +103,12 @@ class Finder {
       : evidence_(evidence),
         election_(election),
         library_(library),
-        settings_(settings) {}
+        settings_(settings) {
+    for (const Observation* line : election.lines) {
+      if (line->kind == kRestarted) restarts_[line->process].push_back(line);
+      if (line->kind == kHeldByOther) held_.push_back(line);
+    }
+  }
 
   std::vector<Cause> Find() && {
     if (library_.library == Library::kLeaderForLife) {
@@ -108,8 +133,6 @@ class Finder {
  private:
   void Add(const std::string& name, std::string seen, Lines lines) {
     const KnownCause* known = CauseNamed(name);
-    if (seen.empty())
-      seen = "It is in the log of " + lines.back()->process + ".";
     const auto same = std::ranges::find(causes_, known, &Cause::known);
     if (same != causes_.end()) {
       ++same->times;
@@ -144,7 +167,7 @@ class Finder {
     const Observation* line = term.end != nullptr ? term.end
                               : rival != nullptr  ? rival->start
                                                   : term.next_attempt;
-    Add(fault->name, absl::StrCat("The term was that of ", term.process, "."),
+    Add(fault->name, absl::StrCat("This ended a term of ", term.process, "."),
         {term.gave_up != nullptr ? term.gave_up : line});
   }
 
@@ -180,6 +203,11 @@ class Finder {
   }
 
   void AddOverlap() {
+    if (const std::optional<Handover>& open = election_.open_overlap) {
+      const Term& term = election_.terms[open->from];
+      Add("two_leaders", term.process + " renewed after its rival had started.",
+          {election_.terms[open->to].start, term.last_renewal});
+    }
     if (!election_.closest || !election_.closest->overlaps()) return;
     const Term& term = election_.terms[election_.closest->from];
     const Term& rival = election_.terms[election_.closest->to];
@@ -188,6 +216,7 @@ class Finder {
                      FormatSeconds(Between(*rival.start, *term.end)),
                      " before ", term.process, " stopped."),
         {rival.start, term.end});
+    causes_.back().times += election_.overlaps - 1;
   }
 
   void AddRelease(const Term& term) {
@@ -202,7 +231,7 @@ class Finder {
     }
     if (last->failure == Failure::kBlankCache) {
       Add("blank_cache", "", {last});
-    } else if (library_.library == Library::kFabric8) {
+    } else if (library_.library == Library::kFabric8 || term.lost != true) {
       Add("failed_release", "", {last});
     } else if (last->failure == Failure::kConflict) {
       const Episode* episode = LastEpisode(election_, term);
@@ -216,11 +245,9 @@ class Finder {
 
   void AddAftermath(const Term& term) {
     if (term.lost != true || term.end == nullptr) return;
-    const auto restart = std::ranges::find_if(election_.lines, [&](auto* line) {
-      return line->kind == kRestarted && line->process == term.process &&
-             line->at >= term.end->at;
-    });
-    if (restart != election_.lines.end()) {
+    const Lines& restarts = restarts_[term.process];
+    const auto restart = FirstFrom(restarts, term.end->at);
+    if (restart != restarts.end()) {
       return Add("exit_on_loss",
                  absl::StrCat("All of ", term.process,
                               " exited, and was restarted about ",
@@ -249,17 +276,21 @@ class Finder {
   // The record of a leader that has given up must run out.
   void AddLiveRecord(const Term& term) {
     if (term.gave_up == nullptr || term.lost != true) return;
-    const auto next =
-        std::ranges::find_if(election_.terms, [&](const Term& each) {
-          return each.start != nullptr && each.first->at > term.first->at;
-        });
-    if (next != election_.terms.end() && next->process != term.process) return;
+    const Term* next = &term == &election_.terms.back() ? nullptr : &term + 1;
+    if (next != nullptr && next->process != term.process) return;
     const Duration lease = settings_.lease_duration.value.value_or(kLongLease);
-    const auto held = std::ranges::find_if(election_.lines, [&](auto* line) {
-      return line->kind == kHeldByOther &&
-             Between(*term.gave_up, *line) > lease;
-    });
-    if (held == election_.lines.end()) return;
+    const auto held =
+        FirstFrom(held_, term.gave_up->at + absl::FromChrono(lease));
+    if (held == held_.end()) return;
+    // A holder that has changed, or whose name is new at each start, is a
+    // successor whose log is missing.
+    const auto later = FirstFrom(held_, term.gave_up->at);
+    const Observation* before = *(later == held_.begin() ? later : later - 1);
+    static const re2::LazyRE2 kUuid = {"[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-"};
+    if (before->value != (*held)->value ||
+        RE2::PartialMatch((*held)->value.value_or(""), *kUuid)) {
+      return;
+    }
     Add("same_identity_restart",
         absl::StrCat(FormatSeconds(Between(*term.gave_up, **held)), " after ",
                      term.process, " gave up, ", (*held)->process,
@@ -269,7 +300,10 @@ class Finder {
   }
 
   void AddWait(const Term& term) {
-    if (term.attempt == nullptr || &term != election_.terms.data()) return;
+    if (term.attempt == nullptr || term.lost == true ||
+        &term != election_.terms.data()) {
+      return;
+    }
     const Duration wait = Between(*term.attempt, *term.start);
     const bool failed = std::ranges::any_of(
         election_.episodes,
@@ -290,6 +324,8 @@ class Finder {
   const Election& election_;
   const Identification& library_;
   const Settings& settings_;
+  std::map<std::string, Lines> restarts_;
+  Lines held_;
   std::vector<Cause> causes_;
 };
 
@@ -328,10 +364,16 @@ const KnownCause* WhatEnded(const Evidence& evidence, const Election& election,
                             const Identification& library, const Term& term) {
   if (term.lost == false) return CauseNamed("requested_stop");
   if (term.end == nullptr) {
+    const Term* rival = Successor(election, term);
+    if (rival != nullptr && term.last_renewal != nullptr) {
+      if (WasTakenEarly(election, *term.last_renewal, *rival->start)) {
+        return CauseNamed("lease_taken");
+      }
+      if (term.last_renewal->at > rival->start->at) return nullptr;
+    }
     // The audit log sees only that renewals cease.
-    const bool replaced =
-        Successor(election, term) != nullptr || term.next_attempt != nullptr;
-    return replaced && !term.first->is_audit() && !evidence.incomplete &&
+    return (rival != nullptr || term.next_attempt != nullptr) &&
+                   !term.first->is_audit() && !evidence.incomplete &&
                    election.contradiction == nullptr
                ? CauseNamed("leader_vanished")
                : nullptr;

@@ -141,18 +141,32 @@ class Reader {
   }
 
   // Something that sets the election up is not in the manifests.
-  bool is_partly_hidden() const { return unreadable_ || LacksConfiguration(); }
+  bool is_partly_hidden() const {
+    return unreadable_ || LacksConfiguration() || HasHiddenSource();
+  }
+
+  bool HasHiddenSource() const {
+    const Preset::Option& option = component_.version->lease_duration();
+    return (option.flag_size() > 0 && container_.has_hidden_flags()) ||
+           (option.env_size() > 0 && container_.has_hidden_variables());
+  }
 
   bool LacksConfiguration() const {
     const Preset& preset = *component_.preset;
     if (!component_.version->lease_duration().has_config_key()) return false;
     if (!preset.has_config_kind()) return container_.lacks_config_map();
     return UsesConfiguration() &&
-           !container_.HasConfiguration(preset.config_kind());
+           !container_.HasConfiguration(preset.config_kind(), ConfigPath());
   }
 
  private:
   using Source = std::pair<Given, Origin>;
+
+  std::string ConfigPath() const {
+    return container_.Flag(component_.preset->config_flag(), false)
+        .value_or(Given{})
+        .text.value_or("");
+  }
 
   bool UsesConfiguration() const {
     const Preset& preset = *component_.preset;
@@ -163,7 +177,11 @@ class Reader {
   std::optional<Source> Find(const Preset::Option& option,
                              bool is_boolean) const {
     std::optional<Source> flag;
+    if (const auto given = container_.FeatureGate(option.feature_gate())) {
+      return Source{*given, {Origin::Kind::kFlag, option.feature_gate()}};
+    }
     for (const std::string& name : option.flag()) {
+      if (component_.ignores_flags) break;
       if (const auto given = container_.Flag(name, is_boolean)) {
         flag = {*given, {Origin::Kind::kFlag, "--" + name}};
       }
@@ -175,8 +193,8 @@ class Reader {
       }
     }
     if (flag || !option.has_config_key() || !UsesConfiguration()) return flag;
-    const auto given = container_.ConfigValue(option.config_key(),
-                                              component_.preset->config_kind());
+    const auto given = container_.ConfigValue(
+        option.config_key(), component_.preset->config_kind(), ConfigPath());
     if (!given) return std::nullopt;
     return Source{*given, {Origin::Kind::kConfiguration, option.config_key()}};
   }
@@ -194,40 +212,47 @@ class Reader {
   bool unreadable_ = false;
 };
 
-std::string HolderOf(const Object& lease) {
-  return kube::TextMember(Member(lease.body, "spec"), "holderIdentity");
-}
-
 // A pod is named NAME-HASH-HASH, NAME-HASH or NAME-NUMBER.
 bool IsHeldBy(const Object& lease, const Object& workload) {
   static const re2::LazyRE2 kDeployments = {
       "-[a-z0-9]{5,10}-[a-z0-9]{5}(?:[_-].*)?"};
   static const re2::LazyRE2 kOthers = {"(?:-[a-z0-9]{1,5})?(?:_.*)?"};
   const std::string holder = HolderOf(lease);
-  return lease.space != "kube-node-lease" && !workload.name.empty() &&
-         holder.starts_with(workload.name) &&
+  return !workload.name.empty() && holder.starts_with(workload.name) &&
          RE2::FullMatch(
              holder.substr(workload.name.size()),
              workload.kind == "Deployment" ? *kDeployments : *kOthers);
 }
 
 const Object* LeaseOf(const Inventory& inventory, const Object& workload,
-                      const Component& component) {
+                      const Container& container, const Component& component) {
   if (!component.known) return LeaseHeldBy(inventory, workload);
   const auto given = component.found.find("lease_name");
   const std::string& name = given != component.found.end()
                                 ? given->second
                                 : component.version->lease_name().value();
-  for (const Object& lease : inventory.leases) {
-    const bool named = name.empty()
-                           ? PresetOfLock(lease.name) == component.preset
-                           : lease.name == name;
-    if (named && (IsHeldBy(lease, workload) ||
-                  (!name.empty() && lease.space == workload.space))) {
-      return &lease;
+  for (const Object* lease : inventory.LeasesHeldBy(workload.name)) {
+    if (IsHeldBy(*lease, workload) &&
+        (name.empty() ? PresetOfLock(lease->name) == component.preset
+                      : lease->name == name)) {
+      return lease;
     }
   }
-  return nullptr;
+  std::string space = workload.space;
+  for (const char* flag :
+       {"leader-elect-resource-namespace", "leader-election-namespace"}) {
+    space = container.Flag(flag, false).value_or(Given{}).text.value_or(space);
+  }
+  const auto lease = inventory.leases.find(space + "/" + name);
+  if (lease == inventory.leases.end()) return nullptr;
+  // Of several static pods, it tells only of the one on its holder's node.
+  const std::string holder = HolderOf(lease->second);
+  const bool on_holders_node =
+      workload.name.ends_with("-" + holder.substr(0, holder.find('_')));
+  // A second copy of a component names its own lock in its configuration.
+  const bool is_the_only_one = inventory.CountLike(workload) == 1 &&
+                               (workload.kind == "Pod" || !component.hidden);
+  return on_holders_node || is_the_only_one ? &lease->second : nullptr;
 }
 
 // The Lease shows what the running leader really uses.
@@ -283,10 +308,10 @@ std::string Component::Elector() const {
 }
 
 const Object* LeaseHeldBy(const Inventory& inventory, const Object& workload) {
-  const auto found = std::ranges::find_if(
-      inventory.leases,
-      [&](const Object& each) { return IsHeldBy(each, workload); });
-  return found == inventory.leases.end() ? nullptr : &*found;
+  for (const Object* lease : inventory.LeasesHeldBy(workload.name)) {
+    if (IsHeldBy(*lease, workload)) return lease;
+  }
+  return nullptr;
 }
 
 absl::StatusOr<std::optional<Component>> Recognise(const Inventory& inventory,
@@ -298,6 +323,9 @@ absl::StatusOr<std::optional<Component>> Recognise(const Inventory& inventory,
   } else {
     component = {&UnknownOperator(), &UnknownOperator().version(0), false};
   }
+  component.ignores_flags =
+      component.version->config_replaces_flags() &&
+      container.Flag(component.preset->config_flag(), false);
   Reader reader(workload, container, component);
   const absl::Status enabled = reader.Read("enabled");
   if (component.known) TENURE_RETURN_IF_ERROR(enabled);
@@ -305,7 +333,7 @@ absl::StatusOr<std::optional<Component>> Recognise(const Inventory& inventory,
   component.elects = given != component.found.end()
                          ? given->second == "true"
                          : component.version->enabled().value() == "true" ||
-                               reader.is_partly_hidden();
+                               (component.known && reader.is_partly_hidden());
   if (!component.elects) {
     return component.known ? std::optional(component) : std::nullopt;
   }
@@ -315,12 +343,21 @@ absl::StatusOr<std::optional<Component>> Recognise(const Inventory& inventory,
     if (component.known) TENURE_RETURN_IF_ERROR(status);
   }
   TENURE_RETURN_IF_ERROR(reader.Read("lease_name"));
-  if (reader.LacksConfiguration()) {
+  const bool has_all_timings = component.found.contains("lease_duration") &&
+                               component.found.contains("renew_deadline") &&
+                               component.found.contains("retry_period");
+  component.hidden = reader.is_partly_hidden() && !has_all_timings;
+  if (component.hidden && reader.LacksConfiguration()) {
     component.notes.emplace_back(
         "Its configuration is not in the manifests, and may change the "
         "election. Add its file or its ConfigMap.");
+  } else if (component.hidden && reader.HasHiddenSource()) {
+    component.notes.emplace_back(
+        "It takes flags or variables from outside the manifests, such as a "
+        "Secret, and they may change the election.");
   }
-  if (const Object* lease = LeaseOf(inventory, workload, component)) {
+  if (const Object* lease =
+          LeaseOf(inventory, workload, container, component)) {
     ReadLease(*lease, component);
   }
   return component;

@@ -37,11 +37,17 @@ struct Component {
   // Its own version is in the catalogue.
   bool exact_version = true;
   bool elects = true;
+  // Something that may set its timings is not in the manifests.
+  bool hidden = false;
+  // Only its configuration counts.
+  bool ignores_flags = false;
   // The settings that the manifests give, and where.
   Overrides found;
   std::map<std::string, Origin> origins;
   std::vector<std::string> notes;
 
+  // Without this, its figures can show a risk but cannot rule one out.
+  bool is_certain() const { return known && !hidden; }
   // The settings that they do not give, and "version" if that is a guess.
   std::vector<std::string> Assumed() const;
   // Such as "cert-manager@1.19".

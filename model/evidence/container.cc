@@ -18,6 +18,9 @@ using kube::Json;
 using kube::Member;
 using kube::TextMember;
 
+constexpr size_t kMaxExpandedWords = 10'000;
+const re2::LazyRE2 kReference = {R"(\$[({]?(\w+)[)}]?)"};
+
 // A key may have dots of its own, so each dot may or may not begin a level.
 std::optional<std::string> ValueAt(const Json& object, const std::string& key) {
   if (auto text = ScalarText(Member(object, key.c_str()))) return text;
@@ -69,6 +72,8 @@ const Json& Container::ConfigMapData(const Json& reference) {
 
 void Container::ReadVariables(const Json& spec) {
   for (const Json& source : Member(spec, "envFrom")) {
+    has_hidden_variables_ |=
+        !ConfigMapData(Member(source, "configMapRef")).is_object();
     for (const auto& item :
          ConfigMapData(Member(source, "configMapRef")).items()) {
       variables_[TextMember(source, "prefix") + item.key()] = {
@@ -89,15 +94,32 @@ void Container::ReadVariables(const Json& spec) {
 void Container::ReadCommandLine(const Json& spec) {
   for (const char* part : {"command", "args"}) {
     for (const Json& argument : Member(spec, part)) {
-      // A shell's script has its flags in one argument.
-      const std::string text = absl::StrReplaceAll(
-          ScalarText(argument).value_or(""), {{"\"", ""}, {"'", ""}});
-      for (const absl::string_view line : absl::StrSplit(text, '\n')) {
-        for (const absl::string_view word : absl::StrSplit(
-                 line, absl::ByAnyChar(" \t\r\\;"), absl::SkipEmpty())) {
-          if (word.front() == '#') break;
-          words_.emplace_back(word);
-        }
+      AddWords(ScalarText(argument).value_or(""), /*expand=*/true);
+    }
+  }
+}
+
+// A shell's script has its flags in one argument, and may have more in a
+// variable.
+void Container::AddWords(const std::string& text, bool expand) {
+  const std::string unquoted =
+      absl::StrReplaceAll(text, {{"\"", ""}, {"'", ""}});
+  for (const absl::string_view line : absl::StrSplit(unquoted, '\n')) {
+    for (const absl::string_view part :
+         absl::StrSplit(line, absl::ByAnyChar(" \t\r\\;"), absl::SkipEmpty())) {
+      if (part.front() == '#') break;
+      const std::string word(part);
+      const bool is_value = !words_.empty() && words_.back().starts_with('-') &&
+                            !absl::StrContains(words_.back(), '=');
+      std::string name;
+      if (!expand || is_value || !RE2::FullMatch(word, *kReference, &name)) {
+        words_.push_back(word);
+      } else if (const auto it = variables_.find(name);
+                 it != variables_.end() && it->second.text &&
+                 words_.size() < kMaxExpandedWords) {
+        AddWords(*it->second.text, /*expand=*/false);
+      } else {
+        has_hidden_flags_ = true;
       }
     }
   }
@@ -126,7 +148,6 @@ bool Container::Runs(const std::string& word) const {
 
 std::optional<Given> Container::Flag(const std::string& name,
                                      bool is_boolean) const {
-  static const re2::LazyRE2 kReference = {R"(\$[({]?(\w+)[)}]?)"};
   std::optional<std::string> text;
   for (size_t i = 0; i < words_.size(); ++i) {
     const size_t dashes = words_[i].find_first_not_of('-');
@@ -148,6 +169,19 @@ std::optional<Given> Container::Flag(const std::string& name,
   return absl::StrContains(*text, '$') ? Given{} : Given{text};
 }
 
+std::optional<Given> Container::FeatureGate(const std::string& name) const {
+  if (name.empty()) return std::nullopt;
+  std::optional<Given> given;
+  for (const std::string& word : words_) {
+    for (const absl::string_view gate : absl::StrSplit(word, ',')) {
+      const size_t at = gate.find(name + "=");
+      if (at == std::string::npos || (at > 0 && gate[at - 1] != '=')) continue;
+      given = Given{std::string(gate.substr(at + name.size() + 1))};
+    }
+  }
+  return given;
+}
+
 std::optional<Given> Container::Variable(const std::string& name) const {
   const auto found = variables_.find(name);
   if (found == variables_.end() || found->second.text == "")
@@ -157,40 +191,48 @@ std::optional<Given> Container::Variable(const std::string& name) const {
 
 // Those that may be its configuration, and have `word` in them.
 std::vector<Json> Container::Files(const std::string& kind,
-                                   const std::string& word) const {
+                                   const std::string& word,
+                                   const std::string& path) const {
   std::vector<Json> files;
   for (const Json* data : mounted_) {
     if (kind.empty()) files.push_back(*data);
-    for (const Json& file : *data) {
-      const std::string text = ScalarText(file).value_or("");
+    for (const auto& file : data->items()) {
+      const std::string text = ScalarText(file.value()).value_or("");
       if (!absl::StrContains(text, word)) continue;
       Json parsed = ParseFile(text);
-      if (kind.empty() || TextMember(parsed, "kind") == kind) {
-        files.push_back(std::move(parsed));
+      if (!kind.empty() && TextMember(parsed, "kind") != kind) continue;
+      if (!kind.empty() && path.ends_with("/" + file.key())) {
+        files.assign(1, parsed);
+        return files;
       }
+      files.push_back(std::move(parsed));
     }
   }
-  if (!files.empty()) return files;
-  // With several, there is no telling which is this container's.
-  const std::vector<Object>& loose = inventory_.configurations;
-  if (std::ranges::count(loose, kind, &Object::kind) == 1) {
-    files.push_back(std::ranges::find(loose, kind, &Object::kind)->body);
+  if (kind.empty()) return files;
+  if (files.empty()) {
+    for (const Object& loose : inventory_.configurations) {
+      if (loose.kind == kind && files.size() < 2) files.push_back(loose.body);
+    }
   }
+  // With several, there is no telling which is this container's.
+  if (files.size() > 1) files.clear();
   return files;
 }
 
 std::optional<Given> Container::ConfigValue(const std::string& key,
-                                            const std::string& kind) const {
-  for (const Json& file :
-       Files(kind, kind.empty() ? key.substr(key.rfind('.') + 1) : kind)) {
+                                            const std::string& kind,
+                                            const std::string& path) const {
+  for (const Json& file : Files(
+           kind, kind.empty() ? key.substr(key.rfind('.') + 1) : kind, path)) {
     if (std::optional<std::string> text = ValueAt(file, key))
       return Given{text};
   }
   return std::nullopt;
 }
 
-bool Container::HasConfiguration(const std::string& kind) const {
-  return !Files(kind, kind).empty();
+bool Container::HasConfiguration(const std::string& kind,
+                                 const std::string& path) const {
+  return !Files(kind, kind, path).empty();
 }
 
 }  // namespace tenure::evidence

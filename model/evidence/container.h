@@ -34,22 +34,30 @@ class Container {
   // The last one counts. A boolean's value cannot be the next word.
   std::optional<Given> Flag(const std::string& name, bool is_boolean) const;
   std::optional<Given> Variable(const std::string& name) const;
-  // From a ConfigMap that it mounts, or else from a file of that `kind`.
+  std::optional<Given> FeatureGate(const std::string& name) const;
+  // From a ConfigMap that it mounts, or else from a file of that `kind`. `path`
+  // is where the container is told to find it.
   std::optional<Given> ConfigValue(const std::string& key,
-                                   const std::string& kind) const;
+                                   const std::string& kind,
+                                   const std::string& path) const;
   // Whether the manifests have such a file.
-  bool HasConfiguration(const std::string& kind) const;
+  bool HasConfiguration(const std::string& kind, const std::string& path) const;
+  // A variable that is not in the manifests stands for whole flags.
+  bool has_hidden_flags() const { return has_hidden_flags_; }
+  bool has_hidden_variables() const { return has_hidden_variables_; }
   // It mounts or takes variables from a ConfigMap that the manifests lack.
   bool lacks_config_map() const { return lacks_config_map_; }
 
  private:
   void ReadVariables(const kube::Json& spec);
   void ReadCommandLine(const kube::Json& spec);
+  void AddWords(const std::string& text, bool expand);
   void ReadMounts(const kube::Json& spec);
   // Its `data`. Null if `reference` names none that is there.
   const kube::Json& ConfigMapData(const kube::Json& reference);
   std::vector<kube::Json> Files(const std::string& kind,
-                                const std::string& word) const;
+                                const std::string& word,
+                                const std::string& path) const;
 
   const Inventory& inventory_;
   const Object& workload_;
@@ -60,6 +68,8 @@ class Container {
   std::vector<std::string> words_;
   std::vector<const kube::Json*> mounted_;
   bool lacks_config_map_ = false;
+  bool has_hidden_flags_ = false;
+  bool has_hidden_variables_ = false;
 };
 
 }  // namespace tenure::evidence

@@ -34,6 +34,13 @@ std::vector<std::string> Notes(const Diagnosis& diagnosis) {
         "missing, or several processes share this log: give each a file, or "
         "use `kubectl logs --prefix`. No overlap is stated.");
   }
+  if (election.zones_differ) {
+    notes.emplace_back(
+        "A change of leader is a whole number of half hours out, so the logs "
+        "may be in "
+        "different zones. No overlap is stated; `kubectl logs --timestamps` "
+        "adds the zone.");
+  }
   if (diagnosis.library.line_numbers_ignored) {
     notes.emplace_back(
         "Some line numbers fit no release of client-go, as with a fork or a "

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <chrono>
 #include <map>
-#include <set>
 
+#include "model/evidence/by_lock.h"
 #include "model/evidence/terms.h"
 
 namespace tenure::evidence {
@@ -22,55 +22,6 @@ constexpr Duration kShortestTerm = seconds(25);
 constexpr Duration kLongRelease = seconds(65);
 // A term is compared with this many later ones.
 constexpr size_t kRivalsCompared = 16;
-
-bool IsAboutTheProcess(const Observation& line) {
-  return line.kind == kFlag || line.kind == kVersion ||
-         line.kind == kRestarted || line.kind == kStopRequested ||
-         line.kind == kShutDown;
-}
-
-// Of the lines of a process that name a lock, the one that `line` belongs with.
-const Observation& Neighbour(const Lines& named, const Observation& line) {
-  const auto after = std::ranges::lower_bound(named, &line);
-  // A failed write comes before the lines that it leads to.
-  if (after != named.end() &&
-      (after == named.begin() || line.is_failed_request())) {
-    return **after;
-  }
-  return **(after - 1);
-}
-
-std::map<std::string, Lines> ByLock(const Evidence& evidence) {
-  std::map<std::string, Lines> named;
-  std::map<std::string, std::set<std::string>> locks_of;
-  std::set<std::string> locks;
-  std::set<std::string> electing;
-  for (const Observation& line : evidence.observations) {
-    if (!IsAboutTheProcess(line)) electing.insert(line.process);
-    if (line.lock.empty()) continue;
-    named[line.process].push_back(&line);
-    locks_of[line.process].insert(line.lock);
-    locks.insert(line.lock);
-  }
-  std::map<std::string, Lines> by_lock;
-  for (const Observation& line : evidence.observations) {
-    const std::set<std::string>& own = locks_of[line.process];
-    if (!line.lock.empty()) {
-      by_lock[line.lock].push_back(&line);
-    } else if (!electing.contains(line.process)) {
-      continue;
-    } else if (own.empty()) {
-      // A standby's excerpt may name no lock. Other lines could be anyone's.
-      const bool joins = locks.size() == 1 && line.kind == kHeldByOther;
-      by_lock[joins ? *locks.begin() : ""].push_back(&line);
-    } else if (IsAboutTheProcess(line) || line.exits) {
-      for (const std::string& lock : own) by_lock[lock].push_back(&line);
-    } else {
-      by_lock[Neighbour(named[line.process], line).lock].push_back(&line);
-    }
-  }
-  return by_lock;
-}
 
 bool SameProcess(const Term& a, const Term& b) {
   return a.process == b.process && (a.pid == b.pid || a.pid == 0 || b.pid == 0);
@@ -130,6 +81,27 @@ std::optional<Handover> Compare(const Evidence& evidence,
   return handover;
 }
 
+// It renewed after its rival had started, so it had not stopped.
+std::optional<Handover> OpenOverlap(const Election& election, size_t from) {
+  const Term& term = election.terms[from];
+  const Term* rival = Successor(election, term);
+  if (term.end != nullptr || term.last_renewal == nullptr || rival == nullptr ||
+      term.first->is_audit() || term.last_renewal->at <= rival->start->at) {
+    return std::nullopt;
+  }
+  return Handover{from, from + 1, Between(*rival->start, *term.last_renewal),
+                  false};
+}
+
+// Zones are half hours apart, and a failover takes seconds.
+bool IsWholeZones(Duration apart) {
+  constexpr Duration kStep = std::chrono::minutes(30);
+  constexpr Duration kFailover = seconds(60);
+  const Duration shifted = abs(apart) + kFailover;
+  return shifted >= kStep && shifted <= std::chrono::hours(26) &&
+         shifted % kStep <= 2 * kFailover;
+}
+
 void FindOverlap(const Evidence& evidence, Election& election) {
   const std::vector<Term>& terms = election.terms;
   bool all_shown = !evidence.incomplete;
@@ -142,16 +114,25 @@ void FindOverlap(const Evidence& evidence, Election& election) {
       if (to == from + 1 && !SameProcess(terms[from], terms[to])) {
         all_shown &= handover && handover->exact;
       }
+      if (handover && !evidence.zone_shown && IsWholeZones(handover->overlap)) {
+        election.zones_differ = true;
+      }
+      if (handover && handover->overlaps()) ++election.overlaps;
       if (handover && (!election.closest ||
                        handover->overlap > election.closest->overlap)) {
         election.closest = handover;
       }
     }
+    if (!election.open_overlap)
+      election.open_overlap = OpenOverlap(election, from);
     // Whether it ended before a later rival started is not shown either.
     all_shown &= terms[from].end != nullptr || from + 1 == terms.size() ||
                  SameProcess(terms[from], terms[from + 1]);
   }
-  if (election.contradiction != nullptr) election.closest.reset();
+  if (election.contradiction != nullptr || election.zones_differ) {
+    election.closest.reset();
+    election.open_overlap.reset();
+  }
   if (!election.closest || !election.closest->exact) return;
   if (election.closest->overlap > Duration(0) || all_shown) {
     election.max_overlap = std::max(election.closest->overlap, Duration(0));
@@ -172,11 +153,12 @@ std::vector<Election> FindElections(const Evidence& evidence) {
   return elections;
 }
 
+Lines::const_iterator FirstFrom(const Lines& lines, absl::Time time) {
+  return std::ranges::lower_bound(lines, time, {}, &Observation::at);
+}
+
 const Episode* LastEpisode(const Election& election, const Term& term) {
-  if (term.gave_up == nullptr) return nullptr;
-  const auto found =
-      std::ranges::find(election.episodes, term.gave_up, &Episode::gave_up);
-  return found == election.episodes.end() ? nullptr : &*found;
+  return term.episode ? &election.episodes[*term.episode] : nullptr;
 }
 
 const Term* Successor(const Election& election, const Term& term) {

@@ -36,6 +36,8 @@ struct Term {
   // When the process began to seek this term, and next sought another.
   const Observation* attempt = nullptr;
   const Observation* next_attempt = nullptr;
+  // The failures that ended it, as an index into Election::episodes.
+  std::optional<size_t> episode;
   // Its release, if that failed.
   Lines release;
 };
@@ -73,6 +75,13 @@ struct Election {
   std::vector<Episode> episodes;
   // The one with the most overlap, or the narrowest gap.
   std::optional<Handover> closest;
+  // How many pairs of terms overlap.
+  int overlaps = 0;
+  // Two terms overlap, and the earlier one's end is not shown: `overlap` goes
+  // up to its last renewal.
+  std::optional<Handover> open_overlap;
+  // Two logs seem to be in different zones, so their times are not compared.
+  bool zones_differ = false;
   // Zero only if every change of leader is shown, and none overlaps.
   std::optional<Duration> max_overlap;
   // The first line that one process alone could not have logged.
@@ -81,6 +90,9 @@ struct Election {
 
 // By the name of the lock.
 std::vector<Election> FindElections(const Evidence& evidence);
+
+// The first line at or after that time, or the end.
+Lines::const_iterator FirstFrom(const Lines& lines, absl::Time time);
 
 // The failures that ended the term, or null.
 const Episode* LastEpisode(const Election& election, const Term& term);

@@ -18,6 +18,9 @@ constexpr uint64_t kManySeeds = 100;
 // For one incident, in the simulator's events.
 constexpr uint64_t kBudget = 5'000'000;
 
+// Longer runs than this are made fewer.
+constexpr uint64_t kEventsPerRun = 5'000;
+
 // Less is better.
 struct Misfit {
   explicit Misfit(const Measures& measures) {
@@ -60,10 +63,13 @@ std::optional<Measures> TrySeeds(const Diagnosis& diagnosis,
 }
 
 Odds OddsOf(const model::Scenario& scenario, uint64_t runs) {
-  Odds odds{.runs = runs};
-  for (uint64_t seed = 1; seed <= runs; ++seed) {
-    const model::Verdict verdict =
-        model::ModelRunner().Run(scenario, seed).verdict;
+  Odds odds;
+  uint64_t spent = 0;
+  while (odds.runs < runs && (odds.runs == 0 || spent < runs * kEventsPerRun)) {
+    const model::Outcome outcome =
+        model::ModelRunner().Run(scenario, ++odds.runs);
+    const model::Verdict& verdict = outcome.verdict;
+    spent += outcome.events;
     odds.two_leaders += verdict.Has(model::ViolationKind::kTwoLeaders);
     odds.stuck_follower += verdict.Has(model::ViolationKind::kStuckFollower);
     odds.longest_overlap = std::max(odds.longest_overlap, verdict.max_overlap);
@@ -109,7 +115,11 @@ std::optional<Fit> FitScenario(const Evidence& evidence,
   }
   if (!best) return std::nullopt;
   Finish(diagnosis, *best);
-  best->odds = OddsOf(best->test_case.scenario, runs);
+  // A leader that vanished may be frozen, which no line would show.
+  if (best->agrees() && incident->cause != nullptr &&
+      incident->cause != CauseNamed("leader_vanished")) {
+    best->odds = OddsOf(best->test_case.scenario, runs);
+  }
   return best;
 }
 

@@ -25,7 +25,8 @@ struct Fit {
   // With the seed that agrees best, and an expectation that it meets.
   model::TestCase test_case;
   Measures measures;
-  Odds odds;
+  // Absent unless the logs show the fault, and the replay agrees with them.
+  std::optional<Odds> odds;
 
   bool agrees() const {
     return !measures.comparisons.empty() &&

@@ -39,8 +39,9 @@ int StatusOf(const Observation& line) {
   if (line.status != 0) return line.status;
   if (line.failure == Failure::kUnauthorized) return http::kUnauthorized;
   if (line.failure == Failure::kForbidden) return http::kForbidden;
-  return line.failure == Failure::kServerError ? http::kUnavailable
-                                               : http::kTooManyRequests;
+  return line.failure == Failure::kTooManyRequests || line.from_limiter()
+             ? http::kTooManyRequests
+             : http::kUnavailable;
 }
 
 // The scenarios for one set of settings.
@@ -83,11 +84,13 @@ class Builder {
     return {incident_.term->end == nullptr ? "crash" : "partition"};
   }
 
-  // From giving up until the work stopped.
+  // From giving up until the work stopped. If that is not shown, a release may
+  // have hung for as long as it can.
   Duration Ending() const {
-    return incident_.gave_up()
-               ? Between(*incident_.term->gave_up, *incident_.term->end)
-               : Duration(0);
+    if (!incident_.gave_up()) return {};
+    const Term& term = *incident_.term;
+    return term.end_confirmed ? Between(*term.gave_up, *term.end)
+                              : settings_.renew_deadline;
   }
 
   // For how long after the incident's anchor other processes failed too.

@@ -167,13 +167,20 @@ class Comparer {
               Span(run_.gave_up, run_.end));
         CompareRelease(term);
       }
-    } else {
+    } else if (term.end != nullptr) {
       Words("the term ended", "yes", run_.end ? "yes" : "no");
     }
     measures_.anchor = anchor.value_or(sim::Time());
     if (incident_.rival == nullptr) return;
     const Observation& start = *incident_.rival->start;
-    if (term.end != nullptr) {
+    if (incident_.gave_up() && !term.end_confirmed) {
+      Times("from giving up to the rival's start",
+            Between(*term.gave_up, start), Span(run_.gave_up, run_.rival),
+            /*by_chance=*/true);
+    } else if (term.end != nullptr && term.end->is_audit()) {
+      Times("from the release to the rival's start", Between(*term.end, start),
+            Span(run_.end, run_.rival), /*by_chance=*/true);
+    } else if (term.end != nullptr) {
       Times("from stopping to the rival's start", Between(*term.end, start),
             Span(run_.end, run_.rival), /*by_chance=*/true);
       CompareOverlap(term);
@@ -197,12 +204,14 @@ class Comparer {
   void CompareRelease(const Term& term) {
     if (diagnosis_.settings.release.value != true) return;
     const auto text = [](bool sent, bool answered) {
-      return !sent ? "none that was sent" : answered ? "refused" : "no answer";
+      return !sent      ? "no request failed"
+             : answered ? "got an error"
+                        : "got no answer";
     };
     const Observation* last =
         term.release.empty() ? nullptr : term.release.back();
     if (last != nullptr && last->from_limiter()) return;
-    Words("a failed release",
+    Words("the release",
           text(last != nullptr && last->failure != Failure::kBlankCache,
                last != nullptr && last->failure != Failure::kNoAnswer),
           text(!run_.release.empty(),

@@ -141,9 +141,11 @@ class Adviser {
 
   void TryShorterPeriod() {
     if (model::MarginOf(WithAmpleLease()).ok()) return;
-    changes_["retry_period"] = sim::FormatDuration(std::max<Duration>(
-        std::chrono::floor<seconds>(Settings().renew_deadline / 5),
-        seconds(1)));
+    const Duration fifth = Settings().renew_deadline / 5;
+    changes_["retry_period"] = sim::FormatDuration(
+        OptionOf(*component_.version, "retry_period").in_seconds()
+            ? std::max<Duration>(std::chrono::floor<seconds>(fifth), seconds(1))
+            : std::chrono::ceil<std::chrono::milliseconds>(fifth));
   }
 
   void RideOutTheOutage() {
@@ -194,8 +196,7 @@ class Inspector {
 
   void JudgeFinding(Finding& finding) {
     const Component& component = *finding.component;
-    finding.all_replicas_act =
-        !component.elects && ReplicasOf(*finding.workload) > 1;
+    finding.all_replicas_act = !component.elects && finding.replicas > 1;
     if (!component.elects && !finding.all_replicas_act) return;
     const Judgement& judgement = judge_(component, component.found);
     if (component.elects) finding.judgement = judgement;
@@ -252,7 +253,12 @@ Inspection Inspect(const Inventory& inventory, Duration outage) {
           inspection.errors.push_back(component.status());
         } else if (*component) {
           inspection.findings.push_back(
-              {workload, container.name(), *component});
+              {.workload = workload,
+               .container = container.name(),
+               .component = *component,
+               // Pods that run one component are replicas of each other.
+               .replicas = ReplicasOf(*workload).value_or(
+                   inventory.CountLike(*workload))});
           inspector.JudgeFinding(inspection.findings.back());
         }
       }

@@ -38,6 +38,7 @@ struct Finding {
   const Object* workload = nullptr;
   std::string container;
   std::optional<Component> component;
+  int replicas = 1;
   // Of a workload with no component: a Lease that it holds.
   const Object* lease = nullptr;
   // Absent unless the component elects.

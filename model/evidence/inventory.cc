@@ -28,6 +28,15 @@ bool IsConfiguration(const std::string& kind) {
   return std::ranges::count(Presets(), kind, &Preset::config_kind) > 0;
 }
 
+std::string ImageKey(const Object& workload) {
+  static const re2::LazyRE2 kVersion = {"(:[^/]*)?(@.*)?$"};
+  const Json& containers = Member(PodSpecOf(workload), "containers");
+  std::string image =
+      containers.empty() ? "" : kube::TextMember(containers[0], "image");
+  RE2::Replace(&image, *kVersion, "");
+  return absl::StrCat(workload.kind, " ", workload.space, " ", image);
+}
+
 // `kind` is that of the items, if the node is in a list of one kind.
 absl::Status AddObject(const std::string& file, const YAML::Node& node,
                        std::string kind, Inventory& inventory) {
@@ -70,10 +79,18 @@ absl::Status AddObject(const std::string& file, const YAML::Node& node,
     const std::string name = object.full_name();
     inventory.config_maps[name] = std::move(object);
   } else if (kind == "Lease") {
-    inventory.leases.push_back(std::move(object));
+    if (object.space == "kube-node-lease") return absl::OkStatus();
+    const std::string name = object.full_name();
+    inventory.holders.emplace(HolderOf(object), name);
+    inventory.leases[name] = std::move(object);
   } else if (!RunsPods(kind)) {
     inventory.configurations.push_back(std::move(object));
+  } else if (const Json& count =
+                 Member(Member(object.body, "spec"), "replicas");
+             !count.is_null() && !count.is_number_integer()) {
+    return ErrorAt(file, line, "`replicas` must be a whole number");
   } else if (Member(PodSpecOf(object), "containers").is_array()) {
+    ++inventory.counts_by_image[ImageKey(object)];
     inventory.pod_owners.push_back(std::move(object));
   } else {
     return ErrorAt(file, line,
@@ -155,6 +172,30 @@ std::vector<const Object*> Inventory::Workloads() const {
     workloads.push_back(&each);
   }
   return workloads;
+}
+
+std::vector<const Object*> Inventory::LeasesHeldBy(
+    const std::string& name) const {
+  std::vector<const Object*> found;
+  // A pod's name goes on with a dash, and an identity with an underscore.
+  for (const std::string& start : {name + "-", name + "_"}) {
+    for (auto it = holders.lower_bound(start);
+         it != holders.end() && it->first.starts_with(start); ++it) {
+      found.push_back(&leases.at(it->second));
+    }
+  }
+  if (const auto it = holders.find(name); it != holders.end()) {
+    found.push_back(&leases.at(it->second));
+  }
+  return found;
+}
+
+int Inventory::CountLike(const Object& workload) const {
+  return counts_by_image.at(ImageKey(workload));
+}
+
+std::string HolderOf(const Object& lease) {
+  return kube::TextMember(Member(lease.body, "spec"), "holderIdentity");
 }
 
 const Json& PodSpecOf(const Object& workload) {

@@ -37,19 +37,30 @@ struct Inventory {
   // earlier sibling.
   std::vector<const Object*> Workloads() const;
 
+  // The Leases whose holder is `name`, or goes on from that.
+  std::vector<const Object*> LeasesHeldBy(const std::string& name) const;
+  // How many objects of its kind and namespace have this one's first image. It
+  // is one of them.
+  int CountLike(const Object& workload) const;
+
   size_t objects = 0;
   std::vector<Object> pod_owners;
-  std::vector<Object> leases;
-  // By their full names.
+  // By their full names. Nodes' Leases are left out.
+  std::map<std::string, Object> leases;
   std::map<std::string, Object> config_maps;
   // Components' configuration files.
   std::vector<Object> configurations;
+  // The full names of Leases, by their holders.
+  std::multimap<std::string, std::string> holders;
+  std::map<std::string, int> counts_by_image;
 };
 
 const kube::Json& PodSpecOf(const Object& workload);
 
 // Absent for a workload that does not say: a DaemonSet, or a bare pod.
 std::optional<int> ReplicasOf(const Object& workload);
+
+std::string HolderOf(const Object& lease);
 
 // A string, a number or a boolean, as text.
 std::optional<std::string> ScalarText(const kube::Json& value);

@@ -50,6 +50,12 @@ std::vector<KnownCause> Faults() {
        std::string("Look at the API server's log, and at etcd. ") + kRideItOut,
        "",
        {"reject"}},
+      {"webhook",
+       "An admission webhook that covers the lock failed, or refused the "
+       "write.",
+       "Leave Leases out of the webhook's rules.",
+       "",
+       {"reject"}},
       {"too_many_requests",
        "The API server told the client to wait (429, or a Retry-After).",
        "Give the lock's requests the leader-election priority level, with a "
@@ -57,10 +63,10 @@ std::vector<KnownCause> Faults() {
        "",
        {"reject"}},
       {"credentials",
-       "The API server refused the client's credentials or permissions (401 "
-       "or 403).",
-       "Check that the token is read again when it is rotated, and that the "
-       "role allows get, create and update on the lock.",
+       "A token, a permission or a certificate was refused (401, 403 or x509).",
+       "Check that the token is read again when it is rotated, that the role "
+       "allows get, create and update on the lock, and that no certificate has "
+       "expired.",
        "",
        {"reject", "expire_credentials"}},
       {"client_throttling",
@@ -84,26 +90,25 @@ std::vector<KnownCause> Faults() {
        "",
        {"delete_lease", "edit_lease", "replace_lease"}},
       {"frozen_leader",
-       "The leader gave up with no failed request, so it was reading of "
-       "another holder. It was probably frozen, or starved of CPU, for longer "
-       "than its lease.",
+       "The leader gave up although its requests were answered, so it had "
+       "found the lock taken. It was probably frozen, or starved of CPU, for "
+       "longer than its lease.",
        "Look at the pod's CPU limit, and at the node's memory and pauses. No "
        "timing prevents the overlap after a thaw: the work needs fencing.",
        "Except on client-go 0.30 to 0.35, a lock that was deleted or taken "
        "early leaves the same lines.",
        {"pause", "delete_lease", "edit_lease"}},
       {"leader_vanished",
-       "The leader's lines stop with no end to its term. It crashed or was "
-       "killed, and its lease had to run out.",
+       "The leader's lines stop with no end to its term, and its lease had to "
+       "run out. It crashed, was killed, or is frozen and may yet act again.",
        "`kubectl describe pod` gives the reason. A shorter lease makes the "
        "failover faster.",
-       "Its log may be cut short, it may still be frozen, or it may have "
-       "stopped without a word.",
+       "Its log may be cut short, or it may have stopped without a word.",
        {"crash", "pause", "stop"}},
       {"requested_stop",
        "The leader was asked to stop. That is no loss.",
-       "None is needed. With release on, a standby need not wait for the lease "
-       "to run out.",
+       "The stop itself needs none. After a release that succeeds, a standby "
+       "need not wait for the lease to run out.",
        "",
        {"stop"}},
   };
@@ -140,16 +145,18 @@ std::vector<KnownCause> Flaws() {
        "while its work was still starting.",
        "Add a random suffix to the identity, and join the election only when "
        "ready to work.",
-       "The lines do not confirm it. A crash loop, a second process of that "
-       "name, or a very long lease would look the same. The holder's whole log "
-       "or the audit log would settle it."},
+       "The lines do not confirm it. A successor whose log is missing, a crash "
+       "loop, a second process of that name or a very long lease would look "
+       "the same. The holder's whole log or the audit log would settle it."},
       {"exit_on_loss",
        "The process exits when it loses its term. That is intended: it is the "
        "only fence against work that is left over.",
        "To make it rarer, lengthen the renew deadline and the lease."},
       {"two_leaders", "A rival started before the old leader had stopped.",
-       "The lease must outlast the retry period, the renew deadline and any "
-       "release together. `tenure tune` checks timings.",
+       "For a leader that is cut off, the lease must outlast the retry period, "
+       "the renew deadline and any release together; `tenure tune` checks "
+       "timings. After a freeze, or a lock that was taken early, only fencing "
+       "helps.",
        "The two times come from different clocks, unless the processes share a "
        "node."},
       {"erased_lease",
@@ -166,8 +173,9 @@ std::vector<KnownCause> Flaws() {
        "Log fabric8's LeaderElector at DEBUG, where it reports its deadline."},
       {"failed_release",
        "The release failed, so standbys must wait for the lease to run out.",
-       "On fabric8, upgrade to 6.9.0 or later: before that, a failed release "
-       "can also skip the stop callback."},
+       "client-go tries a release again after a 409 from 0.37. On fabric8 "
+       "before 6.9.0 a failed release can also skip the stop callback, so "
+       "upgrade."},
       {"slow_start",
        "A new process waits for a whole lease if its predecessor did not "
        "release the lock, however old the record is.",

@@ -21,9 +21,11 @@ constexpr size_t kMaxPrefix = 600;
 std::optional<Stamp> Parse(const char* format, const std::string& text,
                            Stamp stamp) {
   stamp.coarse = text.find('.') == std::string::npos;
-  return absl::ParseTime(format, text, &stamp.time, nullptr)
-             ? std::optional(stamp)
-             : std::nullopt;
+  // Other years are a slip, and would overflow a Duration.
+  const bool ok = absl::ParseTime(format, text, &stamp.time, nullptr) &&
+                  stamp.time >= absl::UnixEpoch() &&
+                  stamp.time < absl::FromUnixSeconds(kLatestSecond);
+  return ok ? std::optional(stamp) : std::nullopt;
 }
 
 #define TENURE_DATE_TIME                                               \
@@ -54,7 +56,7 @@ std::optional<Stamp> FromEpoch(const std::string& text) {
                             : count < 1e17 ? 1e6
                                            : 1e9;
   const double seconds = count / per_second;
-  if (seconds < 1e9 || seconds > 1e10) return std::nullopt;
+  if (seconds < 1e9 || seconds >= kLatestSecond) return std::nullopt;
   return Stamp{.time = absl::FromUnixMicros(std::llround(seconds * 1e6)),
                .coarse = text.size() == 10};
 }
@@ -139,7 +141,8 @@ Label FindLabel(std::string_view line) {
 #define TENURE_NAME "[a-z0-9][a-z0-9_.-]{0,252}"
   // What begins a logger's own part of the line.
 #define TENURE_START R"((?:[IWEF]\d{4} |\d{4}[-/]\d\d|\{|time=))"
-  static const re2::LazyRE2 kKubectl = {R"(^\[pod/([^\s/\]]{1,253})/)"};
+  static const re2::LazyRE2 kKubectl = {
+      R"(^\[pod/([^\s/\]]{1,253})/([^\s\]]{1,253})\])"};
   static const re2::LazyRE2 kJournal = {
       R"(^(?:[A-Z][a-z]{2} +\d\d? |\d{4}-\d\d-\d\dT)\d\S+ ([\w.-]{1,253}) ([\w@.-]{1,200})(?:\[\d+\])?: )"};
   static const re2::LazyRE2 kField = {
@@ -147,13 +150,18 @@ Label FindLabel(std::string_view line) {
   // Docker Compose, and Tenure's --show_output.
   static const re2::LazyRE2 kBar = {R"(^(?: *[\d.]+s +)?()" TENURE_NAME
                                     R"() +\| )"};
+  // What grep prints for several files.
+  static const re2::LazyRE2 kGrep = {R"(^([\w./-]{1,253}\.(?:log|txt)):)"};
   // stern gives the pod and the container, and other tools the container.
   static const re2::LazyRE2 kWords = {"^([a-z][a-z0-9.-]{0,62})( " TENURE_NAME
                                       ")? " TENURE_START};
   std::string first;
   std::string second;
-  if (RE2::PartialMatch(line, *kKubectl, &first) ||
-      RE2::PartialMatch(line, *kBar, &first) ||
+  if (RE2::PartialMatch(line, *kKubectl, &first, &second)) {
+    return {first, true, second};
+  }
+  if (RE2::PartialMatch(line, *kBar, &first) ||
+      RE2::PartialMatch(line, *kGrep, &first) ||
       (line.starts_with('{') && RE2::PartialMatch(line, *kField, &first))) {
     return {first, true};
   }
@@ -161,7 +169,7 @@ Label FindLabel(std::string_view line) {
     return {absl::StrCat(first, "/", second), true};
   }
   if (RE2::PartialMatch(line, *kWords, &first, &second)) {
-    return {first, !second.empty()};
+    return {first, !second.empty(), second.substr(second.empty() ? 0 : 1)};
   }
   return {};
 }

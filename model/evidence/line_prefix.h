@@ -4,6 +4,7 @@
 #define TENURE_MODEL_EVIDENCE_LINE_PREFIX_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,9 @@ namespace tenure::evidence {
 
 // A date with no year is kept in this one, which has a 29 February.
 inline constexpr int kNoYear = 2000;
+
+// Since 1970. It is in the 23rd century.
+inline constexpr int64_t kLatestSecond = 8'000'000'000;
 
 struct Stamp {
   // Without a zone, what the clock showed, taken as UTC.
@@ -44,6 +48,8 @@ struct Label {
   std::string name;
   // It means the same process in any file, as a container's name does not.
   bool global = false;
+  // If `name` is a pod's.
+  std::string container;
 };
 
 Label FindLabel(std::string_view line);

@@ -4,7 +4,6 @@
 #include <cstring>
 #include <filesystem>
 #include <set>
-#include <tuple>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -12,6 +11,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "model/evidence/audit_log.h"
+#include "model/evidence/line_order.h"
 #include "model/evidence/messages.h"
 #include "re2/re2.h"
 
@@ -22,20 +22,8 @@ namespace {
 constexpr size_t kBufferBytes = size_t{1} << 20;
 // The times of a file's first and last lines show its clock and its extent.
 constexpr int64_t kSampledLines = 50;
-// Of each end of a run.
-constexpr size_t kRunEnd = 64;
 constexpr char kNoBreakSpace[] = "\xC2\xA0";
 constexpr size_t kMaxSources = 10'000;
-
-bool Repeats(const Observation& before, const Observation& next) {
-  if (before.is_failed_request()) return next.is_failed_request();
-  const bool routine =
-      next.kind == Kind::kRenewed || next.kind == Kind::kHeldByOther ||
-      next.kind == Kind::kWaitingForLife || next.kind == Kind::kAuditWrite ||
-      next.kind == Kind::kAuditFailure || next.kind == Kind::kVersion;
-  return routine && before.kind == next.kind && before.value == next.value &&
-         before.lease_duration == next.lease_duration;
-}
 
 // Without what a terminal or an editor adds.
 std::string Plain(std::string_view line) {
@@ -63,33 +51,6 @@ struct Calendar {
   absl::Duration from_journal;
   absl::TimeZone zone;
 };
-
-auto Identity(const Observation& seen) {
-  return std::tie(seen.at, seen.process, seen.pid, seen.kind, seen.lock,
-                  seen.message, seen.value, seen.caller_line, seen.exits);
-}
-
-// Where in a sequence of events a line belongs, if its time does not tell.
-auto Order(const Observation& seen) {
-  const bool is_stop =
-      seen.kind == Kind::kStopped || seen.kind == Kind::kShutDown;
-  // A program's logger may cut its time short, and the library's may not.
-  const absl::Duration cut = !is_stop      ? absl::ZeroDuration()
-                             : seen.coarse ? absl::Seconds(1)
-                                           : absl::Milliseconds(1);
-  // A term ends before the next is sought.
-  const bool begins = seen.kind <= Kind::kHeldByOther;
-  return std::tuple(seen.at + cut - std::min(cut, absl::Nanoseconds(1)), begins,
-                    seen.kind, seen.file, seen.line);
-}
-
-// Excerpts that overlap give some lines twice.
-void SortAndMerge(std::vector<Observation>& all) {
-  std::ranges::stable_sort(all, {}, Identity);
-  const auto repeats = std::ranges::unique(all, {}, Identity);
-  all.erase(repeats.begin(), repeats.end());
-  std::ranges::sort(all, {}, Order);
-}
 
 }  // namespace
 
@@ -120,7 +81,7 @@ absl::Status LogReader::Read(const std::string& path, std::istream& input) {
     while (!text.empty()) {
       const size_t end = text.find('\n');
       if (end == std::string::npos && more && text.size() < kBufferBytes) break;
-      sample_next_ |= line_ < kSampledLines || --left < kSampledLines;
+      sample_next_ |= --left < kSampledLines || line_ < kSampledLines;
       // The pieces of a long line have one number.
       line_ += std::exchange(in_long_line, end == std::string::npos) ? 0 : 1;
       const std::string_view line = text.substr(0, end);
@@ -174,8 +135,10 @@ void LogReader::ReadLine(std::string_view line) {
     // A stack trace has the time of the line that it follows.
     stamps.own = source->last;
   }
-  if (!stamps.own)
-    return seen.kind == Kind::kVersion ? void() : Skip(timeless_);
+  if (!stamps.own) {
+    if (seen.kind != Kind::kVersion && !seen.loose) Skip(timeless_);
+    return;
+  }
   if (seen.kind == Kind::kRestarted && source != nullptr) {
     // systemd speaks of the unit.
     const std::string& label = source->label.name;
@@ -203,44 +166,23 @@ LogReader::Source* LogReader::Sample(std::string_view line, size_t offset,
 // Null past the limit.
 LogReader::Source* LogReader::SourceFor(const Label& label) {
   const std::string& name = label.name.empty() ? heading_ : label.name;
-  const auto found = sources_by_label_.find(name);
+  const std::string key =
+      label.container.empty() ? name : name + " " + label.container;
+  const auto found = sources_by_label_.find(key);
   if (found != sources_by_label_.end()) return found->second;
   if (sources_.size() == kMaxSources) return nullptr;
-  sources_.push_back({.file = files_->back(),
-                      .label = {name, label.global || name == heading_}});
-  return sources_by_label_[name] = &sources_.back();
+  sources_.push_back(
+      {.file = files_->back(),
+       .label = {name, label.global || name == heading_, label.container}});
+  return sources_by_label_[key] = &sources_.back();
 }
 
-void LogReader::Keep(Source* source, Entry entry) {
+void LogReader::Keep(Source* source, StampedLine line) {
   if (source == nullptr || kept_ == kMaxObservations) return Skip(past_limit_);
-  entry.seen.file = source->file;
-  entry.seen.line = line_;
-  Thread& thread = source->threads[entry.seen.lock];
-  const Entry* before = !thread.tail.empty()   ? &thread.tail.back()
-                        : !thread.kept.empty() ? &thread.kept.back()
-                                               : nullptr;
-  const absl::Duration gap =
-      before == nullptr
-          ? absl::ZeroDuration()
-          : absl::AbsDuration(entry.stamp.time - before->stamp.time);
-  // A gap in a steady run is news.
-  const bool continues =
-      before != nullptr && Repeats(before->seen, entry.seen) &&
-      (thread.run_length < kRunEnd || gap <= 2 * thread.longest_gap);
-  if (!continues) {
-    std::ranges::move(thread.tail, std::back_inserter(thread.kept));
-    thread = {.kept = std::move(thread.kept)};
-  }
-  ++kept_;
-  if (++thread.run_length <= kRunEnd) {
-    if (continues) thread.longest_gap = std::max(thread.longest_gap, gap);
-    return thread.kept.push_back(std::move(entry));
-  }
-  thread.tail.push_back(std::move(entry));
-  if (thread.tail.size() <= kRunEnd) return;
-  thread.tail[1].seen.folded = thread.tail[0].seen.folded + 1;
-  thread.tail.pop_front();
-  --kept_;
+  line.seen.file = source->file;
+  line.seen.line = line_;
+  FoldedLines& of_lock = source->locks[line.seen.lock];
+  if (of_lock.Add(std::move(line))) ++kept_;
 }
 
 void LogReader::Skip(Skipped& skipped) {
@@ -249,21 +191,38 @@ void LogReader::Skip(Skipped& skipped) {
   }
 }
 
-std::string LogReader::ProcessName(const Source& source) const {
-  if (source.label.global && !source.label.name.empty()) {
-    return source.label.name;
-  }
+std::map<const LogReader::Source*, std::string> LogReader::ProcessNames()
+    const {
   const auto stem = [](std::string_view path) {
     return std::filesystem::path(path).stem().string();
   };
-  const bool stem_is_shared =
-      std::ranges::any_of(*files_, [&](const std::string& other) {
-        return other != source.file && stem(other) == stem(source.file);
-      });
-  const std::string file =
-      stem_is_shared ? std::string(source.file) : stem(source.file);
-  return source.label.name.empty() ? file
-                                   : absl::StrCat(file, "/", source.label.name);
+  std::map<std::string, std::set<std::string_view>> files_of_stem;
+  std::map<std::string, std::set<std::string>> containers_of_pod;
+  for (const Source& source : sources_) {
+    if (source.locks.empty()) continue;
+    files_of_stem[stem(source.file)].insert(source.file);
+    containers_of_pod[source.label.name].insert(source.label.container);
+  }
+  std::map<const Source*, std::string> names;
+  for (const Source& source : sources_) {
+    const Label& label = source.label;
+    std::string name = files_of_stem[stem(source.file)].size() > 1
+                           ? std::string(source.file)
+                           : stem(source.file);
+    if (!label.name.empty()) {
+      name = label.global ? label.name : absl::StrCat(name, "/", label.name);
+    }
+    if (!label.container.empty() && containers_of_pod[label.name].size() > 1) {
+      absl::StrAppend(&name, "/", label.container);
+    }
+    // fabric8 names the process in some of its lines.
+    for (const auto& [lock, folded] : source.locks) {
+      const std::string& identity = folded.lines().front().seen.process;
+      if (label.name.empty() && !identity.empty()) name = identity;
+    }
+    names[&source] = name;
+  }
+  return names;
 }
 
 Evidence LogReader::Finish(const ClockHints& hints) {
@@ -272,9 +231,8 @@ Evidence LogReader::Finish(const ClockHints& hints) {
   std::optional<absl::Time> undated;
   std::set<absl::Duration> zones;
   for (Source& source : sources_) {
-    for (auto& [lock, thread] : source.threads) {
-      std::ranges::move(thread.tail, std::back_inserter(thread.kept));
-      const Stamp& stamp = thread.kept.front().stamp;
+    for (const auto& [lock, folded] : source.locks) {
+      const Stamp& stamp = folded.lines().front().stamp;
       std::optional<absl::Time>& first = stamp.has_year ? dated : undated;
       if (!first) first = stamp.time;
     }
@@ -291,8 +249,9 @@ Evidence LogReader::Finish(const ClockHints& hints) {
     reference = NearestTo(*undated, hints.now - absl::Hours(24 * 181));
     evidence.year_shown = false;
   }
+  const std::map<const Source*, std::string> names = ProcessNames();
   for (Source& source : sources_) {
-    if (source.threads.empty()) continue;
+    if (source.locks.empty()) continue;
     Calendar calendar{
         .reference =
             hints.year ? reference : source.clock.dated().value_or(reference),
@@ -301,34 +260,24 @@ Evidence LogReader::Finish(const ClockHints& hints) {
             absl::FixedTimeZone(static_cast<int>(-absl::ToInt64Seconds(
                 source.clock.to_utc().value_or(usual_zone)))))};
     const bool zone_known = hints.zone || source.clock.to_utc();
-    const std::string name = ProcessName(source);
-    // fabric8 names the process in some of its lines.
-    std::string identity;
-    for (const auto& [lock, thread] : source.threads) {
-      for (const Entry& entry : thread.kept) {
-        if (source.label.name.empty() && identity.empty()) {
-          identity = entry.seen.process;
-        }
-      }
-    }
-    Extent& extent = evidence.extents[identity.empty() ? name : identity];
+    Extent& extent = evidence.extents[names.at(&source)];
     for (const std::optional<Stamp>& stamp : {source.first, source.last}) {
       if (!stamp) continue;
       extent.first = std::min(extent.first, calendar.ToUtc(*stamp));
       extent.last = std::max(extent.last, calendar.ToUtc(*stamp));
     }
-    for (auto& [lock, thread] : source.threads) {
-      for (Entry& entry : thread.kept) {
+    for (auto& [lock, folded] : source.locks) {
+      for (StampedLine& entry : folded.lines()) {
         evidence.zone_shown &= entry.stamp.has_zone || zone_known;
         entry.seen.at = calendar.ToUtc(entry.stamp);
         if (entry.seen.process.empty() || !source.label.name.empty()) {
-          entry.seen.process = identity.empty() ? name : identity;
+          entry.seen.process = names.at(&source);
         }
         evidence.observations.push_back(std::move(entry.seen));
       }
     }
   }
-  SortAndMerge(evidence.observations);
+  PutInOrder(evidence.observations);
   if (!evidence.year_shown) {
     evidence.notes.emplace_back(
         "The logs show no year, so the latest that fits is assumed; --year "

@@ -16,6 +16,7 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "model/evidence/folded_lines.h"
 #include "model/evidence/line_prefix.h"
 #include "model/evidence/log_clock.h"
 #include "model/evidence/observation.h"
@@ -61,20 +62,6 @@ class LogReader {
   Evidence Finish(const ClockHints& hints);
 
  private:
-  struct Entry {
-    Observation seen;
-    Stamp stamp;
-  };
-
-  // The lines of one process about one lock. Of a long run of lines that only
-  // repeat, it keeps both ends.
-  struct Thread {
-    std::vector<Entry> kept;
-    std::deque<Entry> tail;
-    size_t run_length = 0;
-    absl::Duration longest_gap;
-  };
-
   // The lines of one file that have one label.
   struct Source {
     std::string_view file;
@@ -82,7 +69,7 @@ class LogReader {
     LogClock clock;
     std::optional<Stamp> first;
     std::optional<Stamp> last;
-    std::map<std::string, Thread> threads;
+    std::map<std::string, FoldedLines> locks;
   };
 
   // Lines of one sort that could not be used.
@@ -95,9 +82,9 @@ class LogReader {
   // `offset` is where its message begins.
   Source* Sample(std::string_view line, size_t offset, Stamps& stamps);
   Source* SourceFor(const Label& label);
-  void Keep(Source* source, Entry entry);
+  void Keep(Source* source, StampedLine line);
   void Skip(Skipped& skipped);
-  std::string ProcessName(const Source& source) const;
+  std::map<const Source*, std::string> ProcessNames() const;
 
   std::shared_ptr<std::deque<std::string>> files_ =
       std::make_shared<std::deque<std::string>>();

@@ -145,6 +145,10 @@ struct KnownError {
 
 // The first that the line contains is taken.
 constexpr KnownError kErrors[] = {
+    {Failure::kWebhook, "failed calling webhook"},
+    {Failure::kWebhook, "admission webhook"},
+    {Failure::kCertificate, "certificate has expired or is not yet valid"},
+    {Failure::kCertificate, "x509: certificate"},
     {Failure::kLimiterWouldExceed,
      "client rate limiter Wait returned an error: rate: Wait(n=1) would exceed "
      "context deadline"},
@@ -185,6 +189,8 @@ constexpr KnownError kErrors[] = {
     {Failure::kServerError, "apiserver is shutting down"},
     {Failure::kServerError, "etcdserver: leader changed"},
     {Failure::kServerError, "etcdserver: no leader"},
+    {Failure::kServerError, "has no leader"},
+    {Failure::kServerError, "database space exceeded"},
     {Failure::kServerError, "rpc error"},
     // The words of Tenure's own server, which real programs log under it.
     {Failure::kConflict, "has been modified since it was read"},
@@ -330,6 +336,8 @@ std::optional<Message> FindMessage(std::string_view line) {
   }
   if (seen.kind == kStopped) {
     static const re2::LazyRE2 kFatal = {R"(\bF\d{4} |(?i:exit|fatal))"};
+    seen.loose =
+        seen.library == kProgram && seen.message != "leader election lost";
     // By convention these words are a program's last.
     seen.exits = seen.message == "leader election lost" ||
                  seen.from_controller_runtime ||

@@ -60,6 +60,8 @@ enum class Failure : uint8_t {
   kForbidden,
   kTooManyRequests,
   kServerError,
+  kWebhook,
+  kCertificate,
   kConflict,
   kNotFound,
   kBlankCache,
@@ -82,6 +84,8 @@ struct Observation {
   bool from_controller_runtime = false;
   // The program says that it is about to exit.
   bool exits = false;
+  // Programs use these words of other things than this election too.
+  bool loose = false;
   // The line's time has no fraction of a second.
   bool coarse = false;
   absl::Time at;

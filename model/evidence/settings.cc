@@ -229,11 +229,15 @@ void MeasureStandby(const Election& election, const Episode& episode,
   const Lines& failures = episode.failures;
   const Observation& first = *failures.front();
   if (first.failure != Failure::kServerTimeout) return;
-  const auto attempt = std::ranges::find_if(election.lines, [&](auto* line) {
-    return line->kind == kAttempting && line->process == first.process &&
-           abs(Between(*line, first) - kServerTimeout) < kSlack;
-  });
-  if (attempt == election.lines.end()) return;
+  const absl::Time sent = first.at - absl::FromChrono(kServerTimeout);
+  if (std::none_of(FirstFrom(election.lines, sent - absl::FromChrono(kSlack)),
+                   FirstFrom(election.lines, sent + absl::FromChrono(kSlack)),
+                   [&](const Observation* line) {
+                     return line->kind == kAttempting &&
+                            line->process == first.process;
+                   })) {
+    return;
+  }
   if (settings.request_timeout.line == nullptr) {
     State(settings.request_timeout, Duration(0), &first,
           "the read lasted the server's own 60s");

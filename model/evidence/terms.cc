@@ -19,6 +19,8 @@ constexpr Duration kLongestEnding = minutes(20);
 // Two logs of one event differ by latency and by their clocks.
 constexpr Duration kSameEvent = seconds(1);
 
+constexpr std::ptrdiff_t kTermsMatched = 16;
+
 // Follows the log of one process.
 class ProcessWalker {
  public:
@@ -123,6 +125,7 @@ class ProcessWalker {
       Episode& episode = election_.episodes[*index];
       if (*ended.lost &&
           Between(*episode.failures.back(), line) <= kEpisodeGap) {
+        ended.episode = index;
         episode.gave_up = &line;
         episode.as_leader = true;
       }
@@ -135,7 +138,8 @@ class ProcessWalker {
     Term& ended = role_ == Role::kEnding ? term() : Lead(line);
     ended.release.push_back(&line);
     ended.end = &line;
-    ended.end_confirmed = true;
+    // fabric8 may never tell the work to stop.
+    ended.end_confirmed = line.library == Library::kClientGo;
     if (asked_to_stop_ && !ended.lost) ended.lost = false;
     role_ = Role::kEnding;
   }
@@ -145,6 +149,15 @@ class ProcessWalker {
     // A standby's stop callback runs too.
     if (role_ == Role::kEnded || role_ == Role::kFollowing ||
         (role_ == Role::kUnknown && line.kind == kShutDown)) {
+      return;
+    }
+    if (line.loose && role_ != Role::kEnding &&
+        !(line.exits && role_ == Role::kLeading)) {
+      return;
+    }
+    // Its time was cut short, and it is of the term before.
+    if (role_ == Role::kLeading && term().start != nullptr &&
+        line.at <= term().start->at) {
       return;
     }
     Term& ended = role_ == Role::kEnding ? term() : Lead(line);
@@ -238,12 +251,24 @@ bool IsSameTerm(const Term& logged, const Term& audited, const Term* next) {
 void AddAuditTerms(Election& election) {
   const std::vector<Term> audited = AuditTerms(election.lines);
   std::vector<Term> unmatched;
+  std::vector<absl::Time> began;
+  began.reserve(election.terms.size());
+  for (const Term& term : election.terms) began.push_back(term.first->at);
+  std::ranges::sort(began);
   for (size_t i = 0; i < audited.size(); ++i) {
     const Term* next = i + 1 < audited.size() ? &audited[i + 1] : nullptr;
-    const auto same = std::find_if(
-        election.terms.rbegin(), election.terms.rend(),
-        [&](const Term& term) { return IsSameTerm(term, audited[i], next); });
-    if (same == election.terms.rend()) {
+    // The logged terms are in order, so only the last few before it can match.
+    const absl::Time until =
+        next == nullptr ? absl::InfiniteFuture() : next->first->at;
+    const auto latest =
+        std::make_reverse_iterator(std::ranges::upper_bound(began, until) -
+                                   began.begin() + election.terms.begin());
+    const auto earliest =
+        latest + std::min(kTermsMatched, election.terms.rend() - latest);
+    const auto same = std::find_if(latest, earliest, [&](const Term& term) {
+      return IsSameTerm(term, audited[i], next);
+    });
+    if (same == earliest) {
       unmatched.push_back(audited[i]);
       continue;
     }

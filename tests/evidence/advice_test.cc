@@ -123,7 +123,8 @@ TEST_F(Advice, ForEveryVersionOnItsDefaults) {
   }
   EXPECT_GT(replayed_, 50);
   // The timings of two are fixed, and the release of kube-vip 0.6 has no limit.
-  EXPECT_THAT(uncured_, ::testing::ElementsAre("istiod", "karpenter", "kube-vip"));
+  EXPECT_THAT(uncured_,
+              ::testing::ElementsAre("istiod", "karpenter", "kube-vip"));
 }
 
 TEST_F(Advice, ForAnOutage) {
@@ -139,7 +140,12 @@ TEST_F(Advice, ForTimingsThatTheLibraryRefuses) {
                            "--leader-elect-retry-period=9s"}) {
     Replay({"kube-controller-manager:v1.34.0", {flag}}, Duration(0));
   }
-  EXPECT_EQ(replayed_, 2);
+  Replay(
+      {"kube-controller-manager:v1.34.0",
+       {"--leader-elect-lease-duration=2s", "--leader-elect-renew-deadline=1s",
+        "--leader-elect-retry-period=900ms"}},
+      Duration(0));
+  EXPECT_EQ(replayed_, 3);
 }
 
 }  // namespace

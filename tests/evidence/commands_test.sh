@@ -44,7 +44,7 @@ shows '"workload":"kube-system/cilium-operator".*leader-election-renew-deadline=
   '"workload":"shop/till".*"two_leaders_possible":null'
 exits 2 $tenure inspect $logs/manager.log
 exits 0 $tenure list presets sources
-shows '^cert-manager +1.17 to' 'cert-manager/cert-manager at v1.17.4: .*\.go'
+shows '^cert-manager +5, from 1.17 to' 'cert-manager/cert-manager at v1.17.4: .*\.go'
 
 # No secret comes out, and names stay text.
 {

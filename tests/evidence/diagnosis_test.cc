@@ -59,7 +59,7 @@ TEST(Diagnosis, ClientGo1155) {
   EXPECT_FALSE(logs.only().settings.renew_deadline.value);
   const std::optional<Fit> fit = FitScenario(logs.evidence, logs.only(), 20);
   ASSERT_TRUE(fit && fit->agrees());
-  EXPECT_EQ(fit->odds.stuck_follower, 20);
+  EXPECT_EQ(fit->odds.value().stuck_follower, 20);
 }
 
 TEST(Diagnosis, OvnKubernetes3070) {
@@ -88,7 +88,7 @@ TEST(Diagnosis, OvnKubernetes3070) {
                 HasSubstr("do not confirm"));
     const std::optional<Fit> fit = FitScenario(logs.evidence, logs.only(), 20);
     ASSERT_TRUE(fit && fit->agrees());
-    EXPECT_GT(fit->odds.stuck_follower, 0);
+    EXPECT_GT(fit->odds.value().stuck_follower, 0);
   }
 }
 
@@ -267,6 +267,63 @@ TEST(Diagnosis, AReplayThatCannotAgreeSaysSo) {
   const std::optional<Fit> fit = FitScenario(logs.evidence, logs.only(), 1);
   ASSERT_TRUE(fit);
   EXPECT_FALSE(fit->agrees());
+  EXPECT_FALSE(fit->odds);
+}
+
+std::string Zap(int second, const std::string& message) {
+  return absl::StrFormat("2026-06-02T10:00:%02dZ\tINFO\t%s\n", second, message);
+}
+
+TEST(Diagnosis, WholeSecondsDoNotReorderAStop) {
+  const std::string lost = Line(1, 271, kWon) + Line(40.5, 297, kGaveUp);
+  EXPECT_EQ(
+      Logs::Of(lost +
+               Zap(40, "Stopping and waiting for leader election runnables"))
+          .only()
+          .election.terms.at(0)
+          .lost,
+      true);
+  const Logs again =
+      Logs::Of(lost + Zap(40, "Stopped being a leader") +
+               Line(40.6, 257, kAttempting) + Line(40.7, 271, kWon));
+  EXPECT_EQ(again.only().election.terms.at(1).end, nullptr);
+}
+
+TEST(Diagnosis, OtherLeadersAndContainersEndNoTerm) {
+  const std::string kafka = Line(9, 0, "broker 3 is no longer the leader");
+  EXPECT_THAT(Logs::Of(kafka).locks, IsEmpty());
+  for (const std::string& text :
+       {Line(1, 271, kWon) + kafka, "[pod/p/one] " + Line(1, 271, kWon) +
+                                        "[pod/p/two] " +
+                                        Line(9, 0, "leaderelection lost")}) {
+    EXPECT_EQ(Logs::Of(text).locks.back().election.terms.at(0).end, nullptr);
+  }
+}
+
+TEST(Diagnosis, ARenewalAfterTheRivalsStartIsAnOverlap) {
+  const Logs logs(
+      {{"a", Line(1, 271, kWon) +
+                 Line(50, 293, "successfully renewed lease shop/till")},
+       {"b", Line(30, 271, kWon)}});
+  EXPECT_THAT(logs.causes(), ElementsAre("two_leaders"));
+}
+
+TEST(Diagnosis, CopiesAndZonesMakeNoVerdict) {
+  const std::string leader = Line(1, 271, kWon) + Line(30, 297, kGaveUp) +
+                             Line(31, 0, "leaderelection lost");
+  EXPECT_EQ(
+      Logs({{"a", leader}, {"copy", leader}}).only().election.terms.size(), 1);
+  const Logs zones({{"a", leader}, {"b", Line(1829, 271, kWon)}});
+  EXPECT_FALSE(zones.only().election.max_overlap);
+  EXPECT_THAT(zones.only().notes, Contains(HasSubstr("different zones")));
+}
+
+TEST(Diagnosis, AnotherHolderIsASuccessor) {
+  const Logs logs(
+      {{"a", Line(30, 278, kGaveUpOfOld)},
+       {"c", Line(20, 346, "lock is held by a and has not yet expired") +
+                 Line(200, 346, "lock is held by b and has not yet expired")}});
+  EXPECT_THAT(logs.causes(), IsEmpty());
 }
 
 }  // namespace

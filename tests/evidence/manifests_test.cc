@@ -89,7 +89,8 @@ TEST(Manifests, WhatIsNotFoundIsAssumed) {
           "'--leader-elect-renew-deadline=$(D)'], "
           "env: [{name: D, valueFrom: {secretKeyRef: {name: s, key: k}}}]") +
       "---\n{kind: Lease, metadata: {name: kube-scheduler, namespace: shop}, "
-      "spec: {holderIdentity: n_1, leaseDurationSeconds: 30}}");
+      "spec: {holderIdentity: app-6c7d8f9b4-q2x8n_1, leaseDurationSeconds: "
+      "30}}");
   const Component& component = manifests.only().component.value();
   EXPECT_THAT(component.Assumed(), ElementsAre("version", "renew_deadline",
                                                "request_timeout", "release"));
@@ -122,6 +123,68 @@ TEST(Manifests, APodIsNotJudgedBesideItsOwner) {
   EXPECT_EQ(Manifests(pod + Deployment("x")).only().workload->kind,
             "Deployment");
   EXPECT_EQ(Manifests(pod + pod).only().workload->kind, "Pod");
+}
+
+TEST(Manifests, OnlyTheNamedConfigurationCounts) {
+  const auto file = [](const char* name, const char* lease) {
+    return absl::StrCat(name,
+                        ": '{kind: KubeSchedulerConfiguration, leaderElection: "
+                        "{leaseDuration: ",
+                        lease, "}}',");
+  };
+  const std::string files =
+      ConfigMap(file("backup", "60s") + file("live", "11s"));
+  const auto with = [&](const char* image, const char* args) {
+    return Deployment(image, absl::StrCat(kMount, "args: [", args, "]"),
+                      kVolume) +
+           files;
+  };
+  EXPECT_EQ(Timings(with("kube-scheduler:v1.33.1", "--config=/c/live")),
+            "11s/10s/2s");
+  EXPECT_EQ(
+      Timings(with("kube-scheduler:v1.21.1",
+                   "--config=/c/live, --leader-elect-lease-duration=60s")),
+      "11s/10s/2s");
+  EXPECT_FALSE(Manifests(with("kube-scheduler:v1.33.1", "--config=/c/other"))
+                   .only()
+                   .component->is_certain());
+}
+
+TEST(Manifests, GatesAndHiddenFlags) {
+  const std::string image = "kube-controller-manager:v1.36.0";
+  EXPECT_FALSE(Manifests(Deployment(image)).only().is_risk);
+  EXPECT_TRUE(
+      Manifests(
+          Deployment(image,
+                     "args: "
+                     "['--feature-gates=A=true,"
+                     "ControllerManagerReleaseLeaderElectionLockOnExit=true']"))
+          .only()
+          .is_risk);
+  EXPECT_FALSE(Manifests(Deployment(image, "args: [run $MORE]"))
+                   .only()
+                   .component->is_certain());
+  EXPECT_EQ(Timings(Deployment(image,
+                               "args: [run $MORE], env: [{name: MORE, value: "
+                               "-v=1 --leader-elect-retry-period=1s}]")),
+            "15s/10s/1s");
+}
+
+TEST(Manifests, StaticPodsAreReplicasOfEachOther) {
+  const auto pod = [](const char* node, const char* flag) {
+    return absl::StrCat(
+        "---\n{kind: Pod, metadata: {name: s-", node,
+        "}, spec: {containers: [{image: 'kube-scheduler:v1.34.0', args: [",
+        flag, "]}]}}\n");
+  };
+  const Manifests manifests(
+      pod("n1", "") + pod("n2", "") + pod("n3", "--leader-elect=false") +
+      "---\n{kind: Lease, metadata: {name: kube-scheduler}, spec: "
+      "{holderIdentity: n2_1, leaseDurationSeconds: 19}}");
+  const std::vector<Finding>& findings = manifests.inspection.findings;
+  EXPECT_TRUE(findings.at(0).is_risk);
+  EXPECT_FALSE(findings.at(1).is_risk);
+  EXPECT_TRUE(findings.at(2).all_replicas_act);
 }
 
 TEST(Manifests, BadInputIsNamedAndNotQuoted) {

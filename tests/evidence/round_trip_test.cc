@@ -274,10 +274,19 @@ TEST_F(RoundTrip, WhatItStatesIsRight) {
   }
   for (const auto& [what, count] : tally_) {
     std::cout << what << ": " << count.first << " of " << count.second << "\n";
-    // The lease is in no line at the default verbosity.
-    if (what != "stated: lease duration") {
-      EXPECT_GT(count.first, 0) << what;
-    }
+  }
+  // Saying "not shown" to everything would never be wrong.
+  for (const auto& [what, percent] :
+       {std::pair("stated: a term's end", 85),
+        {"stated: the overlap, or that there was none", 75},
+        {"stated: release", 45},
+        {"stated: request timeout", 40},
+        {"stated: renew deadline", 25},
+        {"stated: retry period", 10},
+        {"a real overlap: stated or bounded", 90},
+        {"replay: agrees", 85}}) {
+    EXPECT_GE(tally_.at(what).first * 100, tally_.at(what).second * percent)
+        << what;
   }
   EXPECT_GE(tally_["fault: among the first cause's kinds"].first,
             kIncidents * 9 / 10);

@@ -142,8 +142,8 @@ absl::StatusOr<std::string> Verdicts() {
 absl::StatusOr<std::string> Listing(const std::string& topic) {
   if (topic == "electors") return Electors();
   if (topic == "faults") return Faults();
-  if (topic == "presets") return report::PresetsText(/*sources=*/false);
-  if (topic == "sources") return report::PresetsText(/*sources=*/true);
+  if (topic == "presets") return report::PresetsText();
+  if (topic == "sources") return report::SourcesText();
   if (topic == "scenarios") return Scenarios();
   if (topic == "verdicts") return Verdicts();
   const std::vector<std::string> topics = {"electors", "faults",    "presets",

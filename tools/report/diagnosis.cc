@@ -97,7 +97,8 @@ std::string EndingText(const evidence::Term& term) {
   std::string text = !term.lost   ? "for a reason not shown"
                      : *term.lost ? "lost"
                                   : "asked to stop";
-  if (term.gave_up != nullptr && term.gave_up != term.end && *term.lost) {
+  if (term.gave_up != nullptr && *term.lost &&
+      Between(*term.gave_up, *term.end) >= std::chrono::milliseconds(1)) {
     absl::StrAppend(&text, "; gave up ",
                     FormatSeconds(Between(*term.gave_up, *term.end)),
                     " earlier");
@@ -188,10 +189,11 @@ void AddCauses(const Diagnosis& diagnosis, Document& document) {
     const evidence::KnownCause& known = *cause.known;
     document.Item(
         known.text,
-        {absl::StrCat("Seen: ", cause.seen, " (", Places(cause.lines), ")",
+        {absl::StrCat("Seen at ", Places(cause.lines),
                       cause.times == 1
                           ? ""
-                          : absl::StrCat(", ", cause.times, " times in all")),
+                          : absl::StrCat(", and ", cause.times - 1, " more"),
+                      ". ", cause.seen),
          known.doubt.empty() ? "" : "Doubt: " + known.doubt,
          "Cure: " + known.cure});
   }
@@ -203,7 +205,8 @@ void AddFit(const evidence::Fit& fit, Document& document) {
   std::vector<std::string> faults;
   for (const model::Fault& fault : scenario.faults) {
     faults.push_back(absl::StrCat(
-        FaultName(scenario, fault),
+        std::string(fault.kind->name) == "traffic" ? "a burst of other requests"
+                                                   : FaultName(scenario, fault),
         fault.on.empty() ? "" : " on " + scenario.candidates[fault.on[0]].name,
         fault.length ? " for " + sim::FormatRange(*fault.length) : ""));
   }

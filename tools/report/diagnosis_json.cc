@@ -89,17 +89,20 @@ Json FitJson(const evidence::Fit& fit) {
                             {"model", each.in_model},
                             {"agrees", each.agrees}});
   }
+  const evidence::Odds odds = fit.odds.value_or(evidence::Odds{});
   const auto share = [&](uint64_t count) {
-    return static_cast<double>(count) / static_cast<double>(fit.odds.runs);
+    return odds.runs == 0 ? Json()
+                          : Json(static_cast<double>(count) /
+                                 static_cast<double>(odds.runs));
   };
   return Json{
       {"agrees", fit.agrees()},
       {"measures", measures},
       {"assumed", OrNull(scenario.inferred)},
       {"unchecked_models", UncheckedModels(scenario.candidates)},
-      {"runs", fit.odds.runs},
-      {"two_leaders_share", share(fit.odds.two_leaders)},
-      {"stuck_follower_share", share(fit.odds.stuck_follower)},
+      {"runs", odds.runs},
+      {"two_leaders_share", share(odds.two_leaders)},
+      {"stuck_follower_share", share(odds.stuck_follower)},
       {"scenario", model::WriteScenario(scenario, fit.test_case.expectation)}};
 }
 
@@ -132,7 +135,8 @@ std::string ExplanationJson(const Explanation& explanation) {
       {"notes", notes}};
   if (election.closest && election.closest->overlaps()) {
     json["overlap_at_most_s"] = election.closest->overlap;
-  } else if (election.closest && election.closest->exact) {
+  } else if (election.closest && election.closest->exact &&
+             !election.open_overlap) {
     json["missed_by_s"] = -election.closest->overlap;
   }
   AddSetting("lease_duration_s", settings.lease_duration, json);

@@ -29,8 +29,10 @@ std::string ChangeText(const Component& component, const std::string& name,
       evidence::OptionOf(*component.version, name);
   if (const auto timing = sim::ParseDuration(value); timing.ok()) {
     // Every component takes a plain count of seconds, with or without its unit.
-    value = absl::StrCat(*timing / std::chrono::seconds(1),
-                         option.in_seconds() ? "" : "s");
+    value = *timing % std::chrono::seconds(1) != Duration(0)
+                ? absl::StrCat(*timing / std::chrono::milliseconds(1), "ms")
+                : absl::StrCat(*timing / std::chrono::seconds(1),
+                               option.in_seconds() ? "" : "s");
   } else if (option.negated()) {
     value = value == "true" ? "false" : "true";
   }
@@ -38,7 +40,7 @@ std::string ChangeText(const Component& component, const std::string& name,
   const Origin origin =
       now != component.origins.end() && now->second.kind != Origin::Kind::kLease
           ? now->second
-      : option.flag_size() > 0
+      : option.flag_size() > 0 && !component.ignores_flags
           ? Origin{Origin::Kind::kFlag, "--" + option.flag(0)}
       : option.has_config_key()
           ? Origin{Origin::Kind::kConfiguration, option.config_key()}
@@ -56,18 +58,19 @@ std::string ChangeText(const Component& component, const std::string& name,
   return text;
 }
 
-std::vector<std::string> Advice(const Finding& finding) {
+std::vector<std::string> Advice(const Finding& finding, Duration outage) {
   std::vector<std::string> advice;
   if (!finding.is_risk) return advice;
   for (const auto& [name, value] : finding.cure) {
     advice.push_back(ChangeText(*finding.component, name, value));
   }
-  if (!advice.empty()) return advice;
-  return {
+  if (finding.after_cure && finding.after_cure->Meets(outage)) return advice;
+  advice.push_back(absl::StrCat(
+      advice.empty() ? "" : "A risk remains. ",
       finding.component->known
-          ? "No setting of this version cures it. Try a later one, or accept "
-            "the risk with --accept."
-          : "Tenure does not know its options; `tenure tune` gives timings."};
+          ? "No option of this version cures it; --accept lets it pass."
+          : "Tenure does not know its options; `tenure tune` gives timings."));
+  return advice;
 }
 
 std::string SettingsText(const model::ElectorSettings& settings) {
@@ -80,14 +83,17 @@ std::string SettingsText(const model::ElectorSettings& settings) {
 }
 
 std::string MarginText(const Judgement& judgement) {
-  return judgement.margin ? FormatSeconds(*judgement.margin) : "none";
+  return judgement.margin ? FormatSeconds(*judgement.margin) : "may never stop";
 }
 
 std::string RiskText(const Finding& finding, Duration outage) {
   if (finding.all_replicas_act) {
-    return absl::StrCat("Its election is off, and it has ",
-                        *ReplicasOf(*finding.workload),
-                        " replicas: all of them act.");
+    return absl::StrCat(
+        "Its election is off, and it has ", finding.replicas,
+        " replicas: all of them act.",
+        finding.cure.size() > 1
+            ? " With it on, its timings would not be safe either."
+            : "");
   }
   const Judgement& judgement = *finding.judgement;
   if (!judgement.refusal.empty())
@@ -123,8 +129,10 @@ std::vector<std::string> Notes(const Finding& finding) {
     notes.push_back("Its version is not in the catalogue, so that of " +
                     component.Name() + " is assumed.");
   }
-  if (component.preset->has_caveat())
-    notes.push_back(component.preset->caveat());
+  for (const std::string& caveat :
+       {component.preset->caveat(), component.version->caveat()}) {
+    if (!caveat.empty()) notes.push_back(caveat);
+  }
   if (model::IsUncheckedModel(component.version->elector())) {
     notes.push_back(UncheckedText({{.elector = component.version->elector()}}));
   }
@@ -140,9 +148,9 @@ std::string Label(const Finding& finding) {
 }
 
 std::vector<std::string> Row(const Finding& finding) {
-  const std::string verdict = finding.is_risk            ? "RISK"
-                              : finding.component->known ? "ok"
-                                                         : "not known";
+  const std::string verdict = finding.is_risk                   ? "RISK"
+                              : finding.component->is_certain() ? "ok"
+                                                                : "not known";
   if (!finding.judgement || !finding.judgement->refusal.empty()) {
     return {
         Label(finding), ComponentText(*finding.component), "-", "-", "-", "-",
@@ -167,7 +175,7 @@ void AddDetails(const Finding& finding, Duration outage, Document& document) {
   std::vector<std::string> details;
   if (finding.is_risk) {
     details.push_back((finding.cure.empty() ? "" : "Change: ") +
-                      absl::StrJoin(Advice(finding), "; "));
+                      absl::StrJoin(Advice(finding, outage), "; "));
   }
   if (const auto& after = finding.after_cure; after && after->refusal.empty()) {
     details.push_back(absl::StrCat(
@@ -252,7 +260,7 @@ std::string FindingJson(const Finding& finding, Duration outage) {
       {"line", finding.workload->line},
       {"known", finding.component && finding.component->known},
       {"risk", finding.is_risk ? Json(RiskText(finding, outage)) : Json()},
-      {"advice", Advice(finding)},
+      {"advice", Advice(finding, outage)},
       {"assumed", Json::array()},
       {"notes", Json::array()}};
   for (const char* key :
@@ -279,31 +287,41 @@ std::string FindingJson(const Finding& finding, Duration outage) {
   json["assumed"] = component.Assumed();
   if (!judgement.refusal.empty()) return Dump(json);
   json["outage_survived_s"] = judgement.outage_survived;
-  if (judgement.margin) json["margin_s"] = *judgement.margin;
+  if (judgement.margin)
+    json["margin_s"] = Duration(
+        std::chrono::round<std::chrono::microseconds>(*judgement.margin));
   json["failover_s"] = Json{{"p50", judgement.median_failover},
                             {"max", judgement.slowest_failover}};
   // A guess can show a risk, but cannot rule one out.
-  if (component.known || judgement.two_leaders_possible()) {
+  if (component.is_certain() || judgement.two_leaders_possible()) {
     json["two_leaders_possible"] = judgement.two_leaders_possible();
   }
   return Dump(json);
 }
 
-std::string PresetsText(bool sources) {
-  Document::Rows rows = {{"COMPONENT", sources ? "VERSION" : "VERSIONS",
-                          sources ? "LIBRARY" : "NEWEST LIBRARY", "DEFAULTS"}};
-  if (sources) rows[0].emplace_back("READ FROM");
+std::string PresetsText() {
+  Document::Rows rows = {{"COMPONENT", "VERSIONS READ", ""}};
+  for (const evidence::Preset& preset : evidence::Presets()) {
+    const auto& versions = preset.version();
+    rows.push_back({preset.name(),
+                    absl::StrCat(versions.size(), ", from ", versions[0].name(),
+                                 " to ", versions.rbegin()->name()),
+                    preset.summary()});
+  }
+  return Table(rows);
+}
+
+std::string SourcesText() {
+  Document::Rows rows = {
+      {"PRESET", "LIBRARY", "DEFAULTS", "IDENTITY", "READ FROM"}};
   for (const evidence::Preset& preset : evidence::Presets()) {
     for (const evidence::Preset::Version& version : preset.version()) {
-      if (!sources && &version != &*preset.version().rbegin()) continue;
       rows.push_back(
-          {preset.name(),
-           (sources ? "" : preset.version(0).name() + " to ") + version.name(),
-           version.elector(), SettingsText(evidence::SettingsOf(version))});
-      if (!sources) continue;
-      rows.back().push_back(
-          absl::StrCat(preset.repository(), " at ", version.tag(), ": ",
-                       absl::StrJoin(version.source(), ", ")));
+          {preset.name() + "@" + version.name(), version.elector(),
+           SettingsText(evidence::SettingsOf(version)),
+           evidence::Preset::Identity_Name(version.identity()),
+           absl::StrCat(preset.repository(), " at ", version.tag(), ": ",
+                        absl::StrJoin(version.source(), ", "))});
     }
   }
   return Table(rows);

@@ -18,9 +18,9 @@ void AddFindings(const std::vector<evidence::Finding>& findings,
 // On one line.
 std::string FindingJson(const evidence::Finding& finding, Duration outage);
 
-// The catalogue, as a table. With `sources`, each version and where it was
-// read.
-std::string PresetsText(bool sources);
+// The catalogue as tables: by component, and by version with where it was read.
+std::string PresetsText();
+std::string SourcesText();
 
 }  // namespace tenure::report
 

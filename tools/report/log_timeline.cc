@@ -5,6 +5,7 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "nlohmann/json.hpp"
 #include "tools/report/log_words.h"
 
@@ -47,12 +48,10 @@ absl::Time LastSign(const Election& election, const Term& term) {
   if (term.end != nullptr) return term.end->at;
   absl::Time last =
       term.last_renewal != nullptr ? term.last_renewal->at : term.first->at;
-  for (const Observation* line : election.lines) {
-    if (line->process == term.process &&
-        line->kind == evidence::Kind::kFastWriteFailed &&
-        (term.next_attempt == nullptr || line->at < term.next_attempt->at)) {
-      last = std::max(last, line->at);
-    }
+  if (term.start != nullptr && election.closest &&
+      &term == &election.terms[election.closest->to]) {
+    last = std::max(
+        last, term.start->at + absl::FromChrono(election.closest->overlap));
   }
   return last;
 }
@@ -114,7 +113,8 @@ Json LogsJson(const Explanation& explanation) {
         {"from", window.At(from)},
         {"to", window.At(from + absl::FromChrono(election.closest->overlap))},
         {"kind", "TWO_LEADERS"},
-        {"headline", OverlapText(election)},
+        {"headline",
+         std::string(absl::StripSuffix(OverlapText(election), "."))},
         {"why", ""}});
   }
   Json notes = Json::array({absl::StrCat(
@@ -129,7 +129,10 @@ Json LogsJson(const Explanation& explanation) {
   return Json{{"scenario", LockName(election)},
               {"source", ""},
               {"description",
-               explanation.fit != nullptr ? OddsText(*explanation.fit) : ""},
+               explanation.fit == nullptr
+                   ? ""
+                   : absl::StrCat(explanation.fit->test_case.scenario.inferred,
+                                  " ", OddsText(*explanation.fit))},
               {"title", "The logs"},
               {"verdict", OverlapText(election)},
               {"notes", notes},

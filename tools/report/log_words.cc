@@ -57,13 +57,27 @@ std::string LibraryText(const evidence::Identification& library) {
 }
 
 std::string OverlapText(const evidence::Election& election) {
-  if (!election.closest) {
-    return "Overlap: not shown. That takes the end of one term and the start "
-           "of another process's.";
+  const bool is_open = election.open_overlap &&
+                       !(election.closest && election.closest->overlaps());
+  if (!is_open && !election.closest) {
+    return "Overlap: not shown. The logs would need to show one leader stop "
+           "and another start.";
   }
-  const evidence::Handover& handover = *election.closest;
-  const std::string& old = election.terms[handover.from].process;
-  const std::string& rival = election.terms[handover.to].process;
+  const evidence::Handover& handover =
+      is_open ? *election.open_overlap : *election.closest;
+  const evidence::Term& first = election.terms[handover.from];
+  const evidence::Term& second = election.terms[handover.to];
+  const auto name = [&](const evidence::Term& term) {
+    return first.process == second.process ? absl::StrCat("pid ", term.pid)
+                                           : term.process;
+  };
+  const std::string old = name(first);
+  const std::string rival = name(second);
+  if (is_open) {
+    return absl::StrCat("TWO LEADERS: ", old, " renewed ",
+                        FormatSeconds(handover.overlap), " after ", rival,
+                        " had started, and is not seen to stop.");
+  }
   const std::string length = FormatSeconds(abs(handover.overlap));
   if (handover.too_close) {
     return absl::StrCat(
@@ -85,25 +99,30 @@ std::string OverlapText(const evidence::Election& election) {
                         ", whose log ends before its work is seen to stop.");
   }
   return absl::StrCat(election.max_overlap
-                          ? "No overlap: it was missed by "
-                          : "Overlap: not shown for every change of leader. "
-                            "Where it is, it was missed by ",
-                      length, ", from ", old, " to ", rival, ".");
+                          ? "No overlap. At the closest, "
+                          : "Overlap: not shown for every change of leader. In "
+                            "the closest that is, ",
+                      rival, " started ", length, " after ", old, " stopped.");
 }
 
 std::string OddsText(const evidence::Fit& fit) {
-  const evidence::Odds& odds = fit.odds;
+  if (!fit.odds) {
+    return fit.agrees() ? "There are no odds, since the logs do not show a "
+                          "fault to repeat."
+                        : "There are no odds without a replay that agrees.";
+  }
+  const evidence::Odds& odds = *fit.odds;
   const auto share = [&](uint64_t count) {
     return Percent(static_cast<double>(count) / static_cast<double>(odds.runs));
   };
-  std::string text = absl::StrCat(
-      fit.test_case.scenario.inferred.empty() ? "This"
-                                              : "On those assumptions, this",
-      fit.agrees() ? " scenario" : " nearest scenario");
-  if (fit.test_case.scenario.candidates.size() == 1) {
-    absl::StrAppend(&text, " has one replica, which is stuck as a follower in ",
-                    share(odds.stuck_follower), " of ", odds.runs, " runs.");
-    return text;
+  const model::Scenario& scenario = fit.test_case.scenario;
+  std::string text = scenario.inferred.empty()
+                         ? "This fault"
+                         : "On those assumptions, this fault";
+  if (scenario.candidates.size() == 1) {
+    return absl::StrCat(text, " leaves nobody leading in ",
+                        share(odds.stuck_follower), " of ", odds.runs,
+                        " runs.");
   }
   absl::StrAppend(&text, " gives two leaders in ", share(odds.two_leaders),
                   " of ", odds.runs, " runs");
