@@ -102,12 +102,14 @@ void InspectWorkloads(benchmark::State& state) {
   std::string text;
   for (int i = 0; i < 500; ++i) {
     const int kind = i % static_cast<int>(state.range(0));
+    const int deadline_ms = 10000 + 100 * kind;
     absl::StrAppendFormat(&text,
                           "---\n{kind: Pod, metadata: {name: w%d}, spec: "
                           "{containers: [{image: '%s:v1.34.0', "
                           "args: [--leader-elect-renew-deadline=%dms, "
                           "--leader-elect-lease-duration=%ds]}]}}\n",
-                          i, kImages[kind % 2], 10'000 + 100 * kind, 11 + kind / 10 + kind % 10);
+                          i, kImages[kind % 2], deadline_ms,
+                          11 + kind / 10 + kind % 10);
   }
   for (auto run : state) {
     Inventory inventory;

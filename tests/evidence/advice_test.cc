@@ -97,9 +97,10 @@ class Advice : public ::testing::Test {
         elector, model::TimingsText(judgement.settings),
         judgement.settings.request_timeout->count(),
         *judgement.settings.release, Name(*judgement.settings.on_loss)));
-    if (is_new)
+    if (is_new) {
       place->second =
           model::Assess(DeploymentOf(elector, judgement.settings)).value();
+    }
     EXPECT_EQ(place->second.margin, judgement.margin);
     EXPECT_NEAR(sim::Seconds(place->second.outage()),
                 sim::Seconds(judgement.outage_survived), 0.02);

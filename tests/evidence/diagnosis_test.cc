@@ -133,9 +133,9 @@ TEST(Diagnosis, AStandbysHungReadsBoundItsPeriod) {
   EXPECT_THAT(logs.only().election.terms, IsEmpty());
 }
 
-std::string Refusals(double from, double to) {
+std::string Refusals(int from, int to) {
   std::string text;
-  for (double at = from; at < to; at += 3) {
+  for (int at = from; at < to; at += 3) {
     text += Line(at, 332, absl::StrCat(kRead, "dial tcp: connection refused"));
   }
   return text + Line(to, 285, kGaveUpOfOld);

@@ -123,8 +123,8 @@ TEST(Reading, OrderAndRepeatsDoNotMatter) {
   }
   const Logs clean(files);
   ASSERT_GT(clean.only().election.max_overlap, Duration(0));
-  std::mt19937 random(1);
-  for (int round = 0; round < 20; ++round) {
+  for (int seed = 1; seed <= 20; ++seed) {
+    std::mt19937 random(seed);
     std::map<std::string, std::string> mixed;
     for (const auto& [name, text] : files) {
       std::vector<std::string> lines = absl::StrSplit(text + text, '\n');

@@ -24,7 +24,7 @@ namespace {
 
 absl::StatusOr<Duration> Outage() {
   if (FLAGS_outage.empty()) return Duration(0);
-  const absl::StatusOr<Duration> outage = sim::ParseDuration(FLAGS_outage);
+  absl::StatusOr<Duration> outage = sim::ParseDuration(FLAGS_outage);
   if (!outage.ok() || *outage > std::chrono::minutes(30)) {
     return absl::InvalidArgumentError(
         "--outage must be a duration of up to 30m, such as 60s");

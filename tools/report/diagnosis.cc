@@ -203,6 +203,7 @@ void AddFit(const evidence::Fit& fit, Document& document) {
   const model::Scenario& scenario = fit.test_case.scenario;
   document.Heading("Replay on a model (inferred)");
   std::vector<std::string> faults;
+  faults.reserve(scenario.faults.size());
   for (const model::Fault& fault : scenario.faults) {
     faults.push_back(absl::StrCat(
         std::string(fault.kind->name) == "traffic" ? "a burst of other requests"

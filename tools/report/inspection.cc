@@ -287,9 +287,10 @@ std::string FindingJson(const Finding& finding, Duration outage) {
   json["assumed"] = component.Assumed();
   if (!judgement.refusal.empty()) return Dump(json);
   json["outage_survived_s"] = judgement.outage_survived;
-  if (judgement.margin)
+  if (judgement.margin) {
     json["margin_s"] = Duration(
         std::chrono::round<std::chrono::microseconds>(*judgement.margin));
+  }
   json["failover_s"] = Json{{"p50", judgement.median_failover},
                             {"max", judgement.slowest_failover}};
   // A guess can show a risk, but cannot rule one out.
