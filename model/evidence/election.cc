@@ -16,6 +16,7 @@ using enum Kind;
 // A thawed leader spends a whole renew deadline before it gives up, and few
 // deadlines are shorter than this.
 constexpr Duration kShortDeadline = seconds(5);
+constexpr Duration kUsualPeriod = std::chrono::milliseconds(2050);
 // On the usual timings it takes longer than this to win a Lease and lose it.
 constexpr Duration kShortestTerm = seconds(25);
 // The API server gives a request up after a minute.
@@ -47,7 +48,9 @@ bool MayHaveBeenFrozen(const Election& election, const Term& term,
   const Episode* episode = LastEpisode(election, term);
   if (episode == nullptr) return true;
   const Observation& first = *episode->failures.front();
-  return first.at > rival.start->at && !MetAnotherWriter(first);
+  // A leader that runs meets its rival's write at its next renewal.
+  return Between(*rival.start, first) >
+         (MetAnotherWriter(first) ? kUsualPeriod : Duration(0));
 }
 
 std::optional<Handover> Compare(const Evidence& evidence,

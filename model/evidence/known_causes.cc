@@ -87,7 +87,8 @@ std::vector<KnownCause> Faults() {
        "another holder.",
        "Find the writer in the audit log. Never delete or edit a Lease that is "
        "in use, and give every replica the same lease duration.",
-       "",
+       "A leader that was frozen in the middle of a renewal leaves the same "
+       "lines.",
        {"delete_lease", "edit_lease", "replace_lease"}},
       {"frozen_leader",
        "The leader gave up although its requests were answered, so it had "

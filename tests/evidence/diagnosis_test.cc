@@ -182,6 +182,21 @@ TEST(Diagnosis, AFrozenLeadersOverlapIsOnlyBounded) {
   EXPECT_THAT(logs.causes(), ElementsAre("frozen_leader", "two_leaders"));
   EXPECT_FALSE(logs.only().election.max_overlap);
   EXPECT_EQ(logs.only().election.closest->overlap, seconds(22));
+
+  // Frozen before it read a renewal's reply, it thaws with a record that seems
+  // fresh.
+  const auto meets_conflict_at = [](double at) {
+    return Logs({{"a", Line(1, 271, kWon) +
+                           Line(at, 441,
+                                "Failed to update lock optimistically: the "
+                                "object has been modified") +
+                           Line(at + 10, 297, kGaveUp)},
+                 {"b", Line(38, 271, kWon)}})
+        .only()
+        .election.max_overlap;
+  };
+  EXPECT_EQ(meets_conflict_at(39), seconds(11));
+  EXPECT_FALSE(meets_conflict_at(44));
 }
 
 TEST(Diagnosis, AnOldTermIsNoRivalOfAnExcerpt) {
