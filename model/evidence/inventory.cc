@@ -8,6 +8,7 @@
 #include "lib/kube/yaml.h"
 #include "lib/os/status_macros.h"
 #include "model/evidence/presets.h"
+#include "model/kubernetes/yaml_documents.h"
 #include "model/scenario/scenario.h"
 #include "re2/re2.h"
 #include "yaml-cpp/yaml.h"
@@ -138,7 +139,7 @@ std::string OwnerOf(const Object& object) {
 
 absl::Status Inventory::Add(const std::string& file, const std::string& text) {
   try {
-    for (const YAML::Node& document : YAML::LoadAll(text)) {
+    for (const YAML::Node& document : model::LoadYamlDocuments(text)) {
       TENURE_RETURN_IF_ERROR(AddDocument(file, document, *this));
     }
     return absl::OkStatus();

@@ -12,6 +12,7 @@
 #include "lib/os/posix.h"
 #include "lib/os/status_macros.h"
 #include "model/kubernetes/body.h"
+#include "model/kubernetes/yaml_documents.h"
 #include "yaml-cpp/yaml.h"
 
 namespace tenure::model {
@@ -75,7 +76,7 @@ absl::Status AddDocument(const std::string& file, YAML::Node node,
 absl::Status Parse(const std::string& file, const std::string& text,
                    std::vector<Manifest>& manifests) {
   try {
-    for (const YAML::Node& document : YAML::LoadAll(text)) {
+    for (const YAML::Node& document : LoadYamlDocuments(text)) {
       if (document.IsNull()) continue;
       TENURE_RETURN_IF_ERROR(AddDocument(file, document, manifests));
     }

@@ -194,6 +194,8 @@ TEST(Manifests, BadInputIsNamedAndNotQuoted) {
               HasSubstr("m.yaml:3: cannot read it"));
   EXPECT_THAT(Manifests("kind: pod\n").status.ToString(),
               HasSubstr("not spelled"));
+  EXPECT_THAT(Manifests("{kind: Role},\n").status.ToString(),
+              HasSubstr("m.yaml:1: cannot read it"));
   EXPECT_THAT(Manifests("items: []\n").status.ToString(),
               HasSubstr("cut short"));
   const Manifests manifests(

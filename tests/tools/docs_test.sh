@@ -28,6 +28,7 @@ done <README.md
 ((figures >= 14)) || fail "only $figures figures were found in the README's table"
 
 # quotes PAGE: each line of its sample output is in the last output.
+# shellcheck disable=SC2016 # The backquotes are Markdown's.
 quotes() {
   local line
   while IFS= read -r line; do

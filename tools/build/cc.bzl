@@ -40,12 +40,20 @@ def _compile(base, header, copts, deps):
         "deps": deps + [Label("//tools/build:" + header)],
     }
 
-# A library is `hot` if the event loop runs through it.
 def tenure_library(name, copts = [], deps = [], hot = False, visibility = None, **kwargs):
+    """A C++ library that keeps to the layers.
+
+    Args:
+      name: the library.
+      copts: flags of its own.
+      deps: its dependencies.
+      hot: whether the event loop runs through it.
+      visibility: in place of that of its layer.
+      **kwargs: passed to cc_library.
+    """
     check_layers(deps)
-    base, header = (COPTS + HOT_COPTS, "common_to_hot_code") if hot else (COPTS, "common")
-    if native.package_name().startswith("tools"):
-        base += _COLD_COPTS
+    usual = COPTS + (_COLD_COPTS if native.package_name().startswith("tools") else [])
+    base, header = (COPTS + HOT_COPTS, "common_to_hot_code") if hot else (usual, "common")
     kwargs.update(_compile(base, header, copts, deps))
     cc_library(name = name, visibility = visibility or layer_visibility(), **kwargs)
 
