@@ -48,6 +48,8 @@ class LeaderElectorTest : public ::testing::Test {
   void TearDown() override {
     Unblock();
     electors_.clear();
+    // The server outlives what a script refers to, and a request may come late.
+    server_.SetScript(nullptr);
   }
 
   LeaderElector& Start() {
