@@ -258,7 +258,8 @@ class Finder {
     }
     if (term.exited) return Add("exit_on_loss", "", {term.end});
     // A log that ends as the leader gives up shows nothing of what followed.
-    const Duration lived_on = Between(term.end->at, LastLine(term.process));
+    const Duration lived_on =
+        Between(term.end->at, evidence_.ExtentOf(term.process).last);
     if (term.next_attempt != nullptr ||
         library_.library != Library::kClientGo ||
         (!term.end_confirmed && lived_on < kNoticeable)) {
@@ -312,12 +313,6 @@ class Finder {
     Add("slow_start",
         absl::StrCat(term.process, " waited ", FormatSeconds(wait), "."),
         {term.attempt, term.start});
-  }
-
-  absl::Time LastLine(const std::string& process) const {
-    const auto extent = evidence_.extents.find(process);
-    return extent == evidence_.extents.end() ? absl::UnixEpoch()
-                                             : extent->second.last;
   }
 
   const Evidence& evidence_;

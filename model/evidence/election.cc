@@ -33,9 +33,7 @@ bool CameFirst(const Evidence& evidence, const Term& term, const Term& rival) {
   if (term.first->at <= rival.start->at) return true;
   if (term.start != nullptr) return false;
   // Its log would have shown it win.
-  const auto extent = evidence.extents.find(term.process);
-  return (extent != evidence.extents.end() &&
-          extent->second.first <= rival.start->at) ||
+  return evidence.ExtentOf(term.process).first <= rival.start->at ||
          Between(*rival.start, *term.first) < kShortestTerm;
 }
 
@@ -75,11 +73,10 @@ std::optional<Handover> Compare(const Evidence& evidence,
     handover.exact = !MayHaveBeenFrozen(election, term, rival);
   } else {
     // A release that hung would have failed, and said so, by then.
-    const auto extent = evidence.extents.find(term.process);
     handover.exact =
         term.end_confirmed ||
-        (extent != evidence.extents.end() &&
-         Between(term.end->at, extent->second.last) > kLongRelease);
+        Between(term.end->at, evidence.ExtentOf(term.process).last) >
+            kLongRelease;
   }
   return handover;
 }
@@ -180,8 +177,7 @@ bool MetAnotherWriter(const Observation& line) {
 }
 
 bool IsAtDeadline(const Observation& failure, const Observation* gave_up) {
-  return gave_up != nullptr &&
-         Between(failure, *gave_up) < std::chrono::milliseconds(50);
+  return gave_up != nullptr && Between(failure, *gave_up) < kAtDeadline;
 }
 
 }  // namespace tenure::evidence

@@ -3,6 +3,7 @@
 #ifndef TENURE_MODEL_EVIDENCE_ELECTION_H_
 #define TENURE_MODEL_EVIDENCE_ELECTION_H_
 
+#include <chrono>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -103,6 +104,9 @@ const Term* Successor(const Election& election, const Term& term);
 // The lock was changed or deleted under a leader whose record was still fresh,
 // which is when it writes without reading.
 bool MetAnotherWriter(const Observation& line);
+
+// What happens this close to the deadline depends on a race.
+inline constexpr Duration kAtDeadline = std::chrono::milliseconds(50);
 
 // It is logged only because the round's deadline had come.
 bool IsAtDeadline(const Observation& failure, const Observation* gave_up);

@@ -15,15 +15,12 @@ using model::EventKind;
 using std::chrono::milliseconds;
 
 constexpr Duration kTolerance = milliseconds(500);
-// What happens this close to the deadline depends on a race.
-constexpr Duration kAtDeadline = milliseconds(50);
 
 bool HasAllFailures(const Evidence& evidence, const Episode* episode) {
   if (episode == nullptr) return false;
   const Observation& first = *episode->failures.front();
-  const auto extent = evidence.extents.find(first.process);
   return !first.is_audit() && !evidence.incomplete &&
-         extent != evidence.extents.end() && extent->second.first < first.at &&
+         evidence.ExtentOf(first.process).first < first.at &&
          std::ranges::none_of(episode->failures, &Observation::folded);
 }
 
@@ -32,18 +29,18 @@ Incident EndOf(const Evidence& evidence, const Diagnosis& diagnosis,
   const Election& election = diagnosis.election;
   const Episode* episode = LastEpisode(election, term);
   const Term* rival = Successor(election, term);
-  const auto extent = evidence.extents.find(term.process);
-  return {.process = term.process,
-          .term = &term,
-          .rival = rival,
-          .episode = episode,
-          .cause = WhatEnded(evidence, election, diagnosis.library, term),
-          .has_all_failures = HasAllFailures(evidence, episode),
-          .lives_on = term.end != nullptr && extent != evidence.extents.end() &&
-                      extent->second.last > term.end->at + absl::Seconds(1),
-          .anchor = term.gave_up != nullptr ? term.gave_up
-                    : term.end != nullptr   ? term.end
-                                            : rival->start};
+  return {
+      .process = term.process,
+      .term = &term,
+      .rival = rival,
+      .episode = episode,
+      .cause = WhatEnded(evidence, election, diagnosis.library, term),
+      .has_all_failures = HasAllFailures(evidence, episode),
+      .lives_on = term.end != nullptr && evidence.ExtentOf(term.process).last >
+                                             term.end->at + absl::Seconds(1),
+      .anchor = term.gave_up != nullptr ? term.gave_up
+                : term.end != nullptr   ? term.end
+                                        : rival->start};
 }
 
 struct FailedRequest {

@@ -41,6 +41,13 @@ struct Extent {
 };
 
 struct Evidence {
+  // Of a process with no line of its own: one that begins after every time, and
+  // ends before it.
+  Extent ExtentOf(const std::string& process) const {
+    const auto found = extents.find(process);
+    return found == extents.end() ? Extent() : found->second;
+  }
+
   // In order of time.
   std::vector<Observation> observations;
   std::map<std::string, Extent> extents;

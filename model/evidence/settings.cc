@@ -111,9 +111,8 @@ void ReadRelease(const Election& election, const Identification& library,
 // Whether the log goes back far enough to hold the whole round.
 bool Covers(const Evidence& evidence, const Observation& line,
             absl::Time round_start) {
-  const auto extent = evidence.extents.find(line.process);
-  return extent != evidence.extents.end() &&
-         extent->second.first < round_start - absl::FromChrono(kSlack);
+  return evidence.ExtentOf(line.process).first <
+         round_start - absl::FromChrono(kSlack);
 }
 
 // Whether a failed attempt logs its first request. From 0.36 it need not.
