@@ -16,10 +16,12 @@ using sim::FormatSeconds;
 using std::chrono::seconds;
 using enum Kind;
 
-// A release or a wait that is shorter than this is not worth a word.
+// A release that is shorter than this is not worth a word.
 constexpr Duration kNoticeable = seconds(1);
 // Where the lease is not shown: longer than most.
 constexpr Duration kLongLease = seconds(60);
+// The shortest in the presets.
+constexpr Duration kShortLease = seconds(5);
 
 const KnownCause* FaultOf(const Observation& line) {
   switch (line.failure) {
@@ -232,7 +234,11 @@ class Finder {
     if (last->failure == Failure::kBlankCache) {
       Add("blank_cache", "", {last});
     } else if (library_.library == Library::kFabric8 || term.lost != true) {
-      Add("failed_release", "", {last});
+      Add("failed_release",
+          term.end_confirmed
+              ? ""
+              : "No line shows " + term.process + " stop its work.",
+          {last});
     } else if (last->failure == Failure::kConflict) {
       const Episode* episode = LastEpisode(election_, term);
       const Observation* telling =
@@ -309,7 +315,7 @@ class Finder {
     const bool failed = std::ranges::any_of(
         election_.episodes,
         [&](auto& each) { return each.failures.front()->at < term.start->at; });
-    if (wait < kNoticeable || failed) return;
+    if (wait < kShortLease || failed) return;
     Add("slow_start",
         absl::StrCat(term.process, " waited ", FormatSeconds(wait), "."),
         {term.attempt, term.start});

@@ -113,7 +113,7 @@ class Reader {
       component_.notes.push_back(
           absl::StrCat("The value of ", origin.name,
                        " is not in the manifests, so the default is assumed."));
-      unreadable_ = true;
+      component_.hidden = true;
       return absl::OkStatus();
     }
     std::string value = *given.text;
@@ -124,8 +124,12 @@ class Reader {
     } else if (name != "lease_name") {
       const std::optional<Duration> timing =
           ParseTiming(value, option.in_seconds());
-      // Zero leaves a timeout to the component.
-      if (timing == Duration(0) && name == "request_timeout") {
+      // Zero leaves a timeout, or a field of a typed configuration, at its
+      // default.
+      if (timing == Duration(0) &&
+          (name == "request_timeout" ||
+           (origin.kind == Origin::Kind::kConfiguration &&
+            component_.preset->has_config_kind()))) {
         return absl::OkStatus();
       }
       if (!timing || *timing < kShortestTiming || *timing > kLongestTiming) {
@@ -140,16 +144,40 @@ class Reader {
     return absl::OkStatus();
   }
 
-  // Something that sets the election up is not in the manifests.
-  bool is_partly_hidden() const {
-    return unreadable_ || LacksConfiguration() || HasHiddenSource();
+  // Says in the component what the manifests may not show. Call it last.
+  void NoteWhatIsHidden() {
+    const Preset::Version& version = *component_.version;
+    // Neither of these overrides a timing that was found.
+    const bool lacks_a_timing = !component_.found.contains("lease_duration") ||
+                                !component_.found.contains("renew_deadline") ||
+                                !component_.found.contains("retry_period");
+    const bool lacks_configuration = lacks_a_timing && LacksConfiguration();
+    const bool lacks_variables = lacks_a_timing &&
+                                 container_.has_hidden_variables() &&
+                                 (version.lease_duration().env_size() > 0 ||
+                                  version.enabled().env_size() > 0);
+    const bool lacks_flags = container_.has_hidden_flags() &&
+                             (version.lease_duration().flag_size() > 0 ||
+                              version.enabled().flag_size() > 0);
+    component_.hidden |= lacks_configuration || lacks_variables || lacks_flags;
+    if (lacks_configuration) {
+      component_.notes.emplace_back(
+          "Its configuration is not in the manifests, and may change the "
+          "election. Add its file or its ConfigMap.");
+    } else if (lacks_variables || lacks_flags) {
+      component_.notes.emplace_back(
+          "It takes flags or variables from outside the manifests, such as a "
+          "Secret or a script, and they may change the election.");
+    }
+    if (component_.preset->has_config_kind() && UsesConfiguration() &&
+        container_.HasLooseConfiguration(component_.preset->config_kind(),
+                                         ConfigPath())) {
+      component_.loose_configuration = ConfigPath();
+    }
   }
 
-  bool HasHiddenSource() const {
-    const Preset::Option& option = component_.version->lease_duration();
-    return (option.flag_size() > 0 && container_.has_hidden_flags()) ||
-           (option.env_size() > 0 && container_.has_hidden_variables());
-  }
+ private:
+  using Source = std::pair<Given, Origin>;
 
   bool LacksConfiguration() const {
     const Preset& preset = *component_.preset;
@@ -158,9 +186,6 @@ class Reader {
     return UsesConfiguration() &&
            !container_.HasConfiguration(preset.config_kind(), ConfigPath());
   }
-
- private:
-  using Source = std::pair<Given, Origin>;
 
   std::string ConfigPath() const {
     return container_.Flag(component_.preset->config_flag(), false)
@@ -209,7 +234,6 @@ class Reader {
   const Object& workload_;
   const Container& container_;
   Component& component_;
-  bool unreadable_ = false;
 };
 
 // A pod is named NAME-HASH-HASH, NAME-HASH or NAME-NUMBER.
@@ -224,6 +248,26 @@ bool IsHeldBy(const Object& lease, const Object& workload) {
              workload.kind == "Deployment" ? *kDeployments : *kOthers);
 }
 
+// A lock may be in any namespace, but pods' names are unique only within one.
+bool MayBelongTo(const Inventory& inventory, const Object& lease,
+                 const Object& workload) {
+  return lease.space == workload.space || !inventory.IsInstalledTwice(workload);
+}
+
+// Those that its pods hold, with its own namespace's first.
+std::vector<const Object*> LeasesOf(const Inventory& inventory,
+                                    const Object& workload) {
+  std::vector<const Object*> leases = inventory.LeasesHeldBy(workload.name);
+  std::erase_if(leases, [&](const Object* lease) {
+    return !IsHeldBy(*lease, workload) ||
+           !MayBelongTo(inventory, *lease, workload);
+  });
+  std::ranges::stable_partition(leases, [&](const Object* lease) {
+    return lease->space == workload.space;
+  });
+  return leases;
+}
+
 const Object* LeaseOf(const Inventory& inventory, const Object& workload,
                       const Container& container, const Component& component) {
   if (!component.known) return LeaseHeldBy(inventory, workload);
@@ -231,20 +275,24 @@ const Object* LeaseOf(const Inventory& inventory, const Object& workload,
   const std::string& name = given != component.found.end()
                                 ? given->second
                                 : component.version->lease_name().value();
-  for (const Object* lease : inventory.LeasesHeldBy(workload.name)) {
-    if (IsHeldBy(*lease, workload) &&
+  std::optional<std::string> space;
+  for (const char* flag :
+       {"leader-elect-resource-namespace", "leader-election-namespace"}) {
+    if (!space) space = container.Flag(flag, false).value_or(Given{}).text;
+  }
+  for (const Object* lease : LeasesOf(inventory, workload)) {
+    if (lease->space == space.value_or(lease->space) &&
         (name.empty() ? PresetOfLock(lease->name) == component.preset
                       : lease->name == name)) {
       return lease;
     }
   }
-  std::string space = workload.space;
-  for (const char* flag :
-       {"leader-elect-resource-namespace", "leader-election-namespace"}) {
-    space = container.Flag(flag, false).value_or(Given{}).text.value_or(space);
+  const auto lease =
+      inventory.leases.find(space.value_or(workload.space) + "/" + name);
+  if (lease == inventory.leases.end() ||
+      !MayBelongTo(inventory, lease->second, workload)) {
+    return nullptr;
   }
-  const auto lease = inventory.leases.find(space + "/" + name);
-  if (lease == inventory.leases.end()) return nullptr;
   // Of several static pods, it tells only of the one on its holder's node.
   const std::string holder = HolderOf(lease->second);
   const bool on_holders_node =
@@ -308,10 +356,8 @@ std::string Component::Elector() const {
 }
 
 const Object* LeaseHeldBy(const Inventory& inventory, const Object& workload) {
-  for (const Object* lease : inventory.LeasesHeldBy(workload.name)) {
-    if (IsHeldBy(*lease, workload)) return lease;
-  }
-  return nullptr;
+  const std::vector<const Object*> leases = LeasesOf(inventory, workload);
+  return leases.empty() ? nullptr : leases.front();
 }
 
 absl::StatusOr<std::optional<Component>> Recognise(const Inventory& inventory,
@@ -330,32 +376,25 @@ absl::StatusOr<std::optional<Component>> Recognise(const Inventory& inventory,
   const absl::Status enabled = reader.Read("enabled");
   if (component.known) TENURE_RETURN_IF_ERROR(enabled);
   const auto given = component.found.find("enabled");
-  component.elects = given != component.found.end()
-                         ? given->second == "true"
-                         : component.version->enabled().value() == "true" ||
-                               (component.known && reader.is_partly_hidden());
-  if (!component.elects) {
-    return component.known ? std::optional(component) : std::nullopt;
-  }
+  const bool is_given = given != component.found.end();
+  if (!component.known && !is_given) return std::nullopt;
+  component.per_node = component.preset->has_per_node_flag() &&
+                       container.Flag(component.preset->per_node_flag(), true)
+                               .value_or(Given{})
+                               .text == "true";
   for (const char* name : kSettingNames) {
     const absl::Status status = reader.Read(name);
     // An unknown program's flag may take another form than the usual one.
     if (component.known) TENURE_RETURN_IF_ERROR(status);
   }
   TENURE_RETURN_IF_ERROR(reader.Read("lease_name"));
-  const bool has_all_timings = component.found.contains("lease_duration") &&
-                               component.found.contains("renew_deadline") &&
-                               component.found.contains("retry_period");
-  component.hidden = reader.is_partly_hidden() && !has_all_timings;
-  if (component.hidden && reader.LacksConfiguration()) {
-    component.notes.emplace_back(
-        "Its configuration is not in the manifests, and may change the "
-        "election. Add its file or its ConfigMap.");
-  } else if (component.hidden && reader.HasHiddenSource()) {
-    component.notes.emplace_back(
-        "It takes flags or variables from outside the manifests, such as a "
-        "Secret, and they may change the election.");
-  }
+  reader.NoteWhatIsHidden();
+  // What is hidden may turn it on.
+  component.elects =
+      is_given
+          ? given->second == "true"
+          : component.version->enabled().value() == "true" || component.hidden;
+  if (!component.elects) return component;
   if (const Object* lease =
           LeaseOf(inventory, workload, container, component)) {
     ReadLease(*lease, component);

@@ -37,8 +37,12 @@ struct Component {
   // Its own version is in the catalogue.
   bool exact_version = true;
   bool elects = true;
-  // Something that may set its timings is not in the manifests.
+  // Each replica serves its own node, so it needs no election.
+  bool per_node = false;
+  // Something that may set its election up is not in the manifests.
   bool hidden = false;
+  // The path of its configuration, if a file among the inputs was taken for it.
+  std::optional<std::string> loose_configuration;
   // Only its configuration counts.
   bool ignores_flags = false;
   // The settings that the manifests give, and where.

@@ -53,8 +53,8 @@ Container::Container(const Inventory& inventory, const Object& workload,
       R"(\s*([^@]*?)(?::([^:/@\s]*))?(?:@\S*)?\s*)"};
   RE2::FullMatch(TextMember(spec, "image"), *kImage, &image_, &tag_);
   ReadVariables(spec);
-  ReadCommandLine(spec);
   ReadMounts(spec);
+  ReadCommandLine(spec);
 }
 
 const Json& Container::ConfigMapData(const Json& reference) {
@@ -81,13 +81,19 @@ void Container::ReadVariables(const Json& spec) {
     }
   }
   for (const Json& variable : Member(spec, "env")) {
-    Given& given = variables_[TextMember(variable, "name")];
+    const std::string name = TextMember(variable, "name");
     const Json& source = Member(variable, "valueFrom");
     const Json& reference = Member(source, "configMapKeyRef");
-    given.text = source.is_object()
-                     ? ScalarText(Member(ConfigMapData(reference),
-                                         TextMember(reference, "key").c_str()))
-                     : ScalarText(Member(variable, "value")).value_or("");
+    std::optional<std::string> text =
+        source.is_object()
+            ? ScalarText(Member(ConfigMapData(reference),
+                                TextMember(reference, "key").c_str()))
+            : ScalarText(Member(variable, "value")).value_or("");
+    if (!source.is_object() && text->starts_with("$(")) text = Expansion(*text);
+    variables_[name] = {text};
+    if (source.contains("fieldRef") || source.contains("resourceFieldRef")) {
+      field_variables_.insert(name);
+    }
   }
 }
 
@@ -100,29 +106,46 @@ void Container::ReadCommandLine(const Json& spec) {
 }
 
 // A shell's script has its flags in one argument, and may have more in a
-// variable.
+// variable or a file.
 void Container::AddWords(const std::string& text, bool expand) {
   const std::string unquoted =
       absl::StrReplaceAll(text, {{"\"", ""}, {"'", ""}});
   for (const absl::string_view line : absl::StrSplit(unquoted, '\n')) {
-    for (const absl::string_view part :
-         absl::StrSplit(line, absl::ByAnyChar(" \t\r\\;"), absl::SkipEmpty())) {
+    for (const absl::string_view part : absl::StrSplit(
+             line, absl::ByAnyChar(" \t\r\\;&|<>"), absl::SkipEmpty())) {
       if (part.front() == '#') break;
       const std::string word(part);
-      const bool is_value = !words_.empty() && words_.back().starts_with('-') &&
-                            !absl::StrContains(words_.back(), '=');
-      std::string name;
-      if (!expand || is_value || !RE2::FullMatch(word, *kReference, &name)) {
-        words_.push_back(word);
-      } else if (const auto it = variables_.find(name);
-                 it != variables_.end() && it->second.text &&
-                 words_.size() < kMaxExpandedWords) {
-        AddWords(*it->second.text, /*expand=*/false);
-      } else {
-        has_hidden_flags_ = true;
+      // "$@" stands for the arguments, which are read anyway.
+      const bool stands_for_more =
+          (word.starts_with('$') && word != "$@") || word.starts_with('`') ||
+          (word.ends_with(".sh") && !word.starts_with('-'));
+      const std::optional<std::string> more =
+          stands_for_more && expand && words_.size() < kMaxExpandedWords
+              ? Expansion(word)
+              : std::nullopt;
+      if (more) {
+        AddWords(*more, /*expand=*/false);
+        continue;
       }
+      words_.push_back(word);
+      std::string name;
+      has_hidden_flags_ |=
+          stands_for_more && !(RE2::FullMatch(word, *kReference, &name) &&
+                               field_variables_.contains(name));
     }
   }
+}
+
+std::optional<std::string> Container::Expansion(const std::string& word) const {
+  if (std::string name; RE2::FullMatch(word, *kReference, &name)) {
+    const auto found = variables_.find(name);
+    return found == variables_.end() ? std::nullopt : found->second.text;
+  }
+  const std::string file = word.substr(word.rfind('/') + 1);
+  for (const Json* data : mounted_) {
+    if (auto script = ScalarText(Member(*data, file.c_str()))) return script;
+  }
+  return std::nullopt;
 }
 
 void Container::ReadMounts(const Json& spec) {
@@ -190,9 +213,9 @@ std::optional<Given> Container::Variable(const std::string& name) const {
 }
 
 // Those that may be its configuration, and have `word` in them.
-std::vector<Json> Container::Files(const std::string& kind,
-                                   const std::string& word,
-                                   const std::string& path) const {
+std::vector<Json> Container::MountedFiles(const std::string& kind,
+                                          const std::string& word,
+                                          const std::string& path) const {
   std::vector<Json> files;
   for (const Json* data : mounted_) {
     if (kind.empty()) files.push_back(*data);
@@ -208,6 +231,13 @@ std::vector<Json> Container::Files(const std::string& kind,
       files.push_back(std::move(parsed));
     }
   }
+  return files;
+}
+
+std::vector<Json> Container::Files(const std::string& kind,
+                                   const std::string& word,
+                                   const std::string& path) const {
+  std::vector<Json> files = MountedFiles(kind, word, path);
   if (kind.empty()) return files;
   if (files.empty()) {
     for (const Object& loose : inventory_.configurations) {
@@ -233,6 +263,11 @@ std::optional<Given> Container::ConfigValue(const std::string& key,
 bool Container::HasConfiguration(const std::string& kind,
                                  const std::string& path) const {
   return !Files(kind, kind, path).empty();
+}
+
+bool Container::HasLooseConfiguration(const std::string& kind,
+                                      const std::string& path) const {
+  return HasConfiguration(kind, path) && MountedFiles(kind, kind, path).empty();
 }
 
 }  // namespace tenure::evidence

@@ -5,6 +5,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -42,7 +43,10 @@ class Container {
                                    const std::string& path) const;
   // Whether the manifests have such a file.
   bool HasConfiguration(const std::string& kind, const std::string& path) const;
-  // A variable that is not in the manifests stands for whole flags.
+  // Whether that file is one of the inputs by itself, and in no ConfigMap.
+  bool HasLooseConfiguration(const std::string& kind,
+                             const std::string& path) const;
+  // A variable or a script that is not in the manifests may add flags.
   bool has_hidden_flags() const { return has_hidden_flags_; }
   bool has_hidden_variables() const { return has_hidden_variables_; }
   // It mounts or takes variables from a ConfigMap that the manifests lack.
@@ -52,9 +56,14 @@ class Container {
   void ReadVariables(const kube::Json& spec);
   void ReadCommandLine(const kube::Json& spec);
   void AddWords(const std::string& text, bool expand);
+  // What a variable or a script stands for, if the manifests show it.
+  std::optional<std::string> Expansion(const std::string& word) const;
   void ReadMounts(const kube::Json& spec);
   // Its `data`. Null if `reference` names none that is there.
   const kube::Json& ConfigMapData(const kube::Json& reference);
+  std::vector<kube::Json> MountedFiles(const std::string& kind,
+                                       const std::string& word,
+                                       const std::string& path) const;
   std::vector<kube::Json> Files(const std::string& kind,
                                 const std::string& word,
                                 const std::string& path) const;
@@ -65,6 +74,8 @@ class Container {
   std::string image_;
   std::string tag_;
   std::map<std::string, Given> variables_;
+  // Those that hold a field of the pod, such as its name, and so no flags.
+  std::set<std::string> field_variables_;
   std::vector<std::string> words_;
   std::vector<const kube::Json*> mounted_;
   bool lacks_config_map_ = false;

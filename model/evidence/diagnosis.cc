@@ -37,9 +37,8 @@ std::vector<std::string> Notes(const Diagnosis& diagnosis) {
   if (election.zones_differ) {
     notes.emplace_back(
         "A change of leader is a whole number of half hours out, so the logs "
-        "may be in "
-        "different zones. No overlap is stated; `kubectl logs --timestamps` "
-        "adds the zone.");
+        "may be in different zones. Only changes that took under a minute are "
+        "judged; `kubectl logs --timestamps` or --zone gives the zone.");
   }
   if (diagnosis.library.line_numbers_ignored) {
     notes.emplace_back(

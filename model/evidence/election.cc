@@ -19,8 +19,8 @@ constexpr Duration kShortDeadline = seconds(5);
 constexpr Duration kUsualPeriod = std::chrono::milliseconds(2050);
 // On the usual timings it takes longer than this to win a Lease and lose it.
 constexpr Duration kShortestTerm = seconds(25);
-// The API server gives a request up after a minute.
-constexpr Duration kLongRelease = seconds(65);
+// Few failovers take longer.
+constexpr Duration kFailover = seconds(60);
 // A term is compared with this many later ones.
 constexpr size_t kRivalsCompared = 16;
 
@@ -72,11 +72,7 @@ std::optional<Handover> Compare(const Evidence& evidence,
   } else if (handover.overlap > Duration(0)) {
     handover.exact = !MayHaveBeenFrozen(election, term, rival);
   } else {
-    // A release that hung would have failed, and said so, by then.
-    handover.exact =
-        term.end_confirmed ||
-        Between(term.end->at, evidence.ExtentOf(term.process).last) >
-            kLongRelease;
+    handover.exact = term.end_confirmed;
   }
   return handover;
 }
@@ -94,10 +90,13 @@ std::optional<Handover> OpenOverlap(const Election& election, size_t from) {
 }
 
 // Zones are half hours apart, and a failover takes seconds.
-bool IsWholeZones(Duration apart) {
+bool SuggestsTwoZones(const Handover& handover) {
   constexpr Duration kStep = std::chrono::minutes(30);
-  constexpr Duration kFailover = seconds(60);
-  const Duration shifted = abs(apart) + kFailover;
+  // Whole terms lie in any other gap, and they can be of any length.
+  if (handover.overlap < Duration(0) && handover.to != handover.from + 1) {
+    return false;
+  }
+  const Duration shifted = abs(handover.overlap) + kFailover;
   return shifted >= kStep && shifted <= std::chrono::hours(26) &&
          shifted % kStep <= 2 * kFailover;
 }
@@ -105,6 +104,7 @@ bool IsWholeZones(Duration apart) {
 void FindOverlap(const Evidence& evidence, Election& election) {
   const std::vector<Term>& terms = election.terms;
   bool all_shown = !evidence.incomplete;
+  std::vector<Handover> handovers;
   for (size_t from = 0; from < terms.size(); ++from) {
     // One whose start is not shown may come after its successor in the list.
     for (size_t to = from == 0 ? 0 : from - 1;
@@ -114,14 +114,7 @@ void FindOverlap(const Evidence& evidence, Election& election) {
       if (to == from + 1 && !SameProcess(terms[from], terms[to])) {
         all_shown &= handover && handover->exact;
       }
-      if (handover && !evidence.zone_shown && IsWholeZones(handover->overlap)) {
-        election.zones_differ = true;
-      }
-      if (handover && handover->overlaps()) ++election.overlaps;
-      if (handover && (!election.closest ||
-                       handover->overlap > election.closest->overlap)) {
-        election.closest = handover;
-      }
+      if (handover) handovers.push_back(*handover);
     }
     if (!election.open_overlap)
       election.open_overlap = OpenOverlap(election, from);
@@ -129,9 +122,24 @@ void FindOverlap(const Evidence& evidence, Election& election) {
     all_shown &= terms[from].end != nullptr || from + 1 == terms.size() ||
                  SameProcess(terms[from], terms[from + 1]);
   }
+  election.zones_differ =
+      !evidence.zone_shown && std::ranges::any_of(handovers, SuggestsTwoZones);
   if (election.contradiction != nullptr || election.zones_differ) {
-    election.closest.reset();
+    all_shown = false;
     election.open_overlap.reset();
+  }
+  if (election.contradiction != nullptr) return;
+  for (const Handover& handover : handovers) {
+    // A stop and a start that are this close are in one zone.
+    if (election.zones_differ &&
+        abs(Between(*terms[handover.to].start, *terms[handover.from].end)) >
+            kFailover) {
+      continue;
+    }
+    if (handover.overlaps()) ++election.overlaps;
+    if (!election.closest || handover.overlap > election.closest->overlap) {
+      election.closest = handover;
+    }
   }
   if (!election.closest || !election.closest->exact) return;
   if (election.closest->overlap > Duration(0) || all_shown) {

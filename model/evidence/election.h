@@ -28,7 +28,8 @@ struct Term {
   const Observation* gave_up = nullptr;
   // The last line of its ending.
   const Observation* end = nullptr;
-  // The work was seen to stop. If not, a release may have followed `end`.
+  // The work was seen to stop, or to be told to. If not, it may have gone on
+  // after `end`.
   bool end_confirmed = false;
   // The program said that it would exit.
   bool exited = false;
@@ -81,7 +82,7 @@ struct Election {
   // Two terms overlap, and the earlier one's end is not shown: `overlap` goes
   // up to its last renewal.
   std::optional<Handover> open_overlap;
-  // Two logs seem to be in different zones, so their times are not compared.
+  // Two logs seem to be in different zones, so only close times are compared.
   bool zones_differ = false;
   // Zero only if every change of leader is shown, and none overlaps.
   std::optional<Duration> max_overlap;

@@ -152,6 +152,8 @@ class Comparer {
 
   void CompareEnding() {
     const Term& term = *incident_.term;
+    // After a failed release, fabric8 may never stop the work.
+    if (!term.release.empty() && !term.end_confirmed) return;
     std::optional<sim::Time> anchor =
         term.end != nullptr ? run_.end : run_.rival;
     if (incident_.gave_up() &&

@@ -1,5 +1,6 @@
 #include "model/evidence/inspection.h"
 
+#include <algorithm>
 #include <chrono>
 #include <functional>
 #include <map>
@@ -7,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "lib/os/status_macros.h"
+#include "model/evidence/survey.h"
 #include "model/runner/simulation.h"
 
 namespace tenure::evidence {
@@ -196,7 +198,8 @@ class Inspector {
 
   void JudgeFinding(Finding& finding) {
     const Component& component = *finding.component;
-    finding.all_replicas_act = !component.elects && finding.replicas > 1;
+    finding.all_replicas_act =
+        !component.elects && !component.per_node && finding.replicas > 1;
     if (!component.elects && !finding.all_replicas_act) return;
     const Judgement& judgement = judge_(component, component.found);
     if (component.elects) finding.judgement = judgement;
@@ -235,37 +238,10 @@ model::Deployment DeploymentOf(const std::string& elector,
 }
 
 Inspection Inspect(const Inventory& inventory, Duration outage) {
-  Inspection inspection;
+  Inspection inspection = Survey(inventory);
   Inspector inspector(outage);
-  for (const Object* workload : inventory.Workloads()) {
-    bool recognised = false;
-    // A sidecar may be an init container that keeps running.
-    for (const char* list : {"containers", "initContainers"}) {
-      for (const kube::Json& spec : kube::Member(PodSpecOf(*workload), list)) {
-        if (list != std::string("containers") &&
-            kube::TextMember(spec, "restartPolicy") != "Always") {
-          continue;
-        }
-        const Container container(inventory, *workload, spec);
-        const auto component = Recognise(inventory, *workload, container);
-        recognised |= !component.ok() || component->has_value();
-        if (!component.ok()) {
-          inspection.errors.push_back(component.status());
-        } else if (*component) {
-          inspection.findings.push_back(
-              {.workload = workload,
-               .container = container.name(),
-               .component = *component,
-               // Pods that run one component are replicas of each other.
-               .replicas = ReplicasOf(*workload).value_or(
-                   inventory.CountLike(*workload))});
-          inspector.JudgeFinding(inspection.findings.back());
-        }
-      }
-    }
-    if (recognised) continue;
-    inspection.findings.push_back(
-        {.workload = workload, .lease = LeaseHeldBy(inventory, *workload)});
+  for (Finding& finding : inspection.findings) {
+    if (finding.component) inspector.JudgeFinding(finding);
   }
   return inspection;
 }

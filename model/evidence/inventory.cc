@@ -29,13 +29,29 @@ bool IsConfiguration(const std::string& kind) {
   return std::ranges::count(Presets(), kind, &Preset::config_kind) > 0;
 }
 
-std::string ImageKey(const Object& workload) {
+// As a custom resource such as Argo's Rollout has.
+bool HasPodTemplate(const YAML::Node& object) {
+  YAML::Node node = object;
+  for (const char* key : {"spec", "template", "spec", "containers"}) {
+    if (!node.IsMap() || !std::as_const(node)[key].IsDefined()) return false;
+    node.reset(std::as_const(node)[key]);
+  }
+  return node.IsSequence();
+}
+
+// The first container's, without its version.
+std::string ImageOf(const Object& workload) {
   static const re2::LazyRE2 kVersion = {"(:[^/]*)?(@.*)?$"};
   const Json& containers = Member(PodSpecOf(workload), "containers");
   std::string image =
       containers.empty() ? "" : kube::TextMember(containers[0], "image");
   RE2::Replace(&image, *kVersion, "");
-  return absl::StrCat(workload.kind, " ", workload.space, " ", image);
+  return image;
+}
+
+std::string ImageKey(const Object& workload) {
+  return absl::StrCat(workload.kind, " ", workload.space, " ",
+                      ImageOf(workload));
 }
 
 // `kind` is that of the items, if the node is in a list of one kind.
@@ -60,7 +76,8 @@ absl::Status AddObject(const std::string& file, const YAML::Node& node,
         file, line,
         absl::StrCat("there are more than ", kMaxObjects, " objects"));
   }
-  if (!RunsPods(kind) && !IsConfiguration(kind) && kind != "Lease" &&
+  const bool runs_pods = RunsPods(kind) || HasPodTemplate(node);
+  if (!runs_pods && !IsConfiguration(kind) && kind != "Lease" &&
       kind != "ConfigMap") {
     return absl::OkStatus();
   }
@@ -84,7 +101,7 @@ absl::Status AddObject(const std::string& file, const YAML::Node& node,
     const std::string name = object.full_name();
     inventory.holders.emplace(HolderOf(object), name);
     inventory.leases[name] = std::move(object);
-  } else if (!RunsPods(kind)) {
+  } else if (!runs_pods) {
     inventory.configurations.push_back(std::move(object));
   } else if (const Json& count =
                  Member(Member(object.body, "spec"), "replicas");
@@ -92,6 +109,8 @@ absl::Status AddObject(const std::string& file, const YAML::Node& node,
     return ErrorAt(file, line, "`replicas` must be a whole number");
   } else if (Member(PodSpecOf(object), "containers").is_array()) {
     ++inventory.counts_by_image[ImageKey(object)];
+    inventory.spaces_by_image[ImageOf(object)].insert(object.space);
+    inventory.spaces_by_name[object.name].insert(object.space);
     inventory.pod_owners.push_back(std::move(object));
   } else {
     return ErrorAt(file, line,
@@ -122,17 +141,36 @@ absl::Status AddDocument(const std::string& file, const YAML::Node& document,
   return absl::OkStatus();
 }
 
-// KIND/NAMESPACE/NAME of the workload that owns it, or "".
+// KIND/NAMESPACE/NAME of its owner, or "".
 std::string OwnerOf(const Object& object) {
-  for (const Json& owner :
-       Member(Member(object.body, "metadata"), "ownerReferences")) {
-    const std::string kind = kube::TextMember(owner, "kind");
-    if (RunsPods(kind)) {
-      return absl::StrCat(kind, "/", object.space, "/",
-                          kube::TextMember(owner, "name"));
-    }
-  }
-  return "";
+  const Json& owners =
+      Member(Member(object.body, "metadata"), "ownerReferences");
+  if (!owners.is_array() || owners.empty()) return "";
+  return absl::StrCat(kube::TextMember(owners[0], "kind"), "/", object.space,
+                      "/", kube::TextMember(owners[0], "name"));
+}
+
+// Its owner, or its owner's owner, or itself if neither is in `present`. Those
+// are by KIND/NAMESPACE/NAME.
+const Object* HeadOf(const Object& object,
+                     const std::map<std::string, const Object*>& present) {
+  const auto find = [&](const std::string& key) {
+    const auto found = present.find(key);
+    return found == present.end() || found->second->kind == "Pod"
+               ? nullptr
+               : found->second;
+  };
+  if (object.kind != "Pod" && object.kind != "ReplicaSet") return &object;
+  const std::string name = OwnerOf(object);
+  const Object* owner = find(name);
+  if (!name.starts_with("ReplicaSet/"))
+    return owner != nullptr ? owner : &object;
+  if (object.kind == "ReplicaSet") return &object;
+  if (owner != nullptr) return HeadOf(*owner, present);
+  // A Deployment's pods name only its ReplicaSet, which is NAME-HASH.
+  const std::string stem = name.substr(0, name.rfind('-'));
+  owner = find("Deployment" + stem.substr(stem.find('/')));
+  return owner != nullptr ? owner : &object;
 }
 
 }  // namespace
@@ -151,27 +189,31 @@ absl::Status Inventory::Add(const std::string& file, const std::string& text) {
   }
 }
 
-std::vector<const Object*> Inventory::Workloads() const {
-  std::set<std::string> present;
+std::vector<Workload> Inventory::Workloads() const {
+  std::map<std::string, const Object*> present;
   for (const Object& each : pod_owners) {
-    present.insert(absl::StrCat(each.kind, "/", each.full_name()));
+    present[absl::StrCat(each.kind, "/", each.full_name())] = &each;
   }
-  std::vector<const Object*> workloads;
-  std::set<std::string> owners_seen;
+  // The objects are in one array, so this keeps their order.
+  std::map<const Object*, Workload> by_head;
+  std::map<std::string, const Object*> first_by_owner;
   for (const Object& each : pod_owners) {
-    const std::string owner = OwnerOf(each);
-    // A Deployment's pods name only its ReplicaSet, which is NAME-HASH.
-    const std::string deployment =
-        owner.starts_with("ReplicaSet/")
-            ? "Deployment" + owner.substr(10, owner.rfind('-') - 10)
-            : "";
-    if (present.contains(owner) || present.contains(deployment) ||
-        (each.kind == "ReplicaSet" && ReplicasOf(each) == 0) ||
-        (!owner.empty() && !owners_seen.insert(owner).second)) {
-      continue;
+    if (each.kind == "ReplicaSet" && ReplicasOf(each) == 0) continue;
+    const Object* head = HeadOf(each, present);
+    // The pods of a node or of a custom resource need not be alike.
+    if (const std::string owner = OwnerOf(each);
+        head == &each && each.kind == "Pod" &&
+        RunsPods(owner.substr(0, owner.find('/')))) {
+      head = first_by_owner.try_emplace(owner, &each).first->second;
     }
-    workloads.push_back(&each);
+    by_head[head].object = head;
+    if (head != &each && each.kind == "Pod")
+      by_head[head].pods.push_back(&each);
   }
+  std::vector<Workload> workloads;
+  workloads.reserve(by_head.size());
+  for (auto& [head, workload] : by_head)
+    workloads.push_back(std::move(workload));
   return workloads;
 }
 
@@ -195,6 +237,11 @@ int Inventory::CountLike(const Object& workload) const {
   return counts_by_image.at(ImageKey(workload));
 }
 
+bool Inventory::IsInstalledTwice(const Object& workload) const {
+  return spaces_by_image.at(ImageOf(workload)).size() > 1 ||
+         spaces_by_name.at(workload.name).size() > 1;
+}
+
 std::string HolderOf(const Object& lease) {
   return kube::TextMember(Member(lease.body, "spec"), "holderIdentity");
 }
@@ -206,8 +253,13 @@ const Json& PodSpecOf(const Object& workload) {
 }
 
 std::optional<int> ReplicasOf(const Object& workload) {
-  if (workload.kind == "Pod" || workload.kind == "DaemonSet")
-    return std::nullopt;
+  if (workload.kind == "Pod") return std::nullopt;
+  if (workload.kind == "DaemonSet") {
+    const Json& nodes =
+        Member(Member(workload.body, "status"), "desiredNumberScheduled");
+    return nodes.is_number_integer() ? std::optional(nodes.get<int>())
+                                     : std::nullopt;
+  }
   const Json& replicas = Member(Member(workload.body, "spec"), "replicas");
   return replicas.is_number_integer() ? replicas.get<int>() : 1;
 }
@@ -215,7 +267,7 @@ std::optional<int> ReplicasOf(const Object& workload) {
 std::optional<std::string> ScalarText(const Json& value) {
   if (value.is_string()) return value.get<std::string>();
   if (value.is_null() || value.is_structured()) return std::nullopt;
-  return value.dump();
+  return kube::Print(value);
 }
 
 }  // namespace tenure::evidence

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,12 @@ struct Object {
   std::string full_name() const { return space + "/" + name; }
 };
 
+struct Workload {
+  const Object* object = nullptr;
+  // The pods that it owns, or else the other pods of its missing owner.
+  std::vector<const Object*> pods;
+};
+
 // It keeps no Secret.
 struct Inventory {
   // Takes YAML or JSON: objects, several documents, or a List.
@@ -35,13 +42,15 @@ struct Inventory {
 
   // Those that run pods, but for any whose owner is among them or that has an
   // earlier sibling.
-  std::vector<const Object*> Workloads() const;
+  std::vector<Workload> Workloads() const;
 
   // The Leases whose holder is `name`, or goes on from that.
   std::vector<const Object*> LeasesHeldBy(const std::string& name) const;
   // How many objects of its kind and namespace have this one's first image. It
   // is one of them.
   int CountLike(const Object& workload) const;
+  // Whether another namespace has one with its name or its first image.
+  bool IsInstalledTwice(const Object& workload) const;
 
   size_t objects = 0;
   std::vector<Object> pod_owners;
@@ -53,11 +62,13 @@ struct Inventory {
   // The full names of Leases, by their holders.
   std::multimap<std::string, std::string> holders;
   std::map<std::string, int> counts_by_image;
+  std::map<std::string, std::set<std::string>> spaces_by_image;
+  std::map<std::string, std::set<std::string>> spaces_by_name;
 };
 
 const kube::Json& PodSpecOf(const Object& workload);
 
-// Absent for a workload that does not say: a DaemonSet, or a bare pod.
+// Absent for a pod, and for a DaemonSet with no status.
 std::optional<int> ReplicasOf(const Object& workload);
 
 std::string HolderOf(const Object& lease);

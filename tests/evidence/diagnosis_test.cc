@@ -333,6 +333,56 @@ TEST(Diagnosis, CopiesAndZonesMakeNoVerdict) {
   EXPECT_THAT(zones.only().notes, Contains(HasSubstr("different zones")));
 }
 
+TEST(Diagnosis, AHalfHourTermHidesNoOverlap) {
+  const auto term = [](double from, double to) {
+    return Line(from, 271, kWon) + Line(to, 297, kGaveUp) +
+           Line(to, 0, "leaderelection lost");
+  };
+  const Logs in_turn({{"a", term(1, 60)},
+                      {"b", term(58, 1855)},
+                      {"c", Line(1860, 271, kWon)}});
+  EXPECT_FALSE(in_turn.only().election.zones_differ);
+  EXPECT_EQ(in_turn.only().election.max_overlap, seconds(2));
+  const Logs apart(
+      {{"a", term(1, 60)}, {"b", term(58, 100)}, {"c", Line(1905, 271, kWon)}});
+  EXPECT_TRUE(apart.only().election.zones_differ);
+  EXPECT_EQ(apart.only().election.max_overlap, seconds(2));
+}
+
+TEST(Diagnosis, WorkThatIsNotSeenToStopMayOverlap) {
+  const Logs client_go({{"a", Line(1, 271, kWon) + Line(60, 297, kGaveUp) +
+                                  Line(300, 0, "reconciled")},
+                        {"b", Line(66, 271, kWon)}});
+  EXPECT_FALSE(client_go.only().election.max_overlap);
+
+  // The shape of java-operator-sdk#2056.
+  const Logs fabric8(
+      {{"a",
+        "2026-06-02 10:00:41 ERROR LeaderElector:132 - Exception occurred "
+        "while releasing lock 'LeaseLock: shop - till (a)'\n"
+        "2026-06-02 10:08:30 INFO Operator:510 - reconciled\n"},
+       {"b",
+        "2026-06-02 10:00:49 DEBUG LeaderElector:132 - Attempting to acquire "
+        "leader lease 'LeaseLock: shop - till (b)'...\n"
+        "2026-06-02 10:00:50 DEBUG LeaderElector:132 - Successfully Acquired "
+        "leader lease 'LeaseLock: shop - till (b)'\n"}});
+  EXPECT_TRUE(fabric8.only().election.closest);
+  EXPECT_FALSE(fabric8.only().election.max_overlap);
+  EXPECT_THAT(fabric8.only().causes.at(0).seen,
+              HasSubstr("No line shows a stop"));
+  const std::optional<Fit> fit =
+      FitScenario(fabric8.evidence, fabric8.only(), 1);
+  EXPECT_FALSE(fit && fit->odds);
+}
+
+TEST(Diagnosis, AShortWaitIsNotForALease) {
+  EXPECT_THAT(Logs::Of(Line(0, 257, kAttempting) + Line(2, 271, kWon)).causes(),
+              IsEmpty());
+  EXPECT_THAT(
+      Logs::Of(Line(0, 257, kAttempting) + Line(16, 271, kWon)).causes(),
+      ElementsAre("slow_start"));
+}
+
 TEST(Diagnosis, AnotherHolderIsASuccessor) {
   const Logs logs(
       {{"a", Line(30, 278, kGaveUpOfOld)},

@@ -1,5 +1,6 @@
 #include "tests/evidence/manifests.h"
 
+#include "absl/strings/str_replace.h"
 #include "model/electors/version.h"
 
 namespace tenure::evidence {
@@ -44,7 +45,12 @@ TEST(Manifests, FlagsInEveryForm) {
        "--leader_elect_lease_duration=40s]",
        R"(command: [sh, -c, "exec x \\\n --leader-elect-lease-duration='40s'\n# --leader-elect-lease-duration=9s"])",
        "args: ['--leader-elect-lease-duration=$(L)'], env: [{name: L, value: "
-       "40s}]"}) {
+       "40s}]",
+       "args: [--leader-elect, '$(F)'], env: [{name: F, value: "
+       "--leader-elect-lease-duration=40s}]",
+       "args: [--leader-elect-lease-duration, '$(M)'], env: [{name: L, value: "
+       "40s}, {name: M, value: '$(L)'}]",
+       "command: [sh, -c, 'x --leader-elect-lease-duration=40s>>log 2>&1']"}) {
     EXPECT_EQ(Timings(Deployment("k/kube-scheduler:v1.33.1", container)),
               "40s/10s/2s")
         << container;
@@ -112,6 +118,9 @@ TEST(Manifests, AnUnknownProgramIsJudgedOnlyIfItHasAnElectionFlag) {
       "mine:v1", "args: [--leader-elect, --leader-elect-retry-period=8s]"));
   EXPECT_FALSE(manifests.only().component.value().known);
   EXPECT_TRUE(manifests.only().is_risk);
+  EXPECT_TRUE(Manifests(Deployment("mine:v1", "args: [--leader-elect=false]"))
+                  .only()
+                  .all_replicas_act);
 }
 
 TEST(Manifests, APodIsNotJudgedBesideItsOwner) {
@@ -185,6 +194,103 @@ TEST(Manifests, StaticPodsAreReplicasOfEachOther) {
   EXPECT_TRUE(findings.at(0).is_risk);
   EXPECT_FALSE(findings.at(1).is_risk);
   EXPECT_TRUE(findings.at(2).all_replicas_act);
+}
+
+TEST(Manifests, FlagsThatCannotBeSeenRuleNothingOut) {
+  const auto is_certain = [](const char* container) {
+    return Manifests(Deployment("kube-controller-manager:v1.34.0", container))
+        .only()
+        .component->is_certain();
+  };
+  EXPECT_FALSE(is_certain("args: ['run ${MORE:-}']"));
+  EXPECT_FALSE(is_certain("args: [--profiling, '$(MORE)']"));
+  EXPECT_FALSE(is_certain("command: [sh, /start.sh]"));
+  EXPECT_FALSE(is_certain(
+      "args: ['--leader-elect=$(ON)', --leader-elect-lease-duration=15s, "
+      "--leader-elect-renew-deadline=10s, --leader-elect-retry-period=2s]"));
+  EXPECT_TRUE(
+      is_certain("args: [--bind-address, '$(IP)'], env: [{name: IP, valueFrom: "
+                 "{fieldRef: {}}}]"));
+}
+
+TEST(Manifests, AMountedScriptIsRead) {
+  EXPECT_TRUE(
+      Manifests(Deployment("kube-controller-manager:v1.34.0",
+                           absl::StrCat(kMount, "command: [sh, /s/start.sh]"),
+                           kVolume) +
+                ConfigMap("start.sh: exec x --leader-elect=false"))
+          .only()
+          .all_replicas_act);
+}
+
+TEST(Manifests, ZeroInAConfigurationIsTheDefault) {
+  EXPECT_EQ(
+      Timings(Deployment("kube-scheduler:v1.33.1", "args: [--config=/c]") +
+              "---\n{kind: KubeSchedulerConfiguration, leaderElection: "
+              "{leaseDuration: 0s}}"),
+      "15s/10s/2s");
+}
+
+TEST(Manifests, AnotherInstallationsLeaseOrFileIsNotTaken) {
+  const std::string one =
+      Deployment("kube-scheduler:v1.33.1", "args: [--config=/c]");
+  const std::string two = absl::StrReplaceAll(one, {{"shop", "test"}});
+  const Manifests manifests(
+      one + two +
+      "---\n{kind: KubeSchedulerConfiguration}\n"
+      "---\n{kind: Lease, metadata: {name: kube-scheduler, namespace: test}, "
+      "spec: {holderIdentity: app-6c7d8f9b4-q2x8n_1, leaseDurationSeconds: "
+      "60}}");
+  const std::vector<Finding>& findings = manifests.inspection.findings;
+  EXPECT_TRUE(findings.at(0).is_risk);
+  EXPECT_FALSE(findings.at(1).is_risk);
+  EXPECT_FALSE(findings.at(1).component->is_certain());
+}
+
+std::string PodOf(const std::string& owner, const std::string& container) {
+  return absl::StrCat(
+      "---\n{kind: Pod, metadata: {name: p, namespace: shop, ownerReferences: "
+      "[{",
+      owner, "}]}, spec: {containers: [{", container, "}]}}\n");
+}
+
+TEST(Manifests, APodThatDiffersFromItsOwnerIsJudgedToo) {
+  const std::string old = PodOf("kind: ReplicaSet, name: app-5d8f",
+                                "image: 'kube-scheduler:v1.33.1'");
+  const Manifests manifests(
+      Deployment("kube-scheduler:v1.33.1",
+                 "args: [--leader-elect-lease-duration=60s]") +
+      old + old);
+  const std::vector<Finding>& findings = manifests.inspection.findings;
+  ASSERT_EQ(findings.size(), 2);
+  EXPECT_FALSE(findings[0].is_risk);
+  EXPECT_TRUE(findings[1].is_risk);
+}
+
+TEST(Manifests, ADaemonSetCountsItsPodsUnlessEachServesItsNode) {
+  const auto all_act = [](const std::string& args, int pods) {
+    const std::string container =
+        "image: 'csi-provisioner:v5.1.0', args: [" + args + "]";
+    std::string text =
+        "{kind: DaemonSet, metadata: {name: d, namespace: shop}, spec: "
+        "{template: {spec: {containers: [{" +
+        container + "}]}}}}\n";
+    for (int i = 0; i < pods; ++i)
+      text += PodOf("kind: DaemonSet, name: d", container);
+    return Manifests(text).only().all_replicas_act;
+  };
+  EXPECT_FALSE(all_act("", 1));
+  EXPECT_TRUE(all_act("", 2));
+  EXPECT_FALSE(all_act("--node-deployment", 2));
+}
+
+TEST(Manifests, AnyKindWithAPodTemplateIsAWorkload) {
+  EXPECT_TRUE(
+      Manifests(absl::StrReplaceAll(Deployment("kube-scheduler:v1.33.1"),
+                                    {{"Deployment", "Rollout"}}) +
+                "---\n{kind: Other, spec: {template: text}}")
+          .only()
+          .is_risk);
 }
 
 TEST(Manifests, BadInputIsNamedAndNotQuoted) {

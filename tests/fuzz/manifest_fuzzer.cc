@@ -15,7 +15,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   evidence::Inventory inventory;
   TENURE_CHECK(names_file(inventory.Add(
       "yaml", std::string(reinterpret_cast<const char*>(data), size))));
-  for (const evidence::Object* workload : inventory.Workloads()) {
+  for (const auto& [workload, pods] : inventory.Workloads()) {
     for (const auto& spec :
          tenure::kube::Member(PodSpecOf(*workload), "containers")) {
       const auto component =

@@ -103,7 +103,7 @@ std::string EndingText(const evidence::Term& term) {
                     FormatSeconds(Between(*term.gave_up, *term.end)),
                     " earlier");
   }
-  return term.end_confirmed ? text : text + "; a release may have followed";
+  return term.end_confirmed ? text : text + "; the work may have gone on";
 }
 
 void AddTerms(const evidence::Election& election, bool verbose,

@@ -243,9 +243,8 @@ void AddFindings(const std::vector<Finding>& findings, Duration outage,
       if (finding->is_risk == risky) AddDetails(*finding, outage, document);
     }
   }
-  for (const auto& [heading, names] :
-       {std::pair("Known, with the election off", idle),
-        {"Not known, so not judged", unknown}}) {
+  for (const auto& [heading, names] : {std::pair("With the election off", idle),
+                                       {"Not known, so not judged", unknown}}) {
     if (names.empty()) continue;
     document.Heading(heading);
     document.Paragraph(absl::StrJoin(names, ", "));

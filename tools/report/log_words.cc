@@ -60,8 +60,13 @@ std::string OverlapText(const evidence::Election& election) {
   const bool is_open = election.open_overlap &&
                        !(election.closest && election.closest->overlaps());
   if (!is_open && !election.closest) {
-    return "Overlap: not shown. The logs would need to show one leader stop "
-           "and another start.";
+    return absl::StrCat(
+        "Overlap: not shown. ",
+        election.contradiction != nullptr
+            ? "The lines do not fit together; see the notes."
+        : election.zones_differ
+            ? "The logs may be in different zones."
+            : "The logs would need to show one leader stop and another start.");
   }
   const evidence::Handover& handover =
       is_open ? *election.open_overlap : *election.closest;
@@ -94,9 +99,9 @@ std::string OverlapText(const evidence::Election& election) {
                               "of that time.");
   }
   if (!handover.exact) {
-    return absl::StrCat("Overlap: not shown. ", rival, " started ", length,
-                        " after the last line of ", old,
-                        ", whose log ends before its work is seen to stop.");
+    return absl::StrCat(
+        "Overlap: not shown. ", rival, " started ", length, " after ", old,
+        " let the lock go, but no line shows the work of ", old, " stop.");
   }
   return absl::StrCat(election.max_overlap
                           ? "No overlap. At the closest, "
