@@ -6,8 +6,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
-#include <vector>
 
 #include "nlohmann/json.hpp"
 
@@ -17,21 +15,7 @@ using Json = nlohmann::json;
 
 // Nothing unless `text` is one object. The parser takes any depth, but copying
 // and printing recurse, so depth is limited here.
-inline std::optional<Json> ParseObject(std::string_view text) {
-  constexpr int kMaxDepth = 64;
-  Json root = Json::parse(text, nullptr, /*allow_exceptions=*/false);
-  if (!root.is_object()) return std::nullopt;
-  std::vector<std::pair<const Json*, int>> pending = {{&root, 1}};
-  while (!pending.empty()) {
-    const auto [value, depth] = pending.back();
-    pending.pop_back();
-    if (depth > kMaxDepth) return std::nullopt;
-    for (const Json& child : *value) {
-      if (child.is_structured()) pending.emplace_back(&child, depth + 1);
-    }
-  }
-  return root;
-}
+std::optional<Json> ParseObject(std::string_view text);
 
 // Null if `object` has no such member, or is not an object.
 inline const Json& Member(const Json& object, const char* key) {
@@ -46,9 +30,8 @@ inline std::string TextMember(const Json& object, const char* key) {
   return value.is_string() ? value.get<std::string>() : "";
 }
 
-inline std::string Print(const Json& value) {
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
+// Invalid UTF-8 is replaced.
+std::string Print(const Json& value);
 
 }  // namespace tenure::kube
 
