@@ -2,8 +2,8 @@
 # Builds this example in a workspace outside the checkout, which depends on the
 # checkout's HEAD through git_repository.
 #
-# check.sh FOLDER builds it under ASan and UBSan, and leaves it in that folder,
-# so that the tests under the sanitizers need not compile Tenure again.
+# check.sh FOLDER builds it with Clang under ASan and UBSan, and leaves it in that
+# folder, so that the tests under the sanitizers need not compile Tenure again.
 set -euo pipefail
 
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
@@ -32,8 +32,11 @@ common --override_repository=rules_java_builtin=$root/tools/build/stubs/rules_ja
 test --nozip_undeclared_test_outputs
 RC
 if (($# > 0)); then
-  grep -E '^(build|test):(sanitizer|asan) ' "$root/.bazelrc" >>.bazelrc
-  echo "build --config=asan --dynamic_mode=off" >>.bazelrc
+  # shellcheck source=tools/build/setup.sh
+  source "$root/tools/build/setup.sh"
+  need_clang
+  grep -E '^(build|test):(sanitizer|asan|clang) ' "$root/.bazelrc" >>.bazelrc
+  echo "build --config=asan --config=clang --repo_env=CC=$TENURE_CLANG_BIN/clang-22 --dynamic_mode=off" >>.bazelrc
 fi
 
 exits 0 "${bazel[@]}" build @tenure//lib/core

@@ -35,9 +35,11 @@ def _compile(base, header, copts, deps):
         return {"copts": base + copts, "deps": deps}
 
     # It is included even where it is not precompiled, so that what compiles here compiles for a dependent.
+    # Clang looks for the precompiled form only beside the path that it is given.
+    label = Label("//tools/build:" + header)
     return {
-        "copts": base + ["-Winvalid-pch", "-include", "tools/build/tenure_{}.h".format(header)],
-        "deps": deps + [Label("//tools/build:" + header)],
+        "copts": base + ["-Winvalid-pch", "-include", "$(execpath {})".format(label)],
+        "deps": deps + [label],
     }
 
 def tenure_library(name, copts = [], deps = [], hot = False, visibility = None, **kwargs):

@@ -18,17 +18,20 @@ def _precompiled_header_impl(ctx):
     compiled = ctx.actions.declare_file(header.basename + ".gch")
     toolchain = find_cpp_toolchain(ctx)
     features = cc_common.configure_features(ctx = ctx, cc_toolchain = toolchain, requested_features = ctx.features)
+    is_clang = toolchain.compiler == "clang"
+    flags = ["-xc++-header"] + (["-fpch-instantiate-templates"] if is_clang else [])
     variables = cc_common.create_compile_variables(
         cc_toolchain = toolchain,
         feature_configuration = features,
-        source_file = header.path,
+        # Clang would record the file's path in this sandbox, and look for it there again.
+        source_file = "-" if is_clang else header.path,
         output_file = compiled.path,
-        user_compile_flags = ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts + ctx.attr.copts + ["-xc++-header"],
+        user_compile_flags = ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts + ctx.attr.copts + flags,
         use_pic = True,
     )
-    ctx.actions.run(
-        executable = cc_common.get_tool_for_action(feature_configuration = features, action_name = "c++-compile"),
-        arguments = cc_common.get_memory_inefficient_command_line(
+    ctx.actions.run_shell(
+        command = '"$@" <' + header.path,
+        arguments = [cc_common.get_tool_for_action(feature_configuration = features, action_name = "c++-compile")] + cc_common.get_memory_inefficient_command_line(
             feature_configuration = features,
             action_name = "c++-compile",
             variables = variables,

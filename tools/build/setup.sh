@@ -49,6 +49,13 @@ need_conda() {
   touch "$prefix/.complete"
 }
 
+# Sets TENURE_CLANG_BIN. From 22 clang-tidy skips the system's headers, and takes
+# under half as long as Debian's.
+need_clang() {
+  need_conda clang-tools-22.1.0 clang-tools=22.1.0 clang-22=22.1.0 || die "could not install Clang"
+  export TENURE_CLANG_BIN="$TENURE_CACHE/clang-tools-22.1.0/bin"
+}
+
 # Sets TENURE_GO to a Go that can fetch another as a module: 1.21 or later.
 need_go() {
   if [[ "$(go env GOVERSION 2>/dev/null)" =~ ^go1\.([0-9]+) ]] && ((BASH_REMATCH[1] >= 21)); then
