@@ -237,7 +237,7 @@ class Finder {
       Add("failed_release",
           term.end_confirmed
               ? ""
-              : "No line shows " + term.process + " stop its work.",
+              : "No line shows " + term.process + " stopping its work.",
           {last});
     } else if (last->failure == Failure::kConflict) {
       const Episode* episode = LastEpisode(election_, term);

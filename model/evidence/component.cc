@@ -248,23 +248,30 @@ bool IsHeldBy(const Object& lease, const Object& workload) {
              workload.kind == "Deployment" ? *kDeployments : *kOthers);
 }
 
-// A lock may be in any namespace, but pods' names are unique only within one.
-bool MayBelongTo(const Inventory& inventory, const Object& lease,
-                 const Object& workload) {
-  return lease.space == workload.space || !inventory.IsInstalledTwice(workload);
+// Where its lock may be. Pods' names are unique only within a namespace, so a
+// Lease in another may be another installation's.
+std::vector<std::string> LockSpaces(const Inventory& inventory,
+                                    const Object& workload,
+                                    const std::optional<std::string>& named) {
+  if (inventory.IsInstalledTwice(workload)) {
+    if (named.value_or(workload.space) != workload.space) return {};
+    return {workload.space};
+  }
+  if (named) return {*named};
+  return {workload.space, "kube-system"};
 }
 
-// Those that its pods hold, with its own namespace's first.
+// Those that its pods hold, in the order of `spaces`.
 std::vector<const Object*> LeasesOf(const Inventory& inventory,
-                                    const Object& workload) {
-  std::vector<const Object*> leases = inventory.LeasesHeldBy(workload.name);
-  std::erase_if(leases, [&](const Object* lease) {
-    return !IsHeldBy(*lease, workload) ||
-           !MayBelongTo(inventory, *lease, workload);
-  });
-  std::ranges::stable_partition(leases, [&](const Object* lease) {
-    return lease->space == workload.space;
-  });
+                                    const Object& workload,
+                                    const std::vector<std::string>& spaces) {
+  std::vector<const Object*> leases;
+  for (const std::string& space : spaces) {
+    for (const Object* lease : inventory.LeasesHeldBy(workload.name)) {
+      if (lease->space == space && IsHeldBy(*lease, workload))
+        leases.push_back(lease);
+    }
+  }
   return leases;
 }
 
@@ -275,24 +282,22 @@ const Object* LeaseOf(const Inventory& inventory, const Object& workload,
   const std::string& name = given != component.found.end()
                                 ? given->second
                                 : component.version->lease_name().value();
-  std::optional<std::string> space;
+  std::optional<std::string> named;
   for (const char* flag :
        {"leader-elect-resource-namespace", "leader-election-namespace"}) {
-    if (!space) space = container.Flag(flag, false).value_or(Given{}).text;
+    if (!named) named = container.Flag(flag, false).value_or(Given{}).text;
   }
-  for (const Object* lease : LeasesOf(inventory, workload)) {
-    if (lease->space == space.value_or(lease->space) &&
-        (name.empty() ? PresetOfLock(lease->name) == component.preset
-                      : lease->name == name)) {
+  const std::vector<std::string> spaces =
+      LockSpaces(inventory, workload, named);
+  for (const Object* lease : LeasesOf(inventory, workload, spaces)) {
+    if (name.empty() ? PresetOfLock(lease->name) == component.preset
+                     : lease->name == name) {
       return lease;
     }
   }
-  const auto lease =
-      inventory.leases.find(space.value_or(workload.space) + "/" + name);
-  if (lease == inventory.leases.end() ||
-      !MayBelongTo(inventory, lease->second, workload)) {
-    return nullptr;
-  }
+  if (spaces.empty()) return nullptr;
+  const auto lease = inventory.leases.find(spaces.front() + "/" + name);
+  if (lease == inventory.leases.end()) return nullptr;
   // Of several static pods, it tells only of the one on its holder's node.
   const std::string holder = HolderOf(lease->second);
   const bool on_holders_node =
@@ -356,7 +361,8 @@ std::string Component::Elector() const {
 }
 
 const Object* LeaseHeldBy(const Inventory& inventory, const Object& workload) {
-  const std::vector<const Object*> leases = LeasesOf(inventory, workload);
+  const std::vector<const Object*> leases = LeasesOf(
+      inventory, workload, LockSpaces(inventory, workload, std::nullopt));
   return leases.empty() ? nullptr : leases.front();
 }
 

@@ -369,7 +369,7 @@ TEST(Diagnosis, WorkThatIsNotSeenToStopMayOverlap) {
   EXPECT_TRUE(fabric8.only().election.closest);
   EXPECT_FALSE(fabric8.only().election.max_overlap);
   EXPECT_THAT(fabric8.only().causes.at(0).seen,
-              HasSubstr("No line shows a stop"));
+              HasSubstr("No line shows a stopping"));
   const std::optional<Fit> fit =
       FitScenario(fabric8.evidence, fabric8.only(), 1);
   EXPECT_FALSE(fit && fit->odds);

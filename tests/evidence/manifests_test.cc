@@ -235,12 +235,13 @@ TEST(Manifests, AnotherInstallationsLeaseOrFileIsNotTaken) {
   const std::string one =
       Deployment("kube-scheduler:v1.33.1", "args: [--config=/c]");
   const std::string two = absl::StrReplaceAll(one, {{"shop", "test"}});
-  const Manifests manifests(
-      one + two +
+  const std::string others =
       "---\n{kind: KubeSchedulerConfiguration}\n"
       "---\n{kind: Lease, metadata: {name: kube-scheduler, namespace: test}, "
       "spec: {holderIdentity: app-6c7d8f9b4-q2x8n_1, leaseDurationSeconds: "
-      "60}}");
+      "60}}";
+  EXPECT_TRUE(Manifests(one + others).only().is_risk);
+  const Manifests manifests(one + two + others);
   const std::vector<Finding>& findings = manifests.inspection.findings;
   EXPECT_TRUE(findings.at(0).is_risk);
   EXPECT_FALSE(findings.at(1).is_risk);

@@ -101,7 +101,7 @@ std::string OverlapText(const evidence::Election& election) {
   if (!handover.exact) {
     return absl::StrCat(
         "Overlap: not shown. ", rival, " started ", length, " after ", old,
-        " let the lock go, but no line shows the work of ", old, " stop.");
+        " let the lock go, but no line shows that ", old, " stopped its work.");
   }
   return absl::StrCat(election.max_overlap
                           ? "No overlap. At the closest, "
