@@ -5,7 +5,7 @@
 #include <string>
 
 #include "lib/os/check.h"
-#include "model/evidence/component.h"
+#include "model/evidence/survey.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   namespace evidence = tenure::evidence;
@@ -15,18 +15,14 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   evidence::Inventory inventory;
   TENURE_CHECK(names_file(inventory.Add(
       "yaml", std::string(reinterpret_cast<const char*>(data), size))));
-  for (const auto& [workload, pods] : inventory.Workloads()) {
-    for (const auto& spec :
-         tenure::kube::Member(PodSpecOf(*workload), "containers")) {
-      const auto component =
-          Recognise(inventory, *workload,
-                    evidence::Container(inventory, *workload, spec));
-      TENURE_CHECK(names_file(component.status()));
-      if (!component.ok() || !*component) continue;
-      TENURE_CHECK(
-          evidence::SettingsOf(*(*component)->version, (*component)->found)
-              .retry_period > tenure::Duration(0));
-    }
+  const evidence::Inspection survey = Survey(inventory);
+  for (const absl::Status& error : survey.errors)
+    TENURE_CHECK(names_file(error));
+  for (const evidence::Finding& finding : survey.findings) {
+    if (!finding.component) continue;
+    TENURE_CHECK(evidence::SettingsOf(*finding.component->version,
+                                      finding.component->found)
+                     .retry_period > tenure::Duration(0));
   }
   return 0;
 }
