@@ -19,10 +19,6 @@
 namespace tenure::evidence {
 namespace {
 
-using kube::Member;
-
-// Longer timings would take too long to simulate.
-constexpr Duration kLongestTiming = std::chrono::hours(1);
 constexpr Duration kShortestTiming = std::chrono::milliseconds(100);
 
 // An operator as Kubebuilder makes it, with the flags that most add.
@@ -144,6 +140,22 @@ class Reader {
     return absl::OkStatus();
   }
 
+  std::optional<Given> LockSpace() const {
+    for (const char* flag :
+         {"leader-elect-resource-namespace", "leader-election-namespace"}) {
+      if (auto given = container_.Flag(flag, false)) return given;
+    }
+    if (!ReadsTypedConfiguration()) return std::nullopt;
+    for (const char* key : {"leaderElection.resourceNamespace",
+                            "leaderElectionConfig.namespace"}) {
+      if (auto given = container_.ConfigValue(
+              key, component_.preset->config_kind(), ConfigPath())) {
+        return given;
+      }
+    }
+    return std::nullopt;
+  }
+
   // Says in the component what the manifests may not show. Call it last.
   void NoteWhatIsHidden() {
     const Preset::Version& version = *component_.version;
@@ -151,7 +163,11 @@ class Reader {
     const bool lacks_a_timing = !component_.found.contains("lease_duration") ||
                                 !component_.found.contains("renew_deadline") ||
                                 !component_.found.contains("retry_period");
-    const bool lacks_configuration = lacks_a_timing && LacksConfiguration();
+    // A configuration file may also turn the election off.
+    const bool lacks_configuration =
+        (lacks_a_timing || (ReadsTypedConfiguration() &&
+                            !component_.found.contains("enabled"))) &&
+        LacksConfiguration();
     const bool lacks_variables = lacks_a_timing &&
                                  container_.has_hidden_variables() &&
                                  (version.lease_duration().env_size() > 0 ||
@@ -166,13 +182,18 @@ class Reader {
           "election. Add its file or its ConfigMap.");
     } else if (lacks_variables || lacks_flags) {
       component_.notes.emplace_back(
-          "It takes flags or variables from outside the manifests, such as a "
-          "Secret or a script, and they may change the election.");
+          "It takes flags or variables from a script or from outside the "
+          "manifests, and they may change the election.");
     }
-    if (component_.preset->has_config_kind() && UsesConfiguration() &&
-        container_.HasLooseConfiguration(component_.preset->config_kind(),
+    if (!ReadsTypedConfiguration() || LacksConfiguration()) return;
+    if (container_.HasLooseConfiguration(component_.preset->config_kind(),
                                          ConfigPath())) {
       component_.loose_configuration = ConfigPath();
+    } else if (!container_.MountedFile(ConfigPath())) {
+      component_.hidden = true;
+      component_.notes.emplace_back(
+          "The configuration that it mounts has another name than the one that "
+          "it is told to read.");
     }
   }
 
@@ -197,6 +218,10 @@ class Reader {
     const Preset& preset = *component_.preset;
     return !preset.has_config_kind() ||
            container_.Flag(preset.config_flag(), false).has_value();
+  }
+
+  bool ReadsTypedConfiguration() const {
+    return component_.preset->has_config_kind() && UsesConfiguration();
   }
 
   std::optional<Source> Find(const Preset::Option& option,
@@ -236,109 +261,6 @@ class Reader {
   Component& component_;
 };
 
-// A pod is named NAME-HASH-HASH, NAME-HASH or NAME-NUMBER.
-bool IsHeldBy(const Object& lease, const Object& workload) {
-  static const re2::LazyRE2 kDeployments = {
-      "-[a-z0-9]{5,10}-[a-z0-9]{5}(?:[_-].*)?"};
-  static const re2::LazyRE2 kOthers = {"(?:-[a-z0-9]{1,5})?(?:_.*)?"};
-  const std::string holder = HolderOf(lease);
-  return !workload.name.empty() && holder.starts_with(workload.name) &&
-         RE2::FullMatch(
-             holder.substr(workload.name.size()),
-             workload.kind == "Deployment" ? *kDeployments : *kOthers);
-}
-
-// Where its lock may be. Pods' names are unique only within a namespace, so a
-// Lease in another may be another installation's.
-std::vector<std::string> LockSpaces(const Inventory& inventory,
-                                    const Object& workload,
-                                    const std::optional<std::string>& named) {
-  if (inventory.IsInstalledTwice(workload)) {
-    if (named.value_or(workload.space) != workload.space) return {};
-    return {workload.space};
-  }
-  if (named) return {*named};
-  return {workload.space, "kube-system"};
-}
-
-// Those that its pods hold, in the order of `spaces`.
-std::vector<const Object*> LeasesOf(const Inventory& inventory,
-                                    const Object& workload,
-                                    const std::vector<std::string>& spaces) {
-  std::vector<const Object*> leases;
-  for (const std::string& space : spaces) {
-    for (const Object* lease : inventory.LeasesHeldBy(workload.name)) {
-      if (lease->space == space && IsHeldBy(*lease, workload))
-        leases.push_back(lease);
-    }
-  }
-  return leases;
-}
-
-const Object* LeaseOf(const Inventory& inventory, const Object& workload,
-                      const Container& container, const Component& component) {
-  if (!component.known) return LeaseHeldBy(inventory, workload);
-  const auto given = component.found.find("lease_name");
-  const std::string& name = given != component.found.end()
-                                ? given->second
-                                : component.version->lease_name().value();
-  std::optional<std::string> named;
-  for (const char* flag :
-       {"leader-elect-resource-namespace", "leader-election-namespace"}) {
-    if (!named) named = container.Flag(flag, false).value_or(Given{}).text;
-  }
-  const std::vector<std::string> spaces =
-      LockSpaces(inventory, workload, named);
-  for (const Object* lease : LeasesOf(inventory, workload, spaces)) {
-    if (name.empty() ? PresetOfLock(lease->name) == component.preset
-                     : lease->name == name) {
-      return lease;
-    }
-  }
-  if (spaces.empty()) return nullptr;
-  const auto lease = inventory.leases.find(spaces.front() + "/" + name);
-  if (lease == inventory.leases.end()) return nullptr;
-  // Of several static pods, it tells only of the one on its holder's node.
-  const std::string holder = HolderOf(lease->second);
-  const bool on_holders_node =
-      workload.name.ends_with("-" + holder.substr(0, holder.find('_')));
-  // A second copy of a component names its own lock in its configuration.
-  const bool is_the_only_one = inventory.CountLike(workload) == 1 &&
-                               (workload.kind == "Pod" || !component.hidden);
-  return on_holders_node || is_the_only_one ? &lease->second : nullptr;
-}
-
-// The Lease shows what the running leader really uses.
-void ReadLease(const Object& lease, Component& component) {
-  const kube::Json& count =
-      Member(Member(lease.body, "spec"), "leaseDurationSeconds");
-  // A released one says 1 s.
-  if (HolderOf(lease).empty() || !count.is_number_integer() || count < 1 ||
-      count > kLongestTiming / std::chrono::seconds(1)) {
-    return;
-  }
-  const std::chrono::seconds shown(count.get<int>());
-  const Duration expected =
-      SettingsOf(*component.version, component.found).lease_duration;
-  const bool differs =
-      std::chrono::floor<std::chrono::seconds>(expected) != shown;
-  if (component.found.contains("lease_duration")) {
-    if (!differs) return;
-    return component.notes.push_back(absl::StrCat(
-        "The Lease ", lease.full_name(), " says ", os::FormatDuration(shown),
-        ", so what runs is not what the manifest says. The manifest is "
-        "judged."));
-  }
-  component.found["lease_duration"] = os::FormatDuration(shown);
-  component.origins["lease_duration"] = {Origin::Kind::kLease,
-                                         lease.full_name()};
-  if (differs) {
-    component.notes.emplace_back(
-        "Its Lease is not of the default length, so the other timings may not "
-        "be the defaults either.");
-  }
-}
-
 }  // namespace
 
 std::vector<std::string> Component::Assumed() const {
@@ -360,14 +282,7 @@ std::string Component::Elector() const {
                                                          : version->elector();
 }
 
-const Object* LeaseHeldBy(const Inventory& inventory, const Object& workload) {
-  const std::vector<const Object*> leases = LeasesOf(
-      inventory, workload, LockSpaces(inventory, workload, std::nullopt));
-  return leases.empty() ? nullptr : leases.front();
-}
-
-absl::StatusOr<std::optional<Component>> Recognise(const Inventory& inventory,
-                                                   const Object& workload,
+absl::StatusOr<std::optional<Component>> Recognise(const Object& workload,
                                                    const Container& container) {
   Component component{.preset = PresetOf(container)};
   if (component.preset != nullptr) {
@@ -394,17 +309,13 @@ absl::StatusOr<std::optional<Component>> Recognise(const Inventory& inventory,
     if (component.known) TENURE_RETURN_IF_ERROR(status);
   }
   TENURE_RETURN_IF_ERROR(reader.Read("lease_name"));
+  component.lock_space = reader.LockSpace();
   reader.NoteWhatIsHidden();
   // What is hidden may turn it on.
   component.elects =
       is_given
           ? given->second == "true"
           : component.version->enabled().value() == "true" || component.hidden;
-  if (!component.elects) return component;
-  if (const Object* lease =
-          LeaseOf(inventory, workload, container, component)) {
-    ReadLease(*lease, component);
-  }
   return component;
 }
 

@@ -3,6 +3,7 @@
 #ifndef TENURE_MODEL_EVIDENCE_COMPONENT_H_
 #define TENURE_MODEL_EVIDENCE_COMPONENT_H_
 
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -19,6 +20,9 @@ namespace tenure::evidence {
 inline constexpr const char* kSettingNames[] = {
     "lease_duration", "renew_deadline", "retry_period", "request_timeout",
     "release"};
+
+// Longer timings would take too long to simulate.
+inline constexpr std::chrono::seconds kLongestTiming = std::chrono::hours(1);
 
 struct Origin {
   enum class Kind : uint8_t { kFlag, kVariable, kConfiguration, kLease };
@@ -43,6 +47,8 @@ struct Component {
   bool hidden = false;
   // The path of its configuration, if a file among the inputs was taken for it.
   std::optional<std::string> loose_configuration;
+  // The namespace of its lock, if it is told one.
+  std::optional<Given> lock_space;
   // Only its configuration counts.
   bool ignores_flags = false;
   // The settings that the manifests give, and where.
@@ -62,12 +68,8 @@ struct Component {
 
 // Absent if it is no known component, and shows no sign of an election. An
 // error if it has a value that the component would not take.
-absl::StatusOr<std::optional<Component>> Recognise(const Inventory& inventory,
-                                                   const Object& workload,
+absl::StatusOr<std::optional<Component>> Recognise(const Object& workload,
                                                    const Container& container);
-
-// A Lease that one of the workload's pods holds, or null.
-const Object* LeaseHeldBy(const Inventory& inventory, const Object& workload);
 
 }  // namespace tenure::evidence
 

@@ -19,6 +19,8 @@ using kube::Member;
 using kube::TextMember;
 
 constexpr size_t kMaxExpandedWords = 10'000;
+// A shell's name and its options.
+constexpr size_t kMaxShellWords = 8;
 const re2::LazyRE2 kReference = {R"(\$[({]?(\w+)[)}]?)"};
 
 // A key may have dots of its own, so each dot may or may not begin a level.
@@ -91,7 +93,11 @@ void Container::ReadVariables(const Json& spec) {
             : ScalarText(Member(variable, "value")).value_or("");
     if (!source.is_object() && text->starts_with("$(")) text = Expansion(*text);
     variables_[name] = {text};
-    if (source.contains("fieldRef") || source.contains("resourceFieldRef")) {
+    // A label or an annotation, which is written in brackets, can hold
+    // anything.
+    if ((source.contains("fieldRef") || source.contains("resourceFieldRef")) &&
+        !absl::StrContains(TextMember(Member(source, "fieldRef"), "fieldPath"),
+                           '[')) {
       field_variables_.insert(name);
     }
   }
@@ -114,36 +120,62 @@ void Container::AddWords(const std::string& text, bool expand) {
     for (const absl::string_view part : absl::StrSplit(
              line, absl::ByAnyChar(" \t\r\\;&|<>"), absl::SkipEmpty())) {
       if (part.front() == '#') break;
-      const std::string word(part);
-      // "$@" stands for the arguments, which are read anyway.
-      const bool stands_for_more =
-          (word.starts_with('$') && word != "$@") || word.starts_with('`') ||
-          (word.ends_with(".sh") && !word.starts_with('-'));
-      const std::optional<std::string> more =
-          stands_for_more && expand && words_.size() < kMaxExpandedWords
-              ? Expansion(word)
-              : std::nullopt;
-      if (more) {
-        AddWords(*more, /*expand=*/false);
-        continue;
-      }
-      words_.push_back(word);
-      std::string name;
-      has_hidden_flags_ |=
-          stands_for_more && !(RE2::FullMatch(word, *kReference, &name) &&
-                               field_variables_.contains(name));
+      AddWord(std::string(part), expand);
     }
   }
 }
 
-std::optional<std::string> Container::Expansion(const std::string& word) const {
-  if (std::string name; RE2::FullMatch(word, *kReference, &name)) {
-    const auto found = variables_.find(name);
-    return found == variables_.end() ? std::nullopt : found->second.text;
+void Container::AddWord(const std::string& word, bool expand) {
+  static const re2::LazyRE2 kAssignment = {R"((\w+)=.*)"};
+  static const re2::LazyRE2 kShellLogic = {"if|case|eval|source|xargs"};
+  const bool is_script = IsScript(word);
+  // "$@" stands for the arguments, which are read anyway.
+  const bool is_variable =
+      (word.starts_with('$') && word != "$@") || word.starts_with('`');
+  // A script is read for its flags, but only running it would show which count.
+  has_hidden_flags_ |= is_script || RE2::FullMatch(word, *kShellLogic);
+  if ((is_script || is_variable) && expand &&
+      words_.size() < kMaxExpandedWords) {
+    if (const auto more = is_variable ? Expansion(word) : MountedFile(word)) {
+      return AddWords(*more, /*expand=*/false);
+    }
   }
-  const std::string file = word.substr(word.rfind('/') + 1);
+  words_.push_back(word);
+  std::string name;
+  if (RE2::FullMatch(word, *kAssignment, &name)) variables_[name] = {};
+  has_hidden_flags_ |=
+      is_variable && !(RE2::FullMatch(word, *kReference, &name) &&
+                       field_variables_.contains(name));
+}
+
+bool Container::IsScript(const std::string& word) const {
+  static const re2::LazyRE2 kShell = {"(?:.*/)?(?:ba|da|a)?sh"};
+  static const re2::LazyRE2 kOptionButC = {"-[abd-z]+"};
+  if (word.starts_with('-')) return false;
+  if (word.ends_with(".sh") || word.ends_with(".bash")) return true;
+  if (words_.empty()) return MountedFile(word).has_value();
+  for (size_t back = 1; back <= std::min(words_.size(), kMaxShellWords);
+       ++back) {
+    const std::string& before = words_[words_.size() - back];
+    if (!RE2::FullMatch(before, *kOptionButC)) {
+      return RE2::FullMatch(before, *kShell);
+    }
+  }
+  return false;
+}
+
+std::optional<std::string> Container::Expansion(const std::string& word) const {
+  std::string name;
+  if (!RE2::FullMatch(word, *kReference, &name)) return std::nullopt;
+  const auto found = variables_.find(name);
+  return found == variables_.end() ? std::nullopt : found->second.text;
+}
+
+std::optional<std::string> Container::MountedFile(
+    const std::string& path) const {
+  const std::string name = path.substr(path.rfind('/') + 1);
   for (const Json* data : mounted_) {
-    if (auto script = ScalarText(Member(*data, file.c_str()))) return script;
+    if (auto text = ScalarText(Member(*data, name.c_str()))) return text;
   }
   return std::nullopt;
 }
@@ -169,9 +201,9 @@ bool Container::Runs(const std::string& word) const {
   });
 }
 
-std::optional<Given> Container::Flag(const std::string& name,
-                                     bool is_boolean) const {
-  std::optional<std::string> text;
+std::vector<Given> Container::FlagValues(const std::string& name,
+                                         bool is_boolean) const {
+  std::vector<Given> values;
   for (size_t i = 0; i < words_.size(); ++i) {
     const size_t dashes = words_[i].find_first_not_of('-');
     if (dashes != 1 && dashes != 2) continue;
@@ -180,26 +212,45 @@ std::optional<Given> Container::Flag(const std::string& name,
     // Kubernetes' components take underscores for dashes.
     if (absl::StrReplaceAll(word.substr(0, equals), {{"_", "-"}}) != name)
       continue;
-    text = equals != std::string::npos ? word.substr(equals + 1)
-           : is_boolean                ? "true"
-           : i + 1 < words_.size()     ? words_[i + 1]
-                                       : "";
+    const std::string text = equals != std::string::npos
+                                 ? word.substr(equals + 1)
+                             : is_boolean            ? "true"
+                             : i + 1 < words_.size() ? words_[i + 1]
+                                                     : "";
+    if (std::string variable; RE2::FullMatch(text, *kReference, &variable)) {
+      values.push_back(Variable(variable).value_or(Given{}));
+    } else {
+      values.push_back(absl::StrContains(text, '$') ? Given{} : Given{text});
+    }
   }
-  if (!text) return std::nullopt;
-  if (std::string variable; RE2::FullMatch(*text, *kReference, &variable)) {
-    return Variable(variable).value_or(Given{});
-  }
-  return absl::StrContains(*text, '$') ? Given{} : Given{text};
+  return values;
+}
+
+std::optional<Given> Container::Flag(const std::string& name,
+                                     bool is_boolean) const {
+  const std::vector<Given> values = FlagValues(name, is_boolean);
+  return values.empty() ? std::nullopt : std::optional(values.back());
 }
 
 std::optional<Given> Container::FeatureGate(const std::string& name) const {
   if (name.empty()) return std::nullopt;
   std::optional<Given> given;
-  for (const std::string& word : words_) {
-    for (const absl::string_view gate : absl::StrSplit(word, ',')) {
-      const size_t at = gate.find(name + "=");
-      if (at == std::string::npos || (at > 0 && gate[at - 1] != '=')) continue;
-      given = Given{std::string(gate.substr(at + name.size() + 1))};
+  const auto read = [&](const std::string& list) {
+    for (const absl::string_view gate :
+         absl::StrSplit(list, absl::ByAnyChar(", "))) {
+      if (!absl::StartsWith(gate, name + "=")) continue;
+      given = absl::StrContains(gate, '$')
+                  ? Given{}
+                  : Given{std::string(gate.substr(name.size() + 1))};
+    }
+  };
+  // A list with spaces after its commas has been split into words.
+  std::ranges::for_each(words_, read);
+  for (const Given& list : FlagValues("feature-gates", false)) {
+    if (list.text) {
+      read(*list.text);
+    } else {
+      given = list;
     }
   }
   return given;

@@ -41,12 +41,14 @@ class Container {
   std::optional<Given> ConfigValue(const std::string& key,
                                    const std::string& kind,
                                    const std::string& path) const;
+  // The text of a file that it mounts, and that has the name in `path`.
+  std::optional<std::string> MountedFile(const std::string& path) const;
   // Whether the manifests have such a file.
   bool HasConfiguration(const std::string& kind, const std::string& path) const;
   // Whether that file is one of the inputs by itself, and in no ConfigMap.
   bool HasLooseConfiguration(const std::string& kind,
                              const std::string& path) const;
-  // A variable or a script that is not in the manifests may add flags.
+  // A script, or a variable that is not in the manifests, may add flags.
   bool has_hidden_flags() const { return has_hidden_flags_; }
   bool has_hidden_variables() const { return has_hidden_variables_; }
   // It mounts or takes variables from a ConfigMap that the manifests lack.
@@ -56,8 +58,12 @@ class Container {
   void ReadVariables(const kube::Json& spec);
   void ReadCommandLine(const kube::Json& spec);
   void AddWords(const std::string& text, bool expand);
-  // What a variable or a script stands for, if the manifests show it.
+  void AddWord(const std::string& word, bool expand);
+  // Whether it names a script, given the words so far.
+  bool IsScript(const std::string& word) const;
+  // What a variable stands for, if the manifests show it.
   std::optional<std::string> Expansion(const std::string& word) const;
+  std::vector<Given> FlagValues(const std::string& name, bool is_boolean) const;
   void ReadMounts(const kube::Json& spec);
   // Its `data`. Null if `reference` names none that is there.
   const kube::Json& ConfigMapData(const kube::Json& reference);

@@ -17,8 +17,6 @@ namespace {
 using std::chrono::seconds;
 
 constexpr uint64_t kFailoverRuns = 50;
-// No advice goes past this.
-constexpr seconds kLongestTiming = std::chrono::hours(1);
 
 // Most workloads of a cluster share their settings, so it remembers its
 // figures.

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "model/evidence/running_lease.h"
 
 namespace tenure::evidence {
 namespace {
@@ -26,7 +27,7 @@ Inspection FindComponents(const Inventory& inventory, const Object& object,
         continue;
       }
       const Container container(inventory, object, spec);
-      const auto component = Recognise(inventory, object, container);
+      const auto component = Recognise(object, container);
       if (!component.ok()) {
         found.errors.push_back(component.status());
       } else if (*component) {
@@ -40,26 +41,31 @@ Inspection FindComponents(const Inventory& inventory, const Object& object,
   return found;
 }
 
-// What its own manifest says, which leaves out a Lease.
 auto SetUpOf(const Component& component) {
-  Overrides given = component.found;
-  std::erase_if(given, [&](const auto& each) {
-    return component.origins.at(each.first).kind == Origin::Kind::kLease;
-  });
-  return std::tuple(component.version, component.elects, given);
+  return std::tie(component.version, component.elects, component.hidden,
+                  component.found);
+}
+
+// An evicted pod stays on the list.
+bool MayBeRunning(const Object* pod) {
+  const std::string phase =
+      kube::TextMember(kube::Member(pod->body, "status"), "phase");
+  return phase != "Failed" && phase != "Succeeded";
 }
 
 void AddWorkload(const Inventory& inventory, const Workload& workload,
                  Inspection& inspection) {
   const Object& object = *workload.object;
   // Pods that run one component are replicas of each other.
-  const int replicas = ReplicasOf(object).value_or(std::max(
-      inventory.CountLike(object), static_cast<int>(workload.pods.size())));
+  const int replicas = std::max(
+      ReplicasOf(object).value_or(inventory.CountLike(object)),
+      static_cast<int>(std::ranges::count_if(workload.pods, MayBeRunning)));
   Inspection own = FindComponents(inventory, object, replicas);
   if (own.findings.empty() && own.errors.empty()) {
     own.findings.push_back(
         {.workload = &object, .lease = LeaseHeldBy(inventory, object)});
   }
+  const size_t own_count = own.findings.size();
   for (const Object* pod : workload.pods) {
     // A pod with a value that is refused does not start, so its error is left
     // out.
@@ -77,6 +83,12 @@ void AddWorkload(const Inventory& inventory, const Workload& workload,
       own.findings.push_back(std::move(finding));
     }
   }
+  for (Finding& finding : own.findings) {
+    if (!finding.component || !finding.component->elects) continue;
+    ReadRunningLease(inventory, *finding.workload,
+                     /*in_rollout=*/own.findings.size() > own_count,
+                     *finding.component);
+  }
   std::ranges::move(own.findings, std::back_inserter(inspection.findings));
   std::ranges::move(own.errors, std::back_inserter(inspection.errors));
 }
@@ -91,7 +103,7 @@ void DoubtSharedConfigurations(std::vector<Finding>& findings) {
     // Static pods have the same file on each node.
     users[loose.back()->preset].insert(
         finding.workload->kind == "Pod"
-            ? *finding.component->loose_configuration
+            ? finding.workload->space + *finding.component->loose_configuration
             : finding.workload->full_name());
   }
   for (Component* component : loose) {

@@ -1,5 +1,7 @@
 #include "tests/evidence/manifests.h"
 
+#include <chrono>
+
 #include "absl/strings/str_replace.h"
 #include "model/electors/version.h"
 
@@ -170,6 +172,18 @@ TEST(Manifests, GatesAndHiddenFlags) {
                      "ControllerManagerReleaseLeaderElectionLockOnExit=true']"))
           .only()
           .is_risk);
+  const std::string gates = "args: ['--feature-gates=$(G)'], ";
+  EXPECT_TRUE(
+      Manifests(
+          Deployment(
+              image,
+              gates +
+                  "env: [{name: G, value: "
+                  "ControllerManagerReleaseLeaderElectionLockOnExit=true}]"))
+          .only()
+          .is_risk);
+  EXPECT_FALSE(
+      Manifests(Deployment(image, gates)).only().component->is_certain());
   EXPECT_FALSE(Manifests(Deployment(image, "args: [run $MORE]"))
                    .only()
                    .component->is_certain());
@@ -205,6 +219,13 @@ TEST(Manifests, FlagsThatCannotBeSeenRuleNothingOut) {
   EXPECT_FALSE(is_certain("args: ['run ${MORE:-}']"));
   EXPECT_FALSE(is_certain("args: [--profiling, '$(MORE)']"));
   EXPECT_FALSE(is_certain("command: [sh, /start.sh]"));
+  EXPECT_FALSE(is_certain("command: [sh, -c, 'if a; then b; else c; fi']"));
+  EXPECT_FALSE(is_certain(
+      "command: [sh, -c, 'F=$1; x $F'], env: [{name: F, value: -v=2}]"));
+  EXPECT_FALSE(is_certain(
+      "args: ['$(F)'], env: [{name: F, valueFrom: {fieldRef: {fieldPath: "
+      "\"metadata.annotations['f']\"}}}]"));
+  EXPECT_TRUE(is_certain("command: [sh, -ec, 'exec x -v=2']"));
   EXPECT_FALSE(is_certain(
       "args: ['--leader-elect=$(ON)', --leader-elect-lease-duration=15s, "
       "--leader-elect-renew-deadline=10s, --leader-elect-retry-period=2s]"));
@@ -213,14 +234,55 @@ TEST(Manifests, FlagsThatCannotBeSeenRuleNothingOut) {
                  "{fieldRef: {}}}]"));
 }
 
-TEST(Manifests, AMountedScriptIsRead) {
-  EXPECT_TRUE(
-      Manifests(Deployment("kube-controller-manager:v1.34.0",
-                           absl::StrCat(kMount, "command: [sh, /s/start.sh]"),
-                           kVolume) +
-                ConfigMap("start.sh: exec x --leader-elect=false"))
-          .only()
-          .all_replicas_act);
+TEST(Manifests, AMountedScriptCanShowARiskButNotClearOne) {
+  const auto with = [](const char* command, const char* files) {
+    return Deployment("kube-controller-manager:v1.34.0",
+                      absl::StrCat(kMount, "command: [", command, "]"),
+                      kVolume) +
+           ConfigMap(files);
+  };
+  for (const char* command : {"/s/start.sh", "bash, -eu, /s/go", "/s/go"}) {
+    EXPECT_TRUE(Manifests(with(command,
+                               "start.sh: exec x --leader-elect=false, "
+                               "go: exec x --leader-elect=false"))
+                    .only()
+                    .all_replicas_act)
+        << command;
+  }
+  EXPECT_FALSE(Manifests(with("/usr/bin/start.sh", "start.sh: echo"))
+                   .only()
+                   .component->is_certain());
+}
+
+TEST(Manifests, AFileOfAnotherNameIsAGuess) {
+  const auto is_certain = [](const char* path) {
+    return Manifests(
+               Deployment("kube-scheduler:v1.33.1",
+                          absl::StrCat(kMount, "args: [--config=", path, "]"),
+                          kVolume) +
+               ConfigMap("example: 'kind: KubeSchedulerConfiguration'"))
+        .only()
+        .component->is_certain();
+  };
+  EXPECT_TRUE(is_certain("/c/example"));
+  EXPECT_FALSE(is_certain("/secret/real"));
+}
+
+TEST(Manifests, AMissingFileMayTurnTheElectionOff) {
+  const auto is_certain = [](const char* more) {
+    return Manifests(
+               Deployment(
+                   "kube-scheduler:v1.33.1",
+                   absl::StrCat(
+                       "args: [--config=/c, --leader-elect-lease-duration=30s, "
+                       "--leader-elect-renew-deadline=10s, "
+                       "--leader-elect-retry-period=2s, ",
+                       more, "]")))
+        .only()
+        .component->is_certain();
+  };
+  EXPECT_FALSE(is_certain(""));
+  EXPECT_TRUE(is_certain("--leader-elect"));
 }
 
 TEST(Manifests, ZeroInAConfigurationIsTheDefault) {
@@ -266,6 +328,60 @@ TEST(Manifests, APodThatDiffersFromItsOwnerIsJudgedToo) {
   ASSERT_EQ(findings.size(), 2);
   EXPECT_FALSE(findings[0].is_risk);
   EXPECT_TRUE(findings[1].is_risk);
+}
+
+std::string SchedulersLease(const char* space, const char* holder,
+                            int seconds) {
+  return absl::StrCat(
+      "---\n{kind: Lease, metadata: {name: kube-scheduler, namespace: ", space,
+      "}, spec: {holderIdentity: ", holder, ", leaseDurationSeconds: ", seconds,
+      "}}\n");
+}
+
+TEST(Manifests, ALeaseThatMayBeAnothersCanShowARiskButNotClearOne) {
+  const std::string image = "kube-scheduler:v1.33.1";
+  const auto judged = [&](const std::string& others) {
+    return Manifests(Deployment(image) + others)
+               .inspection.findings.at(0)
+               .judgement.value()
+               .settings.lease_duration /
+           std::chrono::seconds(1);
+  };
+  const char* pod = "app-6c7d8f9b4-q2x8n_1";
+  const std::string namesake =
+      absl::StrReplaceAll(Deployment("nginx"), {{"shop", "web"}});
+  EXPECT_EQ(judged(SchedulersLease("kube-system", pod, 60)), 60);
+  EXPECT_EQ(judged(namesake + SchedulersLease("kube-system", pod, 60)), 15);
+  EXPECT_EQ(judged(namesake + SchedulersLease("kube-system", pod, 11)), 11);
+  EXPECT_EQ(judged(SchedulersLease("shop", "node_1", 60)), 15);
+  const std::string old_pod = PodOf(
+      "kind: ReplicaSet, name: app-6c7d8f9b4",
+      "image: '" + image + "', args: [--leader-elect-lease-duration=60s]");
+  EXPECT_EQ(judged(old_pod + SchedulersLease("shop", pod, 60)), 15);
+  EXPECT_FALSE(Manifests(Deployment(image) + SchedulersLease("shop", pod, 60))
+                   .only()
+                   .component->is_certain());
+}
+
+TEST(Manifests, AConfigurationNamesTheLocksNamespace) {
+  EXPECT_EQ(
+      Timings(Deployment("kube-scheduler:v1.33.1", "args: [--config=/c]") +
+              "---\n{kind: KubeSchedulerConfiguration, leaderElection: "
+              "{resourceNamespace: locks}}\n" +
+              SchedulersLease("shop", "app-6c7d8f9b4-q2x8n_1", 60) +
+              SchedulersLease("locks", "app-6c7d8f9b4-q2x8n_1", 12)),
+      "12s/10s/2s");
+}
+
+TEST(Manifests, RunningPodsCountBeyondTheReplicas) {
+  const std::string owner = absl::StrReplaceAll(
+      Deployment("x/keda:2.18.0"), {{"replicas: 2", "replicas: 1"}});
+  const std::string pod =
+      PodOf("kind: ReplicaSet, name: app-5d8f", "image: 'x/keda:2.18.0'");
+  const std::string evicted =
+      absl::StrReplaceAll(pod, {{"spec:", "status: {phase: Failed}, spec:"}});
+  EXPECT_TRUE(Manifests(owner + pod + pod).only().all_replicas_act);
+  EXPECT_FALSE(Manifests(owner + pod + evicted).only().all_replicas_act);
 }
 
 TEST(Manifests, ADaemonSetCountsItsPodsUnlessEachServesItsNode) {
