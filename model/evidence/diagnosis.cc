@@ -36,9 +36,10 @@ std::vector<std::string> Notes(const Diagnosis& diagnosis) {
   }
   if (election.zones_differ) {
     notes.emplace_back(
-        "A change of leader is a whole number of half hours out, so the logs "
-        "may be in different zones. Only changes that took under a minute are "
-        "judged; `kubectl logs --timestamps` or --zone gives the zone.");
+        "A change of leader seems to take so long that the logs may be in "
+        "different zones. Only changes that took under ten minutes are judged. "
+        "`kubectl logs --timestamps` shows each log's zone. If you know that "
+        "all are in one, name it with --zone.");
   }
   if (diagnosis.library.line_numbers_ignored) {
     notes.emplace_back(

@@ -21,6 +21,8 @@ constexpr Duration kUsualPeriod = std::chrono::milliseconds(2050);
 constexpr Duration kShortestTerm = seconds(25);
 // Few failovers take longer.
 constexpr Duration kFailover = seconds(60);
+// Two times that are this close are taken to be in one zone.
+constexpr Duration kOneZone = std::chrono::minutes(10);
 // A term is compared with this many later ones.
 constexpr size_t kRivalsCompared = 16;
 
@@ -92,12 +94,15 @@ std::optional<Handover> OpenOverlap(const Election& election, size_t from) {
 // Zones are half hours apart, and a failover takes seconds.
 bool SuggestsTwoZones(const Handover& handover) {
   constexpr Duration kStep = std::chrono::minutes(30);
-  // Whole terms lie in any other gap, and they can be of any length.
-  if (handover.overlap < Duration(0) && handover.to != handover.from + 1) {
-    return false;
+  constexpr Duration kWidestShift = std::chrono::hours(26);
+  if (handover.overlap < Duration(0)) {
+    // A shift that puts whole terms out of order leaves a gap of any length.
+    // Between terms that are not neighbours, a long gap is normal.
+    return handover.to == handover.from + 1 && -handover.overlap > kOneZone &&
+           -handover.overlap <= kWidestShift;
   }
-  const Duration shifted = abs(handover.overlap) + kFailover;
-  return shifted >= kStep && shifted <= std::chrono::hours(26) &&
+  const Duration shifted = handover.overlap + kFailover;
+  return shifted >= kStep && shifted <= kWidestShift &&
          shifted % kStep <= 2 * kFailover;
 }
 
@@ -105,6 +110,7 @@ void FindOverlap(const Evidence& evidence, Election& election) {
   const std::vector<Term>& terms = election.terms;
   bool all_shown = !evidence.incomplete;
   std::vector<Handover> handovers;
+  std::vector<Handover> open;
   for (size_t from = 0; from < terms.size(); ++from) {
     // One whose start is not shown may come after its successor in the list.
     for (size_t to = from == 0 ? 0 : from - 1;
@@ -116,24 +122,26 @@ void FindOverlap(const Evidence& evidence, Election& election) {
       }
       if (handover) handovers.push_back(*handover);
     }
-    if (!election.open_overlap)
-      election.open_overlap = OpenOverlap(election, from);
+    if (const auto overlap = OpenOverlap(election, from)) {
+      open.push_back(*overlap);
+    }
     // Whether it ended before a later rival started is not shown either.
     all_shown &= terms[from].end != nullptr || from + 1 == terms.size() ||
                  SameProcess(terms[from], terms[from + 1]);
   }
   election.zones_differ =
       !evidence.zone_shown && std::ranges::any_of(handovers, SuggestsTwoZones);
-  if (election.contradiction != nullptr || election.zones_differ) {
-    all_shown = false;
-    election.open_overlap.reset();
-  }
+  all_shown &= !election.zones_differ;
   if (election.contradiction != nullptr) return;
+  for (const Handover& handover : open) {
+    if (election.zones_differ && handover.overlap > kOneZone) continue;
+    election.open_overlap = handover;
+    break;
+  }
   for (const Handover& handover : handovers) {
-    // A stop and a start that are this close are in one zone.
     if (election.zones_differ &&
         abs(Between(*terms[handover.to].start, *terms[handover.from].end)) >
-            kFailover) {
+            kOneZone) {
       continue;
     }
     if (handover.overlaps()) ++election.overlaps;
@@ -159,6 +167,13 @@ std::vector<Election> FindElections(const Evidence& evidence) {
     if (!lock.empty()) FindOverlap(evidence, election);
   }
   return elections;
+}
+
+const Handover* WorstOverlap(const Election& election) {
+  if (election.closest && election.closest->overlaps()) {
+    return &*election.closest;
+  }
+  return election.open_overlap ? &*election.open_overlap : nullptr;
 }
 
 Lines::const_iterator FirstFrom(const Lines& lines, absl::Time time) {

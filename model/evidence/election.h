@@ -82,7 +82,7 @@ struct Election {
   // Two terms overlap, and the earlier one's end is not shown: `overlap` goes
   // up to its last renewal.
   std::optional<Handover> open_overlap;
-  // Two logs seem to be in different zones, so only close times are compared.
+  // Two logs may be in different zones, so only close times are compared.
   bool zones_differ = false;
   // Zero only if every change of leader is shown, and none overlaps.
   std::optional<Duration> max_overlap;
@@ -92,6 +92,9 @@ struct Election {
 
 // By the name of the lock.
 std::vector<Election> FindElections(const Evidence& evidence);
+
+// The overlap that a report leads with, or null.
+const Handover* WorstOverlap(const Election& election);
 
 // The first line at or after that time, or the end.
 Lines::const_iterator FirstFrom(const Lines& lines, absl::Time time);

@@ -82,8 +82,12 @@ void Finish(const Diagnosis& diagnosis, Fit& fit) {
   scenario.name = "explained";
   scenario.description = absl::StrCat(
       "Fitted to logs", diagnosis.election.lock.empty() ? "" : " of the lock ",
-      os::Printable(diagnosis.election.lock), ". On this seed its replay ",
-      fit.agrees() ? "agrees with them." : "does NOT agree with them in full.");
+      os::Printable(diagnosis.election.lock), ". ",
+      fit.measures.comparisons.empty()
+          ? "They give nothing to hold its replay to."
+      : fit.agrees()
+          ? "On this seed its replay agrees with them."
+          : "On this seed its replay does NOT agree with them in full.");
   const model::Verdict verdict =
       model::ModelRunner().Run(scenario, scenario.seed).verdict;
   for (const model::ViolationKind kind : model::kViolationKinds) {

@@ -279,8 +279,8 @@ std::optional<Incident> ChooseIncident(const Evidence& evidence,
                                        const Diagnosis& diagnosis) {
   const Election& election = diagnosis.election;
   if (diagnosis.library.library == Library::kLeaderForLife) return std::nullopt;
-  if (election.closest && election.closest->overlaps()) {
-    return EndOf(evidence, diagnosis, election.terms[election.closest->from]);
+  if (const Handover* overlap = WorstOverlap(election)) {
+    return EndOf(evidence, diagnosis, election.terms[overlap->from]);
   }
   const Term* ended = nullptr;
   for (const Term& term : election.terms) {

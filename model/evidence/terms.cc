@@ -79,7 +79,9 @@ class ProcessWalker {
   void OnAttempt(const Observation& line) {
     if (term_ && term().next_attempt == nullptr) {
       term().next_attempt = &line;
-      term().end_confirmed = term().end != nullptr;
+      // client-go cannot try again without having told the work to stop.
+      term().end_confirmed |=
+          term().end != nullptr && line.library == Library::kClientGo;
     }
     role_ = Role::kFollowing;
     attempt_ = &line;

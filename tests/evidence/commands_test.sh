@@ -34,6 +34,16 @@ shows 'log.gz:1: .*zcat'
 cp $logs/manager.log "$tmp/mine.log"
 exits 2 $tenure explain "$tmp/mine.log" --out="$tmp/mine.log"
 exits 0 cmp $logs/manager.log "$tmp/mine.log"
+exits 2 $tenure explain $logs/manager.log --out="$tmp/both" --html="$tmp/./both"
+shows 'two flags name the same file'
+
+# The page draws an overlap whose end is not shown.
+won='1 leaderelection.go:271] successfully acquired lease a/b'
+printf '%s\n' "I0602 10:00:01.000000 $won" \
+  'I0602 10:00:50.000000 1 leaderelection.go:293] successfully renewed lease a/b' >"$tmp/old.log"
+echo "I0602 10:00:40.000000 $won" >"$tmp/new.log"
+exits 0 $tenure explain "$tmp"/{old,new}.log --html="$tmp/open.html"
+exits 0 grep -c '"kind":"TWO_LEADERS","headline":"TWO LEADERS: old renewed' "$tmp/open.html"
 
 exits 1 $tenure inspect $cluster
 shows 'kube-scheduler@1.34 +15s/10s/2s .* -2.0.*RISK' 'Change: --leader-elect-lease-duration=19s' \

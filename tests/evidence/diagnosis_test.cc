@@ -333,20 +333,43 @@ TEST(Diagnosis, CopiesAndZonesMakeNoVerdict) {
   EXPECT_THAT(zones.only().notes, Contains(HasSubstr("different zones")));
 }
 
+std::string TermLines(double from, double to) {
+  return Line(from, 271, kWon) + Line(to, 297, kGaveUp) +
+         Line(to, 0, "leaderelection lost");
+}
+
 TEST(Diagnosis, AHalfHourTermHidesNoOverlap) {
-  const auto term = [](double from, double to) {
-    return Line(from, 271, kWon) + Line(to, 297, kGaveUp) +
-           Line(to, 0, "leaderelection lost");
-  };
-  const Logs in_turn({{"a", term(1, 60)},
-                      {"b", term(58, 1855)},
+  const Logs in_turn({{"a", TermLines(1, 60)},
+                      {"b", TermLines(58, 1855)},
                       {"c", Line(1860, 271, kWon)}});
   EXPECT_FALSE(in_turn.only().election.zones_differ);
   EXPECT_EQ(in_turn.only().election.max_overlap, seconds(2));
-  const Logs apart(
-      {{"a", term(1, 60)}, {"b", term(58, 100)}, {"c", Line(1905, 271, kWon)}});
+  const Logs apart({{"a", TermLines(1, 60)},
+                    {"b", TermLines(58, 100)},
+                    {"c", Line(1905, 271, kWon)}});
   EXPECT_TRUE(apart.only().election.zones_differ);
   EXPECT_EQ(apart.only().election.max_overlap, seconds(2));
+}
+
+TEST(Diagnosis, ALongGapMayBeAShiftOfZone) {
+  const std::map<std::string, std::string> files = {
+      {"a", TermLines(1, 600)}, {"b", TermLines(3000, 3300)}};
+  EXPECT_FALSE(Logs(files).only().election.max_overlap);
+  EXPECT_EQ(
+      Logs(files, {.zone = absl::UTCTimeZone()}).only().election.max_overlap,
+      Duration(0));
+}
+
+TEST(Diagnosis, AnOverlapOutranksALaterLossAndADoubtAboutZones) {
+  const Logs logs(
+      {{"a", Line(1, 271, kWon) +
+                 Line(190, 293, "successfully renewed lease shop/till")},
+       {"b", TermLines(100, 400)},
+       {"c", TermLines(2201, 2500)},
+       {"d", Line(2505, 271, kWon)}});
+  EXPECT_TRUE(logs.only().election.zones_differ);
+  EXPECT_THAT(logs.causes(), Contains("two_leaders"));
+  EXPECT_EQ(ChooseIncident(logs.evidence, logs.only()).value().process, "a");
 }
 
 TEST(Diagnosis, WorkThatIsNotSeenToStopMayOverlap) {
@@ -360,7 +383,9 @@ TEST(Diagnosis, WorkThatIsNotSeenToStopMayOverlap) {
       {{"a",
         "2026-06-02 10:00:41 ERROR LeaderElector:132 - Exception occurred "
         "while releasing lock 'LeaseLock: shop - till (a)'\n"
-        "2026-06-02 10:08:30 INFO Operator:510 - reconciled\n"},
+        "2026-06-02 10:08:30 INFO Operator:510 - reconciled\n"
+        "2026-06-02 10:09:00 DEBUG LeaderElector:132 - Attempting to acquire "
+        "leader lease 'LeaseLock: shop - till (a)'...\n"},
        {"b",
         "2026-06-02 10:00:49 DEBUG LeaderElector:132 - Attempting to acquire "
         "leader lease 'LeaseLock: shop - till (b)'...\n"

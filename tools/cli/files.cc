@@ -146,8 +146,15 @@ absl::Status CheckWritable(const std::string& path,
 }
 
 absl::Status CheckReports(const std::vector<std::string>& paths,
-                          const std::vector<std::string>& inputs) {
+                          const std::vector<std::string>& inputs,
+                          const std::string& scenario) {
+  TENURE_RETURN_IF_ERROR(CheckWritable(scenario, inputs));
+  const auto target = [](const std::string& path) {
+    std::error_code error;
+    return fs::weakly_canonical(fs::absolute(path, error), error);
+  };
   std::set<fs::path> targets;
+  if (!scenario.empty()) targets.insert(target(scenario));
   for (const std::string& path : paths) {
     TENURE_RETURN_IF_ERROR(CheckWritable(path, inputs));
     if (path.empty() || IsStream(path) || DescriptorOf(path)) continue;
@@ -157,9 +164,7 @@ absl::Status CheckReports(const std::vector<std::string>& paths,
                          "that is a scenario's name; does the flag before it "
                          "lack its own =FILE?");
     }
-    std::error_code error;
-    if (!targets.insert(fs::weakly_canonical(fs::absolute(path, error), error))
-             .second) {
+    if (!targets.insert(target(path)).second) {
       return CannotWrite(path, "two flags name the same file");
     }
   }

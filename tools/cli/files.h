@@ -31,9 +31,11 @@ absl::Status CheckWritable(const std::string& path,
                            const std::vector<std::string>& inputs = {});
 
 // The same for reports, of which none may replace another, or a scenario that
-// the shell's `*.txtpb` put in the place of its name.
+// the shell's `*.txtpb` put in the place of its name. `scenario` is one that is
+// saved beside them.
 absl::Status CheckReports(const std::vector<std::string>& paths,
-                          const std::vector<std::string>& inputs);
+                          const std::vector<std::string>& inputs,
+                          const std::string& scenario = "");
 
 // Writes all of `content` or leaves the old file as it was. A pipe, a
 // terminal or a file that is open as an output is added to.

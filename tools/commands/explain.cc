@@ -106,12 +106,7 @@ absl::StatusOr<int> Explain(const std::vector<std::string>& paths) {
         "explain needs a log file, or - for standard input");
   }
   TENURE_ASSIGN_OR_RETURN(const uint64_t runs, Runs(kUsualRuns, kMaxRuns));
-  TENURE_RETURN_IF_ERROR(CheckReports({FLAGS_html}, paths));
-  if (!FLAGS_out.empty()) {
-    std::vector<std::string> others = paths;
-    others.push_back(FLAGS_html);
-    TENURE_RETURN_IF_ERROR(CheckWritable(FLAGS_out, others));
-  }
+  TENURE_RETURN_IF_ERROR(CheckReports({FLAGS_html}, paths, FLAGS_out));
   TENURE_ASSIGN_OR_RETURN(const evidence::Evidence evidence, ReadLogs(paths));
   TENURE_ASSIGN_OR_RETURN(const std::vector<Diagnosis> all, Choose(evidence));
 

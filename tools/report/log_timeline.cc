@@ -48,10 +48,9 @@ absl::Time LastSign(const Election& election, const Term& term) {
   if (term.end != nullptr) return term.end->at;
   absl::Time last =
       term.last_renewal != nullptr ? term.last_renewal->at : term.first->at;
-  if (term.start != nullptr && election.closest &&
-      &term == &election.terms[election.closest->to]) {
-    last = std::max(
-        last, term.start->at + absl::FromChrono(election.closest->overlap));
+  const evidence::Handover* worst = WorstOverlap(election);
+  if (worst != nullptr && &term == &election.terms[worst->to]) {
+    last = std::max(last, term.start->at + absl::FromChrono(worst->overlap));
   }
   return last;
 }
@@ -107,15 +106,15 @@ Json LogsJson(const Explanation& explanation) {
     if (line->kind != evidence::Kind::kAuditWrite) draw(line->process);
   }
   Json violations = Json::array();
-  if (election.closest && election.closest->overlaps()) {
-    const absl::Time from = election.terms[election.closest->to].start->at;
-    violations.push_back(Json{
-        {"from", window.At(from)},
-        {"to", window.At(from + absl::FromChrono(election.closest->overlap))},
-        {"kind", "TWO_LEADERS"},
-        {"headline",
-         std::string(absl::StripSuffix(OverlapText(election), "."))},
-        {"why", ""}});
+  if (const evidence::Handover* worst = WorstOverlap(election)) {
+    const absl::Time from = election.terms[worst->to].start->at;
+    violations.push_back(
+        Json{{"from", window.At(from)},
+             {"to", window.At(from + absl::FromChrono(worst->overlap))},
+             {"kind", "TWO_LEADERS"},
+             {"headline",
+              std::string(absl::StripSuffix(OverlapText(election), "."))},
+             {"why", ""}});
   }
   Json notes = Json::array({absl::StrCat(
       "Library: ", LibraryText(explanation.diagnosis.library), ". 0s is ",

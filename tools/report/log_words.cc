@@ -58,7 +58,7 @@ std::string LibraryText(const evidence::Identification& library) {
 
 std::string OverlapText(const evidence::Election& election) {
   const bool is_open = election.open_overlap &&
-                       !(election.closest && election.closest->overlaps());
+                       WorstOverlap(election) == &*election.open_overlap;
   if (!is_open && !election.closest) {
     return absl::StrCat(
         "Overlap: not shown. ",
