@@ -159,15 +159,16 @@ class Reader {
   // Says in the component what the manifests may not show. Call it last.
   void NoteWhatIsHidden() {
     const Preset::Version& version = *component_.version;
-    // Neither of these overrides a timing that was found.
+    const bool is_typed = ReadsTypedConfiguration();
+    const bool is_missing = LacksConfiguration();
+    // A hidden file or variable does not override a timing that was found.
     const bool lacks_a_timing = !component_.found.contains("lease_duration") ||
                                 !component_.found.contains("renew_deadline") ||
                                 !component_.found.contains("retry_period");
     // A configuration file may also turn the election off.
     const bool lacks_configuration =
-        (lacks_a_timing || (ReadsTypedConfiguration() &&
-                            !component_.found.contains("enabled"))) &&
-        LacksConfiguration();
+        is_missing &&
+        (lacks_a_timing || (is_typed && !component_.found.contains("enabled")));
     const bool lacks_variables = lacks_a_timing &&
                                  container_.has_hidden_variables() &&
                                  (version.lease_duration().env_size() > 0 ||
@@ -185,20 +186,24 @@ class Reader {
           "It takes flags or variables from a script or from outside the "
           "manifests, and they may change the election.");
     }
-    if (!ReadsTypedConfiguration() || LacksConfiguration()) return;
-    if (container_.HasLooseConfiguration(component_.preset->config_kind(),
-                                         ConfigPath())) {
-      component_.loose_configuration = ConfigPath();
-    } else if (!container_.MountedFile(ConfigPath())) {
+    if (is_typed && !is_missing) NoteWhichFileWasTaken();
+  }
+
+ private:
+  using Source = std::pair<Given, Origin>;
+
+  void NoteWhichFileWasTaken() {
+    const std::string path = ConfigPath();
+    if (!container_.MountsConfiguration(component_.preset->config_kind(),
+                                        path)) {
+      component_.loose_configuration = path;
+    } else if (!container_.MountedFile(path)) {
       component_.hidden = true;
       component_.notes.emplace_back(
           "The configuration that it mounts has another name than the one that "
           "it is told to read.");
     }
   }
-
- private:
-  using Source = std::pair<Given, Origin>;
 
   bool LacksConfiguration() const {
     const Preset& preset = *component_.preset;

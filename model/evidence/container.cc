@@ -316,9 +316,9 @@ bool Container::HasConfiguration(const std::string& kind,
   return !Files(kind, kind, path).empty();
 }
 
-bool Container::HasLooseConfiguration(const std::string& kind,
-                                      const std::string& path) const {
-  return HasConfiguration(kind, path) && MountedFiles(kind, kind, path).empty();
+bool Container::MountsConfiguration(const std::string& kind,
+                                    const std::string& path) const {
+  return !MountedFiles(kind, kind, path).empty();
 }
 
 }  // namespace tenure::evidence

@@ -45,9 +45,9 @@ class Container {
   std::optional<std::string> MountedFile(const std::string& path) const;
   // Whether the manifests have such a file.
   bool HasConfiguration(const std::string& kind, const std::string& path) const;
-  // Whether that file is one of the inputs by itself, and in no ConfigMap.
-  bool HasLooseConfiguration(const std::string& kind,
-                             const std::string& path) const;
+  // Whether a ConfigMap that it mounts has one.
+  bool MountsConfiguration(const std::string& kind,
+                           const std::string& path) const;
   // A script, or a variable that is not in the manifests, may add flags.
   bool has_hidden_flags() const { return has_hidden_flags_; }
   bool has_hidden_variables() const { return has_hidden_variables_; }

@@ -37,6 +37,8 @@ bool IsHeldBy(const Object& lease, const Object& workload) {
 std::vector<Match> HeldLeases(const Inventory& inventory,
                               const Object& workload,
                               const std::optional<std::string>& named) {
+  const std::vector<const Object*> leases =
+      inventory.LeasesHeldBy(workload.name);
   std::vector<Match> matches;
   for (const std::string& space :
        named ? std::vector{*named}
@@ -44,7 +46,7 @@ std::vector<Match> HeldLeases(const Inventory& inventory,
     // Pods' names are unique only within a namespace.
     const bool is_sure =
         space == workload.space || !inventory.IsInstalledTwice(workload);
-    for (const Object* lease : inventory.LeasesHeldBy(workload.name)) {
+    for (const Object* lease : leases) {
       if (lease->space == space && IsHeldBy(*lease, workload)) {
         matches.push_back({lease, is_sure});
       }
