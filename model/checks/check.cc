@@ -35,6 +35,17 @@ std::optional<ViolationKind> FindViolationKind(const std::string& name) {
   return std::nullopt;
 }
 
+const char* WhyNotApplicable(const CheckKind& check, const Scenario& scenario) {
+  return scenario.able_to_lead && !check.for_any_election
+             ? "it is about the Lease, and with able_to_lead there is none"
+             : nullptr;
+}
+
+const char* WhyImpossible(const CheckKind& check, const Scenario& fleet) {
+  if (const char* why = WhyNotApplicable(check, fleet)) return why;
+  return check.why_impossible ? check.why_impossible(fleet) : nullptr;
+}
+
 void EnableCheck(ViolationKind kind, Scenario& scenario) {
   if (CheckOf(kind).when == CheckKind::When::kAlways) return;
   scenario.checks.enabled.insert(Name(kind));

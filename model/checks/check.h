@@ -77,6 +77,8 @@ struct CheckKind {
   const char* (*why_impossible)(const Scenario& fleet) = nullptr;
   // It needs events that cannot be seen from outside a real program.
   bool needs_model = false;
+  // It also applies to an election that is not held in a Lease.
+  bool for_any_election = false;
 };
 
 template <typename YourCheck>
@@ -90,6 +92,11 @@ TENURE_CHECKS(TENURE_DECLARE_CHECK)
 #undef TENURE_DECLARE_CHECK
 
 const CheckKind& CheckOf(ViolationKind kind);
+
+// Why the check cannot apply to this kind of election, or null.
+const char* WhyNotApplicable(const CheckKind& check, const Scenario& scenario);
+// The same, or why this fleet could never show it.
+const char* WhyImpossible(const CheckKind& check, const Scenario& fleet);
 
 // Turns it on for every elector, unless it is always on.
 void EnableCheck(ViolationKind kind, Scenario& scenario);

@@ -32,11 +32,12 @@ struct HolderWrite {
 
 // As of the latest event.
 struct CandidateState {
-  // It has started, and has not been told to stop.
+  // It has started, and has not been told to stop. Never true of a service.
   bool live = false;
   sim::Time started_at;
   bool frozen = false;
-  // A read and a write on a new connection would be answered promptly.
+  // A read and a write on a new connection would be answered promptly. With
+  // able_to_lead: it has what that asks for.
   bool link_is_good = true;
   // How many of its terms have work that acts.
   int acting_terms = 0;

@@ -32,6 +32,7 @@ HistoryRecorder::HistoryRecorder(const Scenario& scenario)
     : scenario_(scenario), progress_(scenario.candidates.size()) {
   history_.candidates.resize(scenario.candidates.size());
   if (HasSharedProcesses(scenario)) firsts_ = FirstOfEachProcess(scenario);
+  if (scenario.able_to_lead) reachability_.emplace(scenario);
 }
 
 EventSet HistoryRecorder::Wanted() {
@@ -42,6 +43,8 @@ EventSet HistoryRecorder::Wanted() {
           kFrozen,
           kThawed,
           kClockChanged,
+          kReady,
+          kPeerLinkChanged,
           kStopNotice,
           kPauseNotice,
           kWorkStarted,
@@ -68,12 +71,30 @@ void HistoryRecorder::On(const Event& event) {
   }
   OnRunEvent(event);
   if (event.candidate == kNobody) return;
+  if (scenario_.has_peers && scenario_.candidates[event.candidate].is_service) {
+    return FollowReachability(event);
+  }
   OnCandidateEvent(event);
   if (EventSet{kWorkStarted, kWorkPaused, kWorkResumed, kWorkEnded}.Has(
           event.kind)) {
     OnWorkEvent(event);
   }
+  if (reachability_) return FollowReachability(event);
   UpdateSpans(event.candidate, event.at);
+}
+
+void HistoryRecorder::FollowReachability(const Event& event) {
+  if (!reachability_) return;
+  reachability_->On(event);
+  const int contenders = static_cast<int>(Contenders(scenario_).size());
+  for (int candidate = 0; candidate < contenders; ++candidate) {
+    history_.candidates[candidate].link_is_good =
+        reachability_->IsAble(candidate);
+    progress_[candidate].connected = reachability_->IsInTouch(candidate);
+    progress_[candidate].link = {};
+    progress_[candidate].served_from = {};
+    UpdateSpans(candidate, event.at);
+  }
 }
 
 void HistoryRecorder::OnLeaseWrite(const Event& event) {
@@ -204,6 +225,7 @@ void HistoryRecorder::OnWorkEvent(const Event& event) {
   if (event.kind == kWorkStarted) {
     const bool follows_itself =
         terms.empty() || terms.back().candidate == event.candidate;
+    history_.holder_changes += reachability_ && !follows_itself;
     history_.predecessor_renewed.push_back(
         follows_itself ? progress.wrote_while_acting_at
                        : progress_[terms.back().candidate].wrote_at);

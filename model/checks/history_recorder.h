@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/checks/history.h"
+#include "model/checks/reachability.h"
 #include "model/events/event_stream.h"
 #include "model/events/holder_changes.h"
 #include "model/scenario/scenario.h"
@@ -50,6 +51,7 @@ class HistoryRecorder final : public Listener {
   void OnRunEvent(const Event& event);
   void OnCandidateEvent(const Event& event);
   void OnWorkEvent(const Event& event);
+  void FollowReachability(const Event& event);
   void SetActing(int candidate, OpenTerm& term, bool acting, sim::Time now);
   void UpdateSpans(int candidate, sim::Time now);
 
@@ -62,6 +64,8 @@ class HistoryRecorder final : public Listener {
   // By Lease: when its spec last changed.
   std::vector<sim::Time> spec_since_;
   HolderChanges holder_changes_;
+  // Only with able_to_lead. It then stands in for the way to the API server.
+  std::optional<Reachability> reachability_;
   std::optional<sim::Time> label_changed_at_;
   // When the records that outsiders have replaced would all have run out.
   sim::Time replaced_record_ends_;

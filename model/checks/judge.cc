@@ -1,6 +1,7 @@
 #include "model/checks/judge.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace tenure::model {
 namespace {
@@ -40,6 +41,16 @@ void AddFigures(const History& history, Verdict& verdict) {
   if (history.end > first_term) {
     verdict.availability =
         1 - sim::Seconds(unserved) / sim::Seconds(history.end - first_term);
+  }
+}
+
+// Two leaders with one number are a violation of their own.
+void SetAsideFencedOverlaps(Duration allowed, Verdict& verdict) {
+  for (const Violation& violation : std::exchange(verdict.violations, {})) {
+    const bool is_fenced = violation.kind == ViolationKind::kTwoLeaders &&
+                           violation.to - violation.from <= allowed;
+    (is_fenced ? verdict.fenced_overlaps : verdict.violations)
+        .push_back(violation);
   }
 }
 
@@ -84,7 +95,8 @@ Judge::Running Judge::StartChecks(HistoryRecorder& recorder,
   checks.reserve(kViolationKinds.size());
   for (const ViolationKind kind : kViolationKinds) {
     const CheckKind& check = CheckOf(kind);
-    if (!IsOn(check, scenario_.checks)) continue;
+    if (!IsOn(check, scenario_.checks) || WhyNotApplicable(check, scenario_))
+      continue;
     checks.emplace_back(kind, check.create(scenario_, recorder.history()));
     events.Subscribe(*checks.back().second, check.events);
   }
@@ -135,6 +147,10 @@ Verdict Judge::Conclude(const Running& checks, const History& history) const {
     }
   }
   AddFigures(history, verdict);
+  if (const std::optional<Duration>& allowed =
+          scenario_.checks.fenced_overlap) {
+    SetAsideFencedOverlaps(*allowed, verdict);
+  }
   return verdict;
 }
 

@@ -22,7 +22,8 @@ CheckKind LostTermCheck() {
   return {.name = "LOST_TERM",
           .when = CheckKind::When::kEnabled,
           .create = Create<LostTerm>,
-          .describe = Sentence};
+          .describe = Sentence,
+          .for_any_election = true};
 }
 
 }  // namespace tenure::model

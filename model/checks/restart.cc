@@ -39,7 +39,8 @@ CheckKind RestartCheck() {
           .when = CheckKind::When::kEnabled,
           .events = {kAskedToStop, kExited, kPodChanged},
           .create = Create<UnaskedExit>,
-          .describe = Sentence};
+          .describe = Sentence,
+          .for_any_election = true};
 }
 
 }  // namespace tenure::model

@@ -76,7 +76,8 @@ CheckKind StaleWriteCheck() {
           .events = {EventKind::kWriteAccepted, EventKind::kWorkStarted},
           .create = Create<StaleWrite>,
           .describe = Sentence,
-          .why_impossible = WhyImpossible};
+          .why_impossible = WhyImpossible,
+          .for_any_election = true};
 }
 
 }  // namespace tenure::model

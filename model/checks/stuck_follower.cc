@@ -15,6 +15,12 @@ class StuckFollower final : public Check {
     if (event.kind == kLeaseChanged || event.kind == kLeaseDeleted) {
       return OnLeaseWrite(event);
     }
+    if (event.kind == kFaultStarted) {
+      // It may have hit the one whose turn it was, and no Lease shows who that
+      // is.
+      if (scenario.able_to_lead) resets_.push_back(event.at);
+      return;
+    }
     if (event.kind == kStoreRestored) {
       resets_.push_back(event.at);
       return;
@@ -146,7 +152,9 @@ std::string Sentence(const Wording& words) {
   return absl::StrCat(
       "nobody acts ", resource.empty() ? "" : "on " + resource + " ", "for ",
       words.length, ", although ", words.candidate,
-      " could reach the API server; the bound is ",
+      scenario.able_to_lead ? " was able to lead"
+                            : " could reach the API server",
+      "; the bound is ",
       sim::FormatSeconds(StuckBound(words.scenario, words.history)));
 }
 
@@ -184,9 +192,10 @@ CheckKind StuckFollowerCheck() {
           .events = {kAskedToStop, kExited, kFrozen, kResigned, kWorkKilled,
                      kWorkHung, kWorkStarted, kWorkResumed, kLinkChanged,
                      kConnectionsKilled, kLeaseChanged, kLeaseDeleted,
-                     kStoreRestored},
+                     kStoreRestored, kFaultStarted},
           .create = Create<StuckFollower>,
-          .describe = Sentence};
+          .describe = Sentence,
+          .for_any_election = true};
 }
 
 }  // namespace tenure::model

@@ -34,7 +34,7 @@ std::string Sentence(const Wording& words) {
 const char* WhyImpossible(const Scenario& fleet) {
   const Work& work = fleet.candidates.front().work;
   const bool outlasts_term = work.stop_time.high + work.step_time > Duration(0);
-  return fleet.candidates.size() > 1 || outlasts_term
+  return Contenders(fleet).size() > 1 || outlasts_term
              ? nullptr
              : "there is one candidate";
 }
@@ -46,7 +46,8 @@ CheckKind TwoLeadersCheck() {
           .when = CheckKind::When::kAlways,
           .create = Create<TwoLeaders>,
           .describe = Sentence,
-          .why_impossible = WhyImpossible};
+          .why_impossible = WhyImpossible,
+          .for_any_election = true};
 }
 
 }  // namespace tenure::model

@@ -28,7 +28,8 @@ CheckKind UnforcedLossCheck() {
   return {.name = "UNFORCED_LOSS",
           .when = CheckKind::When::kEnabled,
           .create = Create<UnforcedLoss>,
-          .describe = Sentence};
+          .describe = Sentence,
+          .for_any_election = true};
 }
 
 }  // namespace tenure::model

@@ -32,7 +32,9 @@ namespace tenure::model {
   X(LeftElection)        \
   X(LostTerm)            \
   X(Restart)             \
-  X(StuckRollout)
+  X(StuckRollout)        \
+  X(DuplicateTerm)       \
+  X(NeedlessElection)
 
 #define TENURE_ENUMERATOR(name) k##name,
 enum class ViolationKind : uint8_t { TENURE_CHECKS(TENURE_ENUMERATOR) };
@@ -62,11 +64,13 @@ struct Violation {
 struct Verdict {
   // Sorted by start.
   std::vector<Violation> violations;
+  // The overlaps that Checks::fenced_overlap allows. max_overlap counts them.
+  std::vector<Violation> fenced_overlaps;
   Duration max_overlap{0};
   // After the first term starts.
   Duration max_leaderless{0};
   // Of the time since the first term started, the share in which someone acted
-  // and could reach the API server, and the longest stretch in which nobody
+  // and could reach what it needs, and the longest stretch in which nobody
   // did. If nobody ever led: zero, and the whole run.
   double availability = 0;
   Duration max_unserved{0};

@@ -22,6 +22,7 @@ enum class EventKind : uint8_t {
   kFrozen,
   kThawed,
   kClockChanged,  // value: its rate, in parts per million
+  kReady,         // Of a service, once in each life.
 
   // Of a pod, and of the Deployment that it is in.
   kPodChanged,   // value: a PodChange
@@ -30,7 +31,8 @@ enum class EventKind : uint8_t {
   kRollout,      // value: a RolloutStage
 
   // Of an elector.
-  kTermGranted,  // value: which work; lease.version: the token
+  kTermGranted,  // value: which work; lease.version: the token; detail: a
+                 // TermNumber, if it has one
   kStopNotice,   // value: a StopReason
   kPauseNotice,
   kResumeNotice,
@@ -60,6 +62,9 @@ enum class EventKind : uint8_t {
   kFirstSight,       // An elector first sees the Lease, or that there is none.
   kWriteConflicted,  // A 409 that no fault arranged for this very write.
 
+  // Of the link between two processes. value: the other
+  kPeerLinkChanged,  // detail: a PeerLinkState
+
   // Of the store. The author is kNobody for an outsider.
   kLeaseChanged,  // value: which Lease; detail: a LeaseWrite
   kLeaseDeleted,  // The same. lease: its last state
@@ -70,6 +75,7 @@ enum class EventKind : uint8_t {
   // Of a fault. value: its index in the scenario.
   kFaultStarted,   // detail: an OnServer
   kFaultTargeted,  // One for each target, straight after the start.
+  kFaultFarEnd,    // After those, one for each process in its `to`.
   kFaultEnded,
 
   // The rest are frequent.
@@ -77,7 +83,8 @@ enum class EventKind : uint8_t {
   kApplied,   // value: the status
   kAnswered,  // value: the status
   kCancelled,
-  kClosed,  // value: the connection
+  kClosed,   // value: the connection
+  kDialled,  // value: the other process; detail: a DialResult
   kWatchEvent,
   kDeadlineSet,  // detail: when the term ends unless it is renewed
   kProbe,        // value: a Probe
@@ -111,6 +118,29 @@ struct LinkState {
   bool operator==(const LinkState&) const = default;
 };
 
+// What holds between two processes, in either direction.
+struct PeerLinkState {
+  // Bytes are held, or connections refused.
+  bool blocked = false;
+  bool lossy = false;
+  // Their newest connection is dead, though another would work.
+  bool dead = false;
+  // Added to the round trip.
+  sim::Range delay;
+
+  bool operator==(const PeerLinkState&) const = default;
+};
+
+struct DialResult {
+  int port = 0;
+  bool refused = false;
+};
+
+// What the election itself calls a term.
+struct TermNumber {
+  uint64_t number = 0;
+};
+
 struct LeaseWrite {
   // If the write created the Lease, the last state of the one before it.
   Lease before;
@@ -136,7 +166,8 @@ struct Event {
   Verb verb = Verb::kGet;
   const char* text = nullptr;
   Lease lease;
-  std::variant<std::monostate, sim::Time, LinkState, LeaseWrite, OnServer>
+  std::variant<std::monostate, sim::Time, LinkState, LeaseWrite, OnServer,
+               PeerLinkState, DialResult, TermNumber>
       detail;
   sim::Time at;
 

@@ -60,13 +60,15 @@ struct Tally {
     if (const auto time = RecoveryTime(history)) recovery.push_back(*time);
     counts.losses += history.losses.size();
     counts.needless_losses += NeedlessLosses(history);
-    counts.runs_with_overlap += outcome.verdict.Has(ViolationKind::kTwoLeaders);
+    counts.runs_with_overlap +=
+        outcome.verdict.Has(ViolationKind::kTwoLeaders) ||
+        !outcome.verdict.fenced_overlaps.empty();
     counts.runs_with_ineffective_fault += std::any_of(
         outcome.ineffective_faults.begin(), outcome.ineffective_faults.end(),
         [&](int fault) { return !scenario.faults[fault].optional; });
     if (const std::optional<size_t> next = SuccessorTerm(history)) {
       failover.push_back(history.terms[*next].from - *history.first_fault);
-      if (*next > 0) {
+      if (*next > 0 && !scenario.able_to_lead) {
         since_last_renewal.push_back(history.terms[*next].from -
                                      history.predecessor_renewed[*next]);
       }

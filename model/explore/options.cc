@@ -143,6 +143,8 @@ std::vector<const FaultKind*> SearchOptions::KindsFor(
     }
   }
   for (const FaultKind* kind : without) std::erase(chosen, kind);
+  std::erase_if(chosen,
+                [&](const FaultKind* k) { return !CanStrike(*k, fleet); });
   if (real_programs) {
     std::erase_if(chosen, [](const FaultKind* k) { return k->needs_model; });
   }

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstddef>
 
+#include "model/checks/check.h"
 #include "model/checks/stuck_follower.h"
 #include "model/explore/vary_timings.h"
 
@@ -26,7 +27,23 @@ constexpr std::array kEnds = {TriggerEvent::kHolderChanged,
                               TriggerEvent::kWorkStarted,
                               TriggerEvent::kWorkStopped};
 
+// With able_to_lead there is no Lease to watch.
+constexpr std::array kWorkTriggers = {TriggerEvent::kWorkStarted,
+                                      TriggerEvent::kWorkStopped};
+
+// The programs' own timeouts are unknown, but they lie within the bound.
+ElectorSettings TimingsWithin(Duration bound) {
+  ElectorSettings timings;
+  timings.lease_duration = bound * 3 / 4;
+  timings.renew_deadline = bound / 2;
+  timings.retry_period = bound / 8;
+  return timings;
+}
+
 Duration LongestWait(const Scenario& fleet) {
+  if (fleet.able_to_lead) {
+    return TimingsWithin(*fleet.checks.stuck_after).lease_duration;
+  }
   Duration longest = LongestLease(fleet);
   if (fleet.lease) {
     longest = std::max<Duration>(
@@ -44,7 +61,13 @@ Duration LongestWait(const Scenario& fleet) {
 
 Scenario PrepareForSearch(const Scenario& fleet) {
   Scenario base = fleet;
-  base.checks.promises = true;
+  base.checks.promises = !fleet.able_to_lead;
+  // A client that loses its session with a server may have no choice. Members
+  // that elect among themselves do.
+  if (fleet.able_to_lead && !fleet.able_to_lead->majority_of.empty() &&
+      !fleet.candidates[fleet.able_to_lead->majority_of.back()].is_service) {
+    EnableCheck(ViolationKind::kNeedlessElection, base);
+  }
   const Duration lease = LongestWait(fleet);
   const Duration recovery = std::max(StuckBound(fleet, {}), lease) + lease / 2;
   base.heal =
@@ -93,7 +116,7 @@ const Scenario& ScheduleDrawer::Draw(uint64_t seed) {
 
 void ScheduleDrawer::ChooseCandidates(sim::Stream& draws) {
   const size_t count = base_.candidates.size();
-  const bool all = !base_.faults.empty() || HasPods(base_) ||
+  const bool all = !base_.faults.empty() || HasPods(base_) || base_.has_peers ||
                    HasSharedProcesses(base_) || draws.OneIn(3);
   const size_t certain = draws.Below(count);
   present_.clear();
@@ -133,7 +156,9 @@ Fault ScheduleDrawer::DrawFault(sim::Stream& draws, const FaultKind& kind,
                                 const Fault* previous) {
   Fault fault{.kind = &kind, .parameters = kind.defaults, .optional = true};
   const int someone = draws.Among(present_);
-  const ElectorSettings& timings = base_.candidates[someone].settings;
+  const ElectorSettings timings = base_.able_to_lead
+                                      ? TimingsWithin(*base_.checks.stuck_after)
+                                      : base_.candidates[someone].settings;
   const uint64_t target = draws.Below(10);
   if (previous != nullptr && draws.OneIn(2)) {
     fault.on = previous->on;
@@ -156,16 +181,29 @@ Fault ScheduleDrawer::DrawFault(sim::Stream& draws, const FaultKind& kind,
   fault.at = Range::Exactly(at);
   DrawTiming(draws, timings, fault);
   const int servers = base_.control_plane.api_servers;
-  if (servers > 1 && kind.extent == Extent::kRequests && draws.OneIn(2)) {
+  if (servers > 1 && !base_.able_to_lead && kind.extent == Extent::kRequests &&
+      draws.OneIn(2)) {
     fault.on.clear();
     fault.on_leader = fault.on_followers = false;
     fault.server = static_cast<int>(draws.Below(servers));
   }
+  if (IsOnPeerLinks(fault, base_)) DrawLinks(draws, fault);
   if (kind.draw) {
     kind.draw({draws, base_, [&] { return DrawDuration(draws, timings); }},
               fault);
   }
   return fault;
+}
+
+// Half are on all of their targets' links, in both directions.
+void ScheduleDrawer::DrawLinks(sim::Stream& draws, Fault& fault) const {
+  if (draws.OneIn(3)) {
+    const std::vector<int> other = {draws.Among(present_)};
+    if (other != fault.on) fault.to = {.named = other};
+  }
+  if (fault.kind->takes_direction && draws.OneIn(4)) {
+    fault.direction = draws.OneIn(2) ? Direction::kOut : Direction::kIn;
+  }
 }
 
 void ScheduleDrawer::DrawTiming(sim::Stream& draws,
@@ -178,8 +216,12 @@ void ScheduleDrawer::DrawTiming(sim::Stream& draws,
     return Range::Exactly(std::chrono::floor<milliseconds>(
         draws.Within({Duration(0), 3 * base_.latency.High()})));
   };
-  if (draws.OneIn(2)) {
-    fault.after = {.event = draws.Among(kTriggers), .plus = soon()};
+  const auto event_among = [&](const auto& usual) {
+    return base_.able_to_lead ? draws.Among(kWorkTriggers) : draws.Among(usual);
+  };
+  // Without a Lease's renewals, few events come.
+  if (draws.OneIn(base_.able_to_lead ? 4 : 2)) {
+    fault.after = {.event = event_among(kTriggers), .plus = soon()};
     if (fault.on.size() == 1 && draws.OneIn(2)) {
       fault.after->by = fault.on.front();
     }
@@ -190,12 +232,12 @@ void ScheduleDrawer::DrawTiming(sim::Stream& draws,
     // An event may never come, so only the default bound lets a fault wait for
     // one.
     if (max_length_ >= 3 * timings.lease_duration && draws.OneIn(4)) {
-      fault.until = {.event = draws.Among(kEnds), .plus = soon()};
+      fault.until = {.event = event_among(kEnds), .plus = soon()};
     } else {
       fault.length = Range::Exactly(DrawDuration(draws, timings));
     }
   }
-  if (kind.extent == Extent::kRequests) {
+  if (kind.extent == Extent::kRequests && !base_.able_to_lead) {
     if (kind.selects == Only::kAll && draws.OneIn(2)) {
       fault.only = draws.OneIn(3) ? Only::kRead : Only::kWrite;
     }

@@ -31,6 +31,7 @@ class ScheduleDrawer {
                   const Fault* previous);
   void DrawTiming(sim::Stream& draws, const ElectorSettings& timings,
                   Fault& fault) const;
+  void DrawLinks(sim::Stream& draws, Fault& fault) const;
   // A duration near one at which something is decided, or else any.
   Duration DrawDuration(sim::Stream& draws,
                         const ElectorSettings& timings) const;

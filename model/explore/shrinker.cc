@@ -44,7 +44,8 @@ auto Cost(const Scenario& scenario) {
         (fault.only != Only::kAll) + (fault.count > 0) + fault.on_followers +
         (fault.kind->IsOnStore() && (fault.on_leader || !fault.on.empty()));
     features += 2 * (fault.per_year > 0) + (fault.chance_ppm < kCertainPpm) +
-                fault.on_old_leader + (fault.pick > 0);
+                fault.on_old_leader + (fault.pick > 0) + fault.to.has_value() +
+                (fault.direction != Direction::kBoth);
     if (fault.kind->simpler) features += fault.kind->simpler(fault).size();
     for (const FaultTime& time : TimesOf(fault)) {
       roughness += sim::Roughness(*time.high) + (*time.low != *time.high);
@@ -98,7 +99,9 @@ class Simplifier {
       Try([i](Scenario& s) { s.faults.erase(s.faults.begin() + i); });
     }
     const size_t candidates = WrittenCandidates(scenario_);
-    for (size_t i = candidates; i-- > 0 && candidates > 1;) {
+    // Peers name each other, and count each other in a majority.
+    for (size_t i = scenario_.has_peers ? 0 : candidates;
+         i-- > 0 && candidates > 1;) {
       Try([i](Scenario& s) { s = WithoutCandidate(s, static_cast<int>(i)); });
     }
     Try([](Scenario& s) { s.heal.reset(); });
@@ -193,6 +196,8 @@ class Simplifier {
       f.until.reset();
     });
     with([](Fault& f) { f.count = 0; });
+    with([](Fault& f) { f.to.reset(); });
+    with([](Fault& f) { f.direction = Direction::kBoth; });
     with([](Fault& f) { f.chance_ppm = kCertainPpm; });
     with([](Fault& f) { f.only = Only::kAll; });
     const Fault& fault = scenario_.faults[index];

@@ -105,7 +105,8 @@ FaultKind ClockFault() {
           .draw = Draw,
           .menu = MenuOf,
           .times = Times,
-          .rarity = Rarity::kOccasional};
+          .rarity = Rarity::kOccasional,
+          .on_process_alone = true};
 }
 
 }  // namespace tenure::model

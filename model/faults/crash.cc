@@ -26,7 +26,8 @@ FaultKind CrashFault() {
       .searched = Always,
       .group = "process",
       .may_be_endless = true,
-      .menu = MenuOf};
+      .menu = MenuOf,
+      .on_process_alone = true};
 }
 
 }  // namespace tenure::model

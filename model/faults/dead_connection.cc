@@ -15,6 +15,13 @@ void Impose(const ActiveFault& active, Conditions& conditions) {
       std::max(conditions.dead_connections, active.memo);
 }
 
+void ImposeOnPath(const ActiveFault& active, Direction /*direction*/,
+                  PathConditions& path) {
+  int64_t& dead =
+      active.fault->has_end() ? path.dead_connections : path.dead_for_good;
+  dead = std::max(dead, active.connections_before);
+}
+
 }  // namespace
 
 FaultKind DeadConnectionFault() {
@@ -25,7 +32,8 @@ FaultKind DeadConnectionFault() {
           .impose = Impose,
           .searched = Always,
           .group = "network",
-          .may_be_endless = true};
+          .may_be_endless = true,
+          .impose_on_path = ImposeOnPath};
 }
 
 }  // namespace tenure::model

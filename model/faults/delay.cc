@@ -41,6 +41,14 @@ void Impose(const ActiveFault& active, Conditions& conditions) {
   total.low = Sum(total.low, request.low + reply.low);
 }
 
+void ImposeOnPath(const ActiveFault& active, Direction direction,
+                  PathConditions& path) {
+  const auto& [request, reply] = active.fault->Get<Delay>();
+  const sim::Range added = direction == Direction::kOut ? request : reply;
+  path.delay = {Sum(path.delay.low, added.low),
+                Sum(path.delay.high, added.high)};
+}
+
 Effect Intercept(const Interception& request) {
   const auto& delay = request.active.fault->Get<Delay>();
   Treatment& treatment = request.treatment;
@@ -86,7 +94,8 @@ FaultKind DelayFault() {
           .group = "network",
           .draw = Draw,
           .menu = MenuOf,
-          .times = Times};
+          .times = Times,
+          .impose_on_path = ImposeOnPath};
 }
 
 }  // namespace tenure::model

@@ -84,6 +84,21 @@ std::vector<FaultTime> TimesOf(Fault& fault) {
   return times;
 }
 
+bool IsOnPeerLinks(const Fault& fault, const Scenario& scenario) {
+  const FaultKind& kind = *fault.kind;
+  const bool picks_requests =
+      fault.only != Only::kAll || fault.count > 0 ||
+      fault.server != kAnyServer || fault.server_of ||
+      (kind.extent == Extent::kRequests && fault.chance_ppm < kCertainPpm &&
+       !kind.hits_packets);
+  return scenario.has_peers && kind.impose_on_path && !picks_requests;
+}
+
+bool SparesServer(const Fault& fault, const Scenario& scenario) {
+  return fault.kind->impose_on_path && (!scenario.has_api_server || fault.to ||
+                                        fault.direction != Direction::kBoth);
+}
+
 void FailsRequests(const ActiveFault& active, Conditions& conditions) {
   conditions.link.faulty = true;
   // One with a count does nothing until it meets its first request.

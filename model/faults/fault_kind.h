@@ -68,6 +68,12 @@ struct ActiveFault {
   // there has been one since Injector::Redraw.
   bool hit_last = false;
   bool met_request = false;
+  // It is kept to the links with other processes.
+  bool spares_server = false;
+  // The far ends of those links, and how many connections the run had had
+  // between processes when it started.
+  std::vector<int> peers;
+  int64_t connections_before = 0;
 };
 
 // What `inject` may act on.
@@ -183,6 +189,16 @@ struct FaultKind {
   bool once_for_each_process = false;
   Rarity rarity = Rarity::kRoutine;
 
+  // It is done to the process alone, and so needs no API server.
+  bool on_process_alone = false;
+  // What holds while it lasts on the way to another process, or from it. Unset:
+  // it cannot be on such a link.
+  void (*impose_on_path)(const ActiveFault&, Direction,
+                         PathConditions&) = nullptr;
+  // On such a link it can have a `direction`, and hit packets by `probability`.
+  bool takes_direction = false;
+  bool hits_packets = false;
+
   // It changes the store at once, for whoever reads it.
   bool IsOnStore() const {
     return scope >= Scope::kLease && extent == Extent::kInstant;
@@ -196,6 +212,16 @@ const FaultKind* FindFaultKind(const std::string& name);
 Fault MakeFault(const std::string& kind, Fault fault = {});
 // Every time that the fault spells out, its kind's included.
 std::vector<FaultTime> TimesOf(Fault& fault);
+
+// Whether the scenario has what the kind acts on, as far as servers go.
+inline bool CanStrike(const FaultKind& kind, const Scenario& scenario) {
+  return !scenario.able_to_lead || kind.on_process_alone || kind.impose_on_path;
+}
+// Whether it is on its targets' links to other processes.
+bool IsOnPeerLinks(const Fault& fault, const Scenario& scenario);
+// Whether it is of a kind that can be, and leaves their way to the API server
+// alone.
+bool SparesServer(const Fault& fault, const Scenario& scenario);
 
 // For `searched`.
 inline bool Always(const Scenario& /*fleet*/, bool /*vary_timings*/) {

@@ -18,6 +18,7 @@ void ImposeByChance(const ActiveFault& active, Conditions& conditions) {
 Conditions ConditionsVia(int server, std::span<const ActiveFault> faults) {
   Conditions conditions;
   for (const ActiveFault& active : faults) {
+    if (active.spares_server) continue;
     const FaultKind& kind = *active.fault->kind;
     const bool on_requests = kind.extent == Extent::kRequests;
     conditions.intercepted |= on_requests;
@@ -34,11 +35,31 @@ Conditions ConditionsVia(int server, std::span<const ActiveFault> faults) {
   return conditions;
 }
 
+void ImposeOnPeers(const ActiveFault& active, size_t processes,
+                   std::vector<PeerConditions>& peers) {
+  const Fault& fault = *active.fault;
+  const auto impose = [&](Direction direction, PathConditions& path) {
+    if (fault.direction != Direction::kBoth && fault.direction != direction) {
+      return;
+    }
+    fault.kind->impose_on_path(active, direction, path);
+    path.faults.push_back(active.index);
+  };
+  for (const int peer : active.peers) {
+    peers.resize(processes);
+    impose(Direction::kOut, peers[peer].out);
+    impose(Direction::kIn, peers[peer].in);
+  }
+}
+
 }  // namespace
 
 Conditions ConditionsUnder(std::span<const ActiveFault> faults,
                            const Scenario& scenario) {
   Conditions conditions = ConditionsVia(kAnyServer, faults);
+  for (const ActiveFault& active : faults) {
+    ImposeOnPeers(active, scenario.candidates.size(), conditions.peers);
+  }
   if (std::ranges::count(faults, kAnyServer, &ActiveFault::server) ==
       std::ssize(faults)) {
     return conditions;

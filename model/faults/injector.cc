@@ -55,6 +55,8 @@ EventSet SourcesOf(TriggerEvent trigger) {
     case TriggerEvent::kReadSent:
     case TriggerEvent::kWriteSent:
       return {kSent};
+    case TriggerEvent::kReady:
+      return {kReady};
   }
   return {};
 }
@@ -63,6 +65,7 @@ std::optional<TriggerEvent> TriggerOf(const Event& event) {
   if (event.kind == kWorkStarted) return TriggerEvent::kWorkStarted;
   if (event.kind == kWorkEnded) return TriggerEvent::kWorkStopped;
   if (event.kind == kExited) return TriggerEvent::kExited;
+  if (event.kind == kReady) return TriggerEvent::kReady;
   if (event.kind == kPauseNotice) return TriggerEvent::kLost;
   if (event.kind == kStopNotice &&
       IsLoss(static_cast<StopReason>(event.value))) {
@@ -103,7 +106,8 @@ Injector::Injector(World& world, ApiServer& server, Controllers& controllers)
         State{sim::Stream(&context_.chooser, "fault", fault.stream)});
     if (fault.after) awaited.Add(SourcesOf(fault.after->event));
     if (fault.until) awaited.Add(SourcesOf(fault.until->event));
-    if (fault.by_role() || fault.server_of) awaited.Add({kWorkStarted});
+    if (fault.by_role() || fault.server_of || fault.to)
+      awaited.Add({kWorkStarted});
     if (fault.on_old_leader) awaited.Add({kLeaseChanged, kLeaseDeleted});
     if (fault.kind->evidence) awaited.Add({*fault.kind->evidence});
     const sim::Time at(state.draws.Within(fault.at));
@@ -270,6 +274,10 @@ void Injector::Start(int fault) {
     if (targets->size() > 1 && world_.processes[process]->vacant()) continue;
     context_.Emit({kFaultTargeted, process, fault});
   }
+  state.far_ends = targets_.ChooseFarEnds(spec);
+  for (const int process : state.far_ends) {
+    if (spec.to) context_.Emit({kFaultFarEnd, process, fault});
+  }
   Inject(fault, *targets);
   if (IsOnRequests(spec) && spec.chance_ppm < kCertainPpm) {
     context_.After(
@@ -310,11 +318,19 @@ void Injector::Inject(int fault, const std::vector<int>& targets) {
     int64_t memo =
         earlier_round == active_[process].end() ? 0 : earlier_round->memo;
     if (kind.scope == Scope::kLease) memo = shared[server_.key(process)].memo;
-    if (shared.empty()) inject(process, memo);
+    if (shared.empty() && !SparesServerOf(fault, process))
+      inject(process, memo);
     if (kind.extent == Extent::kInstant) continue;
     Activate(fault, process).memo = memo;
     UpdateConditions(process);
   }
+}
+
+bool Injector::SparesServerOf(int fault, int process) const {
+  const Scenario& scenario = context_.scenario;
+  return SparesServer(faults_[fault], scenario) ||
+         (faults_[fault].kind->impose_on_path &&
+          scenario.candidates[process].is_service);
 }
 
 ActiveFault& Injector::Activate(int fault, int process) {
@@ -327,10 +343,16 @@ ActiveFault& Injector::Activate(int fault, int process) {
         return IsOnRequests(faults_[fault]) && IsOnRequests(*other.fault) &&
                other.index > fault;
       });
-  return *active.insert(later, {.fault = &faults_[fault],
-                                .index = fault,
-                                .process = process,
-                                .server = states_[fault].server});
+  std::vector<int> peers = states_[fault].far_ends;
+  std::erase(peers, process);
+  return *active.insert(later,
+                        {.fault = &faults_[fault],
+                         .index = fault,
+                         .process = process,
+                         .server = states_[fault].server,
+                         .spares_server = SparesServerOf(fault, process),
+                         .peers = std::move(peers),
+                         .connections_before = world_.links.connections()});
 }
 
 void Injector::End(int fault) {
@@ -352,6 +374,7 @@ void Injector::UpdateConditions(int process) {
   const Conditions conditions =
       ConditionsUnder(active_[process], context_.scenario);
   server_.SetConditions(process, conditions);
+  world_.links.SetConditions(process, conditions.peers);
   world_.processes[process]->SetConditions(conditions);
   controllers_.pods.OnConditionsChanged(process);
 }
@@ -363,6 +386,7 @@ Treatment Injector::Intercept(int process, int server, Verb verb,
   steps_ += active_[process].size();
   for (ActiveFault& active : active_[process]) {
     const Fault& fault = *active.fault;
+    if (active.spares_server) continue;
     // A fault with a count passes over the events of a watch.
     if (!Selects(fault, verb) || (fault.count > 0 && is_watch_event)) continue;
     if (active.server != kAnyServer && active.server != server) continue;
@@ -392,7 +416,8 @@ Treatment Injector::Intercept(int process, int server, Verb verb,
 std::vector<int> Injector::IneffectiveFaults() const {
   std::vector<int> ineffective;
   for (int fault = 0; std::cmp_less(fault, states_.size()); ++fault) {
-    if (!states_[fault].had_effect) ineffective.push_back(fault);
+    if (!states_[fault].had_effect && !world_.links.HadEffect(fault))
+      ineffective.push_back(fault);
   }
   return ineffective;
 }

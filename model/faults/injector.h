@@ -45,6 +45,7 @@ class Injector final : public Listener, public Interceptor {
     // The processes on which it may be active.
     std::vector<int> targets;
     int server = kAnyServer;
+    std::vector<int> far_ends;
     // How many of Fault::arrivals have come.
     size_t arrived = 0;
   };
@@ -56,6 +57,7 @@ class Injector final : public Listener, public Interceptor {
   void Repeat(int fault);
   void Redraw(int fault, uint32_t round);
   void Inject(int fault, const std::vector<int>& targets);
+  bool SparesServerOf(int fault, int process) const;
   ActiveFault& Activate(int fault, int process);
   void End(int fault);
   void UpdateConditions(int process);

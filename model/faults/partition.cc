@@ -19,6 +19,15 @@ void Impose(const ActiveFault& active, Conditions& conditions) {
   conditions.partitioned = true;
 }
 
+void ImposeOnPath(const ActiveFault& active, Direction /*direction*/,
+                  PathConditions& path) {
+  if (active.fault->chance_ppm == kCertainPpm) {
+    path.holds = true;
+  } else {
+    path.loss_ppm = EitherPpm(path.loss_ppm, active.fault->chance_ppm);
+  }
+}
+
 Effect Intercept(const Interception& request) {
   if (CutsLink(*request.active.fault)) return Effect::kNone;
   request.treatment.held_by = request.active.index;
@@ -41,7 +50,10 @@ FaultKind PartitionFault() {
           .intercept = Intercept,
           .searched = Always,
           .group = "network",
-          .menu = MenuOf};
+          .menu = MenuOf,
+          .impose_on_path = ImposeOnPath,
+          .takes_direction = true,
+          .hits_packets = true};
 }
 
 }  // namespace tenure::model

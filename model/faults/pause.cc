@@ -33,7 +33,8 @@ FaultKind PauseFault() {
           .searched = Searched,
           .group = "process",
           .menu = MenuOf,
-          .rarity = Rarity::kOccasional};
+          .rarity = Rarity::kOccasional,
+          .on_process_alone = true};
 }
 
 }  // namespace tenure::model

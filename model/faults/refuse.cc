@@ -3,6 +3,11 @@
 namespace tenure::model {
 namespace {
 
+void ImposeOnPath(const ActiveFault& /*active*/, Direction /*direction*/,
+                  PathConditions& path) {
+  path.refuses = true;
+}
+
 Effect Intercept(const Interception& request) {
   request.treatment.rejection = http::kTransportError;
   return Effect::kDecided;
@@ -17,7 +22,9 @@ FaultKind RefuseFault() {
           .impose = FailsRequests,
           .intercept = Intercept,
           .searched = Always,
-          .group = "network"};
+          .group = "network",
+          .impose_on_path = ImposeOnPath,
+          .takes_direction = true};
 }
 
 }  // namespace tenure::model

@@ -29,7 +29,8 @@ FaultKind StopFault() {
       .searched = Always,
       .group = "process",
       .may_be_endless = true,
-      .menu = MenuOf};
+      .menu = MenuOf,
+      .on_process_alone = true};
 }
 
 }  // namespace tenure::model

@@ -23,21 +23,24 @@ void Targets::On(const Event& event) {
 
 // The last to have stopped leading, or to have lost the Lease.
 int Targets::OldLeader() const {
-  const bool still_leads = last_leader_ != kNobody && holder_ == last_leader_ &&
-                           world_.processes[last_leader_]->host().acts();
+  const bool still_leads =
+      last_leader_ != kNobody &&
+      (holder_ == last_leader_ || world_.context.scenario.able_to_lead) &&
+      world_.processes[last_leader_]->host().acts();
   return still_leads ? leader_before_ : last_leader_;
 }
 
 std::optional<std::vector<int>> Targets::Choose(const Fault& fault,
                                                 sim::Stream& draws) const {
-  if ((fault.on_leader || fault.on_followers) && !world_.AnyoneActs()) {
-    return std::nullopt;
-  }
+  const bool needs_leader = fault.on_leader || fault.on_followers ||
+                            (fault.to && fault.to->by_role());
+  if (needs_leader && !world_.AnyoneActs()) return std::nullopt;
   const int old_leader = fault.on_old_leader ? OldLeader() : kNobody;
   if (fault.on_old_leader && old_leader == kNobody) return std::nullopt;
   std::vector<int> targets = fault.on;
   if (fault.by_role() || targets.empty()) {
     for (const auto& process : world_.processes) {
+      if (process->candidate().is_service) continue;
       const bool has_role =
           process->index() == old_leader ||
           (process->host().acts() ? fault.on_leader
@@ -51,6 +54,20 @@ std::optional<std::vector<int>> Targets::Choose(const Fault& fault,
   if (fault.pick > 0) Pick(fault.pick, draws, targets);
   AddNeighbours(*fault.kind, targets);
   return targets;
+}
+
+std::vector<int> Targets::ChooseFarEnds(const Fault& fault) const {
+  if (!IsOnPeerLinks(fault, world_.context.scenario)) return {};
+  std::vector<int> ends;
+  for (const auto& process : world_.processes) {
+    const auto is_in = [&](const FarEnds& to) {
+      const bool has_role = process->host().acts() ? to.leader : to.followers;
+      return (has_role && !process->candidate().is_service) ||
+             std::ranges::binary_search(to.named, process->index());
+    };
+    if (!fault.to || is_in(*fault.to)) ends.push_back(process->index());
+  }
+  return ends;
 }
 
 // Among processes, and not their elections.

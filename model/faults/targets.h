@@ -20,6 +20,8 @@ class Targets {
   // Nothing if it is aimed by a role that nobody has.
   std::optional<std::vector<int>> Choose(const Fault& fault,
                                          sim::Stream& draws) const;
+  // The far ends of the links that it is on. Some may be its targets too.
+  std::vector<int> ChooseFarEnds(const Fault& fault) const;
   // The one API server that it is on, or kAnyServer. Nothing if it is aimed at
   // the server of someone who has none.
   std::optional<int> ChooseServer(const Fault& fault, sim::Stream& draws) const;

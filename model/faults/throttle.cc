@@ -65,7 +65,8 @@ FaultKind ThrottleFault() {
           .impose = Impose,
           .draw = Draw,
           .menu = MenuOf,
-          .times = Times};
+          .times = Times,
+          .on_process_alone = true};
 }
 
 }  // namespace tenure::model

@@ -60,36 +60,6 @@ void ReadWork(const Field<schema::Work>& message, Work& work) {
   Read(TENURE_FIELD(message, write_latency), work.write_latency);
 }
 
-void ReadRestart(const Field<schema::Restart>& message, Restart& restart) {
-  Read(TENURE_FIELD(message, after), restart.after);
-  Read(TENURE_FIELD(message, max_backoff), restart.max_backoff);
-  Read(TENURE_FIELD(message, start_time), restart.start_time);
-}
-
-void ReadProgram(const Field<schema::Program>& message, Program& program) {
-  if (!message->command().empty()) program.command.clear();
-  for (const auto& word : TENURE_FIELD(message, command)) {
-    Read(word, program.command.emplace_back());
-  }
-  Read(TENURE_FIELD(message, acts_from), program.acts_from);
-  Read(TENURE_FIELD(message, acts_until), program.acts_until);
-  Read(TENURE_FIELD(message, acts_again_from), program.acts_again_from);
-  Read(TENURE_FIELD(message, pauses_from), program.pauses_from);
-  Read(TENURE_FIELD(message, judge_by_writes), program.judge_by_writes);
-  ReadName(TENURE_FIELD(message, lock), program.lock);
-  Read(TENURE_FIELD(message, in_cluster), program.in_cluster);
-  ReadName(message.Member("namespace", message->namespace_()), program.space);
-  size_t size = program.acts_from.size() + program.acts_until.size() +
-                program.acts_again_from.size() + program.pauses_from.size();
-  for (const std::string& word : program.command) {
-    size += word.size() + kBytesPerWord;
-  }
-  if (size <= kMaxProgramBytes) return;
-  message.Refuse(absl::StrCat("the program takes more than ", kMaxProgramBytes,
-                              " bytes; put it in a script"));
-  program = {};
-}
-
 int InternLease(const Field<std::string>& field, Scenario& scenario) {
   std::string name;
   ReadName(field, name);
@@ -168,6 +138,42 @@ void CheckProcesses(const Field<schema::Scenario>& root,
 }
 
 }  // namespace
+
+void ReadRestart(const Field<schema::Restart>& message, Restart& restart) {
+  Read(TENURE_FIELD(message, after), restart.after);
+  Read(TENURE_FIELD(message, max_backoff), restart.max_backoff);
+  Read(TENURE_FIELD(message, start_time), restart.start_time);
+}
+
+void ReadProgram(const Field<schema::Program>& message, Program& program) {
+  if (!message->command().empty()) program.command.clear();
+  for (const auto& word : TENURE_FIELD(message, command)) {
+    Read(word, program.command.emplace_back());
+  }
+  if (!message->args().empty()) program.args.clear();
+  for (const auto& word : TENURE_FIELD(message, args)) {
+    Read(word, program.args.emplace_back());
+  }
+  Read(TENURE_FIELD(message, ready_from), program.ready_from);
+  Read(TENURE_FIELD(message, acts_from), program.acts_from);
+  Read(TENURE_FIELD(message, acts_until), program.acts_until);
+  Read(TENURE_FIELD(message, acts_again_from), program.acts_again_from);
+  Read(TENURE_FIELD(message, pauses_from), program.pauses_from);
+  Read(TENURE_FIELD(message, judge_by_writes), program.judge_by_writes);
+  ReadName(TENURE_FIELD(message, lock), program.lock);
+  Read(TENURE_FIELD(message, in_cluster), program.in_cluster);
+  ReadName(message.Member("namespace", message->namespace_()), program.space);
+  size_t size = program.acts_from.size() + program.acts_until.size() +
+                program.acts_again_from.size() + program.pauses_from.size() +
+                program.ready_from.size();
+  for (const auto* words : {&program.command, &program.args}) {
+    for (const std::string& word : *words) size += word.size() + kBytesPerWord;
+  }
+  if (size <= kMaxProgramBytes) return;
+  message.Refuse(absl::StrCat("the program takes more than ", kMaxProgramBytes,
+                              " bytes; put it in a script"));
+  program = {};
+}
 
 void ReadName(const Field<std::string>& field, std::string& name) {
   Read(field, name);
@@ -357,8 +363,10 @@ std::vector<int> FindCandidates(const Scenario& scenario,
   for (const Candidate& candidate : scenario.candidates) {
     others.push_back(candidate.name);
   }
-  name.Fail(absl::StrCat("unknown candidate \"", *name, "\"",
-                         os::DidYouMean(*name, others)));
+  name.Fail(
+      absl::StrCat("unknown candidate ",
+                   scenario.candidates.back().is_service ? "or service " : "",
+                   "\"", *name, "\"", os::DidYouMean(*name, others)));
   return {};
 }
 

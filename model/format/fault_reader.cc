@@ -31,6 +31,19 @@ std::optional<Trigger> ReadTrigger(const Field<schema::Trigger>& message,
   Trigger trigger;
   if (!message->has_event()) message.Fail("needs an event, such as RENEWED");
   Read(TENURE_FIELD(message, event), trigger.event);
+  const bool is_about_lease = trigger.event <= TriggerEvent::kHolderChanged ||
+                              trigger.event == TriggerEvent::kReadSent ||
+                              trigger.event == TriggerEvent::kWriteSent;
+  if (scenario.able_to_lead && is_about_lease) {
+    TENURE_FIELD(message, event)
+        .Fail(
+            "is about the Lease, and with able_to_lead there is none; use "
+            "WORK_STARTED, WORK_STOPPED, LOST, EXITED or READY");
+  }
+  if (trigger.event == TriggerEvent::kReady &&
+      !scenario.candidates.back().is_service) {
+    TENURE_FIELD(message, event).Fail("READY is an event of a service");
+  }
   Read(TENURE_FIELD(message, nth), trigger.nth, 1, kMaxCount);
   Read(TENURE_FIELD(message, plus), trigger.plus);
   if (const auto by = TENURE_FIELD(message, by)) {
@@ -63,6 +76,56 @@ void ReadTargets(const Field<schema::Fault>& message, const Scenario& scenario,
   }
   fault.on.assign(targets.begin(), targets.end());
   Read(TENURE_FIELD(message, pick), fault.pick, 1, kMaxCandidates);
+}
+
+void ReadFarEnds(const Field<schema::Fault>& message, const Scenario& scenario,
+                 Fault& fault) {
+  std::set<int> named;
+  for (const auto& name : TENURE_FIELD(message, to)) {
+    if (!fault.to) fault.to.emplace();
+    if (*name == "leader") {
+      fault.to->leader = true;
+    } else if (*name == "followers") {
+      fault.to->followers = true;
+    } else {
+      const std::vector<int> found =
+          FindCandidates(scenario, name, {"leader", "followers"});
+      named.insert(found.begin(), found.end());
+    }
+  }
+  if (fault.to) fault.to->named.assign(named.begin(), named.end());
+  Read(TENURE_FIELD(message, direction), fault.direction);
+}
+
+// A fault that cannot be where the file puts it is refused, even if optional.
+void CheckLinks(const Field<schema::Fault>& message, const Scenario& scenario,
+                const Fault& fault) {
+  const FaultKind& kind = *fault.kind;
+  const Location to = message.Locate("to");
+  const Location direction = message.Locate("direction");
+  const Location& given = to ? to : direction;
+  if (!CanStrike(kind, scenario)) {
+    message.Refuse(
+        absl::StrCat(kind.name,
+                     " is about the Lease or its pods, and with able_to_lead "
+                     "there is none"));
+  } else if (to.is_empty_list()) {
+    to.Fail("is empty; leave it out to mean every other process");
+  } else if (given && !scenario.has_peers) {
+    given.Fail(
+        "is for links between processes, which need a `service` or "
+        "able_to_lead");
+  } else if (given && !kind.impose_on_path) {
+    given.Fail(absl::StrCat("is for a fault on links, and ", kind.name,
+                            " is not one"));
+  } else if (direction && !kind.takes_direction) {
+    direction.Fail("is for partition and refuse");
+  } else if (kind.impose_on_path && (given || scenario.able_to_lead) &&
+             !IsOnPeerLinks(fault, scenario)) {
+    message.Refuse(
+        "a link between processes carries bytes, so a fault on it cannot pick "
+        "requests or a server; only partition can have a probability");
+  }
 }
 
 void ReadServer(const Field<schema::Fault>& message, const Scenario& scenario,
@@ -196,9 +259,13 @@ std::string WhyNoEffect(const Fault& fault, const Scenario& scenario) {
   if (kind.needs_pod && !AimsAtPod(fault, scenario)) {
     return "it is about pods, so give the candidate `pod {}`";
   }
+  if (fault.to && !fault.to->by_role() && !fault.by_role() &&
+      fault.on.size() == 1 && fault.to->named == fault.on) {
+    return "a process has no link to itself";
+  }
   if (kind.scope == Scope::kNode) return "";
   if (fault.on_followers && fault.on.empty() && !fault.on_leader &&
-      !fault.on_old_leader && scenario.candidates.size() == 1) {
+      !fault.on_old_leader && Contenders(scenario).size() == 1) {
     return "a lone candidate has no followers";
   }
   const bool can_act_later = kind.extent == Extent::kRequests || kind.evidence;
@@ -248,6 +315,7 @@ void ReadFaults(const Field<schema::Scenario>& root, Scenario& scenario) {
     fault.until = ReadTrigger(TENURE_FIELD(message, until), scenario);
     Read(TENURE_FIELD(message, every), fault.every);
     ReadTargets(message, scenario, fault);
+    ReadFarEnds(message, scenario, fault);
     ReadServer(message, scenario, fault);
     ReadChances(message, fault);
     Read(TENURE_FIELD(message, only), fault.only);
@@ -255,6 +323,7 @@ void ReadFaults(const Field<schema::Scenario>& root, Scenario& scenario) {
     Read(TENURE_FIELD(message, optional), fault.optional);
     if (fault.kind->read) fault.kind->read(message, scenario, fault);
     CheckShape(message, fault);
+    CheckLinks(message, scenario, fault);
     if (const std::string why = WhyNoEffect(fault, scenario);
         !why.empty() && !fault.optional) {
       message.Refuse(absl::StrCat("this ", fault.kind->name,

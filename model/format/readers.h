@@ -38,6 +38,12 @@ void ReadPeriod(const Field<std::string>& field, Duration& period);
 int InternName(const Location& field, const std::string& name,
                const char* plural, std::vector<std::string>& names);
 
+void ReadRestart(const Field<schema::Restart>& message, Restart& restart);
+void ReadProgram(const Field<schema::Program>& message, Program& program);
+
+// Also able_to_lead, and what follows from both. Call it after ReadCandidates.
+void ReadServices(const Field<schema::Scenario>& root, Scenario& scenario);
+
 void ReadPod(const Field<schema::Pod>& message, PodSpec& pod);
 // Checks the Deployments, and adds their spare candidates.
 void CompleteDeployments(const Field<schema::Scenario>& root,

@@ -13,6 +13,7 @@
 #include "lib/os/printable.h"
 #include "lib/os/status_macros.h"
 #include "model/checks/check.h"
+#include "model/format/peer_rules.h"
 #include "model/format/readers.h"
 #include "model/format/replacement.h"
 #include "model/format/text_parser.h"
@@ -82,6 +83,7 @@ void ReadSetting(const Field<schema::Scenario>& root, Scenario& scenario) {
   Read(TENURE_FIELD(cluster, health_check), plane.health_check);
   const auto checks = TENURE_FIELD(root, checks);
   Read(TENURE_FIELD(checks, stuck_after), scenario.checks.stuck_after);
+  Read(TENURE_FIELD(checks, fenced_overlap), scenario.checks.fenced_overlap);
   Read(TENURE_FIELD(checks, promises), scenario.checks.promises);
   if (checks->keeps_term()) {
     scenario.checks.enabled.insert(Name(ViolationKind::kUnforcedLoss));
@@ -94,9 +96,13 @@ void ReadSetting(const Field<schema::Scenario>& root, Scenario& scenario) {
 // `line` is where to point, if not at the candidate.
 absl::Status PrepareFleet(const std::string& path, int line,
                           Scenario& scenario) {
+  if (const std::optional<Breach> breach = FindBreach(scenario)) {
+    return ErrorAt(path, line > 0 ? line : breach->line, breach->cause);
+  }
   double events = 0;
   const std::vector<int> firsts = FirstOfEachProcess(scenario);
   for (Candidate& candidate : scenario.candidates) {
+    if (!HasElector(scenario, candidate)) continue;
     const int at = line > 0 ? line : candidate.line;
     if (const absl::Status status = PrepareCandidate(candidate); !status.ok()) {
       return ErrorAt(path, at,
@@ -151,7 +157,8 @@ void ApplyOverrides(const Overrides& overrides, Scenario& scenario) {
       continue;
     }
     for (Candidate& candidate : scenario.candidates) {
-      if (with.ok()) ReadCandidateFields(with, scenario, candidate);
+      if (with.ok() && !candidate.is_service)
+        ReadCandidateFields(with, scenario, candidate);
     }
   }
 }
@@ -161,9 +168,14 @@ void ApplyOverrides(const Overrides& overrides, Scenario& scenario) {
 absl::Status BuildFleet(const ScenarioFile& file, const std::string& elector,
                         bool keep_settings, const Overrides& overrides,
                         int line, TestCase& test_case) {
+  if (!elector.empty() && file.written.able_to_lead) {
+    return ErrorAt(file.path, std::max(line, 1),
+                   "with able_to_lead the programs hold their own election, so "
+                   "there is no elector to replace");
+  }
   Scenario kept = test_case.scenario = file.written;
   for (Candidate& candidate : test_case.scenario.candidates) {
-    if (elector.empty()) break;
+    if (elector.empty() || candidate.is_service) break;
     if (!keep_settings && !DescribesElector(file, candidate, elector)) {
       TakeOwnSettings(elector, candidate);
     }
@@ -208,9 +220,7 @@ absl::StatusOr<TestCase> ReadTestCase(const ScenarioFile& file,
   for (const ShareBound& share : test_case.expectation.shares) {
     EnableCheck(share.violation, test_case.scenario);
     const CheckKind& check = CheckOf(share.violation);
-    if (const char* why = check.why_impossible
-                              ? check.why_impossible(test_case.scenario)
-                              : nullptr) {
+    if (const char* why = WhyImpossible(check, test_case.scenario)) {
       return ErrorAt(file.path, message.line(),
                      absl::StrCat(check.name, " cannot occur, because ", why));
     }
@@ -228,6 +238,7 @@ absl::StatusOr<ScenarioFile> Compile(
   file.written.name = os::Printable(std::filesystem::path(path).stem());
   ReadSetting(root, file.written);
   ReadCandidates(root, file.written);
+  ReadServices(root, file.written);
   ReadFaults(root, file.written);
   for (const auto& message : TENURE_FIELD(root, expect)) {
     if (file.expected.size() == kMaxExpectations ||

@@ -113,6 +113,53 @@ void WritePlace(const Scenario& scenario, const Candidate& candidate,
   }
 }
 
+// `out` is a candidate or a service.
+void WriteProgram(const Program& program, auto& out) {
+  for (const std::string& word : program.command) {
+    out.mutable_program()->add_command(word);
+  }
+  TENURE_SET(*out.mutable_program(), acts_from, program.acts_from);
+  TENURE_SET(*out.mutable_program(), acts_until, program.acts_until);
+  TENURE_SET(*out.mutable_program(), acts_again_from, program.acts_again_from);
+  TENURE_SET(*out.mutable_program(), pauses_from, program.pauses_from);
+  TENURE_SET(*out.mutable_program(), judge_by_writes, program.judge_by_writes);
+  TENURE_SET(*out.mutable_program(), lock, program.lock);
+  TENURE_SET(*out.mutable_program(), in_cluster, program.in_cluster);
+  TENURE_SET(*out.mutable_program(), namespace_, program.space);
+  for (const std::string& word : program.args) {
+    out.mutable_program()->add_args(word);
+  }
+  TENURE_SET(*out.mutable_program(), ready_from, program.ready_from);
+}
+
+void WriteRestart(const std::optional<Restart>& restart, auto& out) {
+  if (!restart) return;
+  out.mutable_restart()->set_after(Value(restart->after));
+  TENURE_SET(*out.mutable_restart(), max_backoff, restart->max_backoff);
+  TENURE_SET(*out.mutable_restart(), start_time, restart->start_time);
+}
+
+void WriteNeeds(const Scenario& scenario, const Needs& needs,
+                schema::Needs& out) {
+  for (const int index : needs.any_of) {
+    out.add_reaches(scenario.candidates[index].name);
+  }
+  for (const int index : needs.majority_of) {
+    out.add_majority_of(scenario.candidates[index].name);
+  }
+}
+
+void WriteService(const Scenario& scenario, const Candidate& service,
+                  schema::Service& out) {
+  out.set_name(service.name);
+  TENURE_SET(out, start, service.start);
+  TENURE_SET(out, node, service.node);
+  WriteRestart(service.restart, out);
+  WriteProgram(service.program, out);
+  if (service.able_to_serve.empty()) return;
+  WriteNeeds(scenario, service.able_to_serve, *out.mutable_able_to_serve());
+}
+
 void WriteCandidate(const Scenario& scenario, const Candidate& candidate,
                     schema::Candidate& out) {
   out.set_name(candidate.name);
@@ -139,27 +186,12 @@ void WriteCandidate(const Scenario& scenario, const Candidate& candidate,
   TENURE_SET(*out.mutable_work(), write_every, work.write_every);
   TENURE_SET(*out.mutable_work(), write_latency, work.write_latency);
   if (!work.checks_term) out.mutable_work()->set_checks_term(false);
-  if (const std::optional<Restart>& restart = candidate.restart) {
-    out.mutable_restart()->set_after(Value(restart->after));
-    TENURE_SET(*out.mutable_restart(), max_backoff, restart->max_backoff);
-    TENURE_SET(*out.mutable_restart(), start_time, restart->start_time);
-  }
+  WriteRestart(candidate.restart, out);
   if (candidate.rate_limit) {
     out.mutable_rate_limit()->set_qps(candidate.rate_limit->qps);
     out.mutable_rate_limit()->set_burst(candidate.rate_limit->burst);
   }
-  const Program& program = candidate.program;
-  for (const std::string& word : program.command) {
-    out.mutable_program()->add_command(word);
-  }
-  TENURE_SET(*out.mutable_program(), acts_from, program.acts_from);
-  TENURE_SET(*out.mutable_program(), acts_until, program.acts_until);
-  TENURE_SET(*out.mutable_program(), acts_again_from, program.acts_again_from);
-  TENURE_SET(*out.mutable_program(), pauses_from, program.pauses_from);
-  TENURE_SET(*out.mutable_program(), judge_by_writes, program.judge_by_writes);
-  TENURE_SET(*out.mutable_program(), lock, program.lock);
-  TENURE_SET(*out.mutable_program(), in_cluster, program.in_cluster);
-  TENURE_SET(*out.mutable_program(), namespace_, program.space);
+  WriteProgram(candidate.program, out);
 }
 
 std::vector<const pb::FieldDescriptor*> FieldsOf(const pb::Message& message) {
@@ -218,6 +250,15 @@ void WriteFault(const Scenario& scenario, const Fault& fault,
   if (fault.on_followers) out.add_on("followers");
   if (fault.on_old_leader) out.add_on("old_leader");
   for (const int index : fault.on) out.add_on(scenario.candidates[index].name);
+  if (const std::optional<FarEnds>& to = fault.to) {
+    if (to->leader) out.add_to("leader");
+    if (to->followers) out.add_to("followers");
+    for (const int index : to->named)
+      out.add_to(scenario.candidates[index].name);
+  }
+  if (fault.direction != Direction::kBoth) {
+    out.set_direction(static_cast<schema::Direction>(fault.direction));
+  }
   if (fault.only != Only::kAll) {
     out.set_only(static_cast<schema::Only>(fault.only));
   }
@@ -308,6 +349,8 @@ schema::Scenario ToMessage(const Scenario& scenario,
   }
   TENURE_SET(*out.mutable_cluster(), server_timeout, plane.server_timeout);
   TENURE_SET(*out.mutable_checks(), stuck_after, scenario.checks.stuck_after);
+  TENURE_SET(*out.mutable_checks(), fenced_overlap,
+             scenario.checks.fenced_overlap);
   TENURE_SET(*out.mutable_checks(), promises, scenario.checks.promises);
   for (const std::string& name : scenario.checks.enabled) {
     out.mutable_checks()->add_enable(ViolationNamed(name));
@@ -315,7 +358,15 @@ schema::Scenario ToMessage(const Scenario& scenario,
   for (const Candidate& candidate : scenario.candidates) {
     // The loader adds those again.
     if (candidate.is_spare()) continue;
-    WriteCandidate(scenario, candidate, *out.add_candidate());
+    if (candidate.is_service) {
+      WriteService(scenario, candidate, *out.add_service());
+    } else {
+      WriteCandidate(scenario, candidate, *out.add_candidate());
+    }
+  }
+  if (scenario.able_to_lead) {
+    WriteNeeds(scenario, *scenario.able_to_lead, *out.mutable_able_to_lead());
+    if (scenario.has_api_server) out.mutable_cluster();
   }
   FactorOutDefaults(out);
   for (const Fault& fault : scenario.faults) {

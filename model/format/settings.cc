@@ -7,6 +7,7 @@
 #include "absl/strings/str_split.h"
 #include "lib/os/spelling.h"
 #include "lib/os/status_macros.h"
+#include "model/format/peer_rules.h"
 #include "model/format/readers.h"
 #include "model/format/text_parser.h"
 
@@ -86,6 +87,7 @@ absl::Status Apply(const Setting& setting, TestCase& test_case) {
   }
   bool is_used = false;
   for (Candidate& candidate : scenario.candidates) {
+    if (candidate.is_service) continue;
     ReadCandidateFields(fields, scenario, candidate);
     is_used |=
         std::ranges::count((*FindElector(candidate.elector))->ignored_fields,
@@ -115,7 +117,12 @@ absl::Status ApplySettings(const std::vector<Setting>& settings,
     TENURE_RETURN_IF_ERROR(Apply(setting, test_case));
   }
   test_case.set = settings;
+  if (const std::optional<Breach> breach = FindBreach(test_case.scenario)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("with ", SettingsText(settings), ": ", breach->cause));
+  }
   for (Candidate& candidate : test_case.scenario.candidates) {
+    if (!HasElector(test_case.scenario, candidate)) continue;
     if (const absl::Status status = PrepareCandidate(candidate); !status.ok()) {
       return absl::FailedPreconditionError(absl::StrCat(
           "with ", SettingsText(settings), ": ", status.message()));

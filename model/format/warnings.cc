@@ -81,7 +81,7 @@ std::vector<std::string> Warnings(const Field<schema::Scenario>& root,
                                   const Scenario& written,
                                   const Scenario& used) {
   Lines lines;
-  const std::span<const Candidate> fleet = used.candidates;
+  const std::span<const Candidate> fleet = Contenders(used);
   if (const auto defaults = TENURE_FIELD(root, defaults)) {
     CheckCandidates(defaults, fleet, lines);
   }
@@ -95,7 +95,7 @@ std::vector<std::string> Warnings(const Field<schema::Scenario>& root,
     std::vector<Candidate> named;
     if (const auto name = TENURE_FIELD(with, name)) {
       for (const int index : FindCandidates(written, name)) {
-        named.push_back(fleet[index]);
+        named.push_back(used.candidates[index]);
       }
     }
     CheckCandidates(with, named.empty() ? fleet : named, lines);
@@ -110,6 +110,9 @@ std::vector<std::string> Warnings(const Field<schema::Scenario>& root,
       TENURE_FIELD(root, cluster).Locate("health_check");
   if (health_check && used.control_plane.api_servers == 1) {
     lines.push_back(health_check.Warning("has no effect with one API server"));
+  }
+  if (const Location lease = root.Locate("lease"); lease && used.able_to_lead) {
+    lines.push_back(lease.Warning("has no effect with able_to_lead"));
   }
   if (used.heal > used.duration) {
     lines.push_back(

@@ -1,6 +1,7 @@
 #include "model/hosts/launch.h"
 
 #include <filesystem>
+#include <map>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -9,6 +10,7 @@
 #include "lib/os/status_macros.h"
 #include "model/hosts/stock_program.h"
 #include "re2/re2.h"
+#include "sim/supervisor/supervisor.h"
 
 namespace tenure::model {
 namespace {
@@ -41,7 +43,8 @@ absl::StatusOr<Launch> MakeLaunch(const std::string& path,
   TENURE_ASSIGN_OR_RETURN(Program program, candidate.program.command.empty()
                                                ? StockProgram(candidate)
                                                : candidate.program);
-  if (program.acts_from.empty() && !program.judge_by_writes) {
+  if (program.acts_from.empty() && !program.judge_by_writes &&
+      !candidate.is_service) {
     program.acts_from = kUsualStart;
     if (program.acts_until.empty()) program.acts_until = kUsualEnd;
   }
@@ -66,6 +69,8 @@ absl::StatusOr<Launch> MakeLaunch(const std::string& path,
            {"RENEW_DEADLINE", sim::FormatDuration(settings.renew_deadline)},
            {"RETRY_PERIOD", sim::FormatDuration(settings.retry_period)}},
       .lock = program.lock};
+  launch.command.insert(launch.command.end(), program.args.begin(),
+                        program.args.end());
   for (const std::string& word : launch.command) {
     if (absl::StrContains(word, '\0')) {
       return absl::InvalidArgumentError("its command has a zero byte");
@@ -83,7 +88,21 @@ absl::StatusOr<Launch> MakeLaunch(const std::string& path,
       CompileField("acts_again_from", program.acts_again_from));
   TENURE_ASSIGN_OR_RETURN(launch.pauses_from,
                           CompileField("pauses_from", program.pauses_from));
+  TENURE_ASSIGN_OR_RETURN(launch.ready_from,
+                          CompileField("ready_from", program.ready_from));
   return launch;
+}
+
+void AddAddresses(const Scenario& scenario, std::vector<Launch>& launches) {
+  for (int index = 0; std::cmp_less(index, launches.size()); ++index) {
+    const Candidate& process = scenario.candidates[index];
+    const std::string address = sim::supervisor::AddressOf(index);
+    launches[index].variables.insert(
+        {{"NAME", process.name}, {"ADDRESS", address}});
+    for (Launch& launch : launches) {
+      launch.variables[AddressVariable(process)] = address;
+    }
+  }
 }
 
 }  // namespace
@@ -100,6 +119,17 @@ bool Pattern::Matches(const std::string& line) const {
   return expression_ && RE2::PartialMatch(line, *expression_);
 }
 
+std::optional<std::string> Pattern::Group(const std::string& name,
+                                          const std::string& line) const {
+  const std::map<std::string, int>& names = expression_->NamedCapturingGroups();
+  const auto found = names.find(name);
+  if (found == names.end()) return std::nullopt;
+  std::vector<re2::StringPiece> groups(found->second + 1);
+  expression_->Match(line, 0, line.size(), RE2::UNANCHORED, groups.data(),
+                     static_cast<int>(groups.size()));
+  return std::string(groups.back());
+}
+
 absl::StatusOr<std::vector<Launch>> MakeLaunches(const std::string& path,
                                                  const Scenario& scenario) {
   std::vector<Launch> launches;
@@ -110,13 +140,15 @@ absl::StatusOr<std::vector<Launch>> MakeLaunches(const std::string& path,
     }
     launches.push_back(*std::move(launch));
   }
+  if (scenario.has_peers) AddAddresses(scenario, launches);
   return launches;
 }
 
 absl::Status AboutCandidate(const std::string& path, const Candidate& candidate,
                             absl::string_view cause) {
-  return ErrorAt(path, candidate.line,
-                 absl::StrCat("candidate \"", candidate.name, "\": ", cause));
+  return ErrorAt(
+      path, candidate.line,
+      absl::StrCat(RoleName(candidate), " \"", candidate.name, "\": ", cause));
 }
 
 std::string Expand(const std::string& word, const Variables& variables) {

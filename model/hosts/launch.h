@@ -4,6 +4,7 @@
 #define TENURE_MODEL_HOSTS_LAUNCH_H_
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,12 +25,15 @@ class Pattern {
   static absl::StatusOr<Pattern> Compile(const std::string& text);
   bool empty() const { return expression_ == nullptr; }
   bool Matches(const std::string& line) const;
+  // What the named group captures. Nothing if there is no such group.
+  std::optional<std::string> Group(const std::string& name,
+                                   const std::string& line) const;
 
  private:
   std::shared_ptr<const re2::RE2> expression_;
 };
 
-// How to run one candidate.
+// How to run one candidate or service.
 struct Launch {
   // The first word is a path. The others still have their $(VARIABLE)s.
   std::vector<std::string> command;
@@ -40,6 +44,7 @@ struct Launch {
   Pattern acts_until;
   Pattern acts_again_from;
   Pattern pauses_from;
+  Pattern ready_from;
   // Empty: it is learnt from the program's requests.
   std::string lock;
 };

@@ -1,13 +1,12 @@
 #include "model/hosts/program_host.h"
 
 #include <poll.h>
-#include <sys/socket.h>
+#include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
-#include <cerrno>
 #include <utility>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "lib/os/printable.h"
@@ -16,20 +15,6 @@
 namespace tenure::model {
 namespace {
 
-constexpr size_t kMaxConnections = 128;
-constexpr int kSocketFlags = SOCK_NONBLOCK | SOCK_CLOEXEC;
-constexpr size_t kReadBytes = 65536;
-
-bool PeerHasClosed(const os::Fd& socket) {
-  pollfd state{socket.get(), POLLRDHUP};
-  return poll(&state, 1, 0) > 0;
-}
-
-void Discard(const os::Fd& socket, size_t bytes) {
-  std::array<char, kReadBytes> buffer;
-  if (bytes > 0) recv(socket.get(), buffer.data(), bytes, 0);
-}
-
 std::string InSeconds(sim::Range range) {
   return absl::StrFormat("%.3f", sim::Seconds(range.high));
 }
@@ -37,37 +22,58 @@ std::string InSeconds(sim::Range range) {
 }  // namespace
 
 void ProgramHost::Start() {
-  HttpFrontend::WriteListener on_write;
-  if (process_.candidate().program.judge_by_writes) {
-    on_write = [this](const std::string& write) { OnWrite(write); };
-  }
   last_lines_ = {};
-  life_.emplace(Life{HttpFrontend(gateway_, process_, on_write)});
+  life_.emplace();
   failure_.Update(Spawn());
-  if (life_->child == nullptr) life_.reset();
+  if (life_->child == nullptr) return life_.reset();
+  if (process_.candidate().is_service && launch_.ready_from.empty())
+    BecomeReady();
 }
 
 absl::Status ProgramHost::Spawn() {
-  TENURE_ASSIGN_OR_RETURN(Launcher::Listener listener, launcher_->Listen());
-  life_->listener = std::move(listener.fd);
+  const Scenario& scenario = process_.context().scenario;
   const Candidate& candidate = process_.candidate();
-  const Program& program = candidate.program;
   const bool recovers =
       process_.life() > 1 && candidate.restart && candidate.restart->start_time;
-  const std::string space = program.space.empty() ? "default" : program.space;
-  const std::string identity =
-      IdentityText(process_.context().scenario, process_.identity());
-  TENURE_ASSIGN_OR_RETURN(
-      Variables variables,
-      credentials_.Write(listener.port, gateway_.tls.certificate_pem, space));
-  TENURE_RETURN_IF_ERROR(IssueToken());
-  variables.insert(launch_.variables.begin(), launch_.variables.end());
+  Variables variables = launch_.variables;
   variables.insert(
-      {{"IDENTITY", identity},
+      {{"IDENTITY", IdentityText(scenario, process_.identity())},
        {"WORK_START_TIME", InSeconds(recovers ? *candidate.restart->start_time
                                               : candidate.work.start_time)},
        {"WORK_STOP_TIME", InSeconds(candidate.work.stop_time)}});
+  if (scenario.has_peers) {
+    // A failure shows when the program writes there.
+    mkdir(data_folder_.c_str(), S_IRWXU);
+    variables["DATA_DIR"] = data_folder_;
+  }
   std::optional<Pod> pod;
+  if (scenario.has_api_server && !candidate.is_service) {
+    TENURE_RETURN_IF_ERROR(OpenApiPort(variables, pod));
+  }
+  std::vector<std::string> command = launch_.command;
+  for (size_t i = 1; i < command.size(); ++i) {
+    command[i] = Expand(command[i], variables);
+  }
+  TENURE_ASSIGN_OR_RETURN(life_->child,
+                          launcher_->Start(command, variables, pod));
+  return absl::OkStatus();
+}
+
+absl::Status ProgramHost::OpenApiPort(Variables& variables,
+                                      std::optional<Pod>& pod) {
+  const Program& program = process_.candidate().program;
+  HttpFrontend::WriteListener on_write;
+  if (program.judge_by_writes) {
+    on_write = [this](const std::string& write) { OnWrite(write); };
+  }
+  TENURE_ASSIGN_OR_RETURN(Launcher::Listener listener, launcher_->Listen());
+  life_->api.emplace(process_, credentials_, std::move(listener.fd),
+                     HttpFrontend(gateway_, process_, on_write));
+  const std::string space = program.space.empty() ? "default" : program.space;
+  TENURE_ASSIGN_OR_RETURN(
+      Variables of_server,
+      credentials_.Write(listener.port, gateway_.tls.certificate_pem, space));
+  variables.merge(of_server);
   if (program.in_cluster) {
     // A pod keeps its name when its container restarts.
     pod = {IdentityText(process_.context().scenario, process_.pod_name()),
@@ -80,19 +86,7 @@ absl::Status ProgramHost::Spawn() {
   }
   // Until it writes a holder of its own.
   process_.network().SetSender(process_.index(), {});
-  std::vector<std::string> command = launch_.command;
-  for (size_t i = 1; i < command.size(); ++i) {
-    command[i] = Expand(command[i], variables);
-  }
-  TENURE_ASSIGN_OR_RETURN(life_->child,
-                          launcher_->Start(command, variables, pod));
-  return absl::OkStatus();
-}
-
-absl::Status ProgramHost::IssueToken() {
-  TENURE_ASSIGN_OR_RETURN(const std::string token, credentials_.IssueToken());
-  life_->frontend.SetToken(token);
-  return absl::OkStatus();
+  return life_->api->IssueToken();
 }
 
 void ProgramHost::AskToStop() {
@@ -136,27 +130,8 @@ void ProgramHost::OnClockChanged() {
 
 void ProgramHost::AddToPoll(std::vector<pollfd>& fds) const {
   if (!life_) return;
-  if (life_->sockets.size() < kMaxConnections) {
-    fds.push_back({life_->listener.get(), POLLIN});
-  }
-  for (const auto& [id, socket] : life_->sockets) {
-    const int input = socket.peeked > 0 ? POLLRDHUP : POLLIN;
-    fds.push_back({socket.fd.get(),
-                   static_cast<short>(socket.full ? input | POLLOUT : input)});
-  }
+  if (life_->api) life_->api->AddToPoll(fds);
   if (!process_.frozen()) fds.push_back({life_->child->fd(), POLLIN});
-}
-
-void ProgramHost::Accept() {
-  while (life_->sockets.size() < kMaxConnections) {
-    os::Fd fd(accept4(life_->listener.get(), nullptr, nullptr, kSocketFlags));
-    if (!fd.valid()) {
-      if (errno == EAGAIN || errno == ECONNABORTED) return;
-      return failure_.Update(absl::UnavailableError(
-          "cannot accept a connection: " + os::ErrnoText(errno)));
-    }
-    life_->sockets[life_->frontend.Open()].fd = std::move(fd);
-  }
 }
 
 // The world takes no news from a frozen process, so last words wait.
@@ -173,53 +148,17 @@ void ProgramHost::ReadOutput() {
 
 void ProgramHost::ReadRequests() {
   if (!life_) return;
-  Accept();
-  std::array<char, kReadBytes> buffer;
-  for (auto& [id, socket] : life_->sockets) {
-    if (socket.peeked > 0) {
-      if (PeerHasClosed(socket.fd)) socket.fd.Close();
-      continue;
-    }
-    const ssize_t size =
-        recv(socket.fd.get(), buffer.data(), buffer.size(), MSG_PEEK);
-    if (size > 0) {
-      socket.peeked = size;
-      life_->frontend.Receive(id, {buffer.data(), socket.peeked});
-    } else if (size == 0 || errno != EAGAIN) {
-      socket.fd.Close();
-    }
+  if (life_->api) {
+    failure_.Update(life_->api->Read());
+    seen_.asked_for_lock |= life_->api->frontend().asked_for_lock();
   }
-  seen_.asked_for_lock |= life_->frontend.asked_for_lock();
   if (process_.frozen()) return;
   FollowLock();
   if (life_->child->status()) OnExit(*life_->child->status());
 }
 
 void ProgramHost::Write() {
-  if (!life_) return;
-  const bool expired = !process_.network().HasValidToken(process_.index());
-  if (expired && !life_->token_expired) failure_.Update(IssueToken());
-  life_->token_expired = expired;
-  for (auto& entry : life_->sockets) {
-    Socket& socket = entry.second;
-    socket.full = false;
-    const auto send_some = [&socket](std::string_view bytes) -> size_t {
-      const ssize_t sent =
-          send(socket.fd.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
-      if (sent < 0 && errno != EAGAIN) socket.fd.Close();
-      socket.full = std::cmp_less(sent, bytes.size());
-      return std::max<ssize_t>(sent, 0);
-    };
-    const bool open =
-        socket.fd.valid() && life_->frontend.Transmit(entry.first, send_some);
-    if (socket.fd.valid() && !life_->frontend.MayReset(entry.first)) {
-      Discard(socket.fd, std::exchange(socket.peeked, 0));
-    }
-    if (!open) socket.fd.Close();
-    if (!socket.fd.valid()) life_->frontend.Close(entry.first);
-  }
-  std::erase_if(life_->sockets,
-                [](const auto& entry) { return !entry.second.fd.valid(); });
+  if (life_ && life_->api) failure_.Update(life_->api->Write());
 }
 
 void ProgramHost::OnLine(const std::string& line) {
@@ -234,17 +173,43 @@ void ProgramHost::OnLine(const std::string& line) {
         process_.index(), "kind " + *kind,
         "discovery lacks it; cluster { manifests } adds it from its CRD");
   }
+  if (!life_->ready && launch_.ready_from.Matches(line)) BecomeReady();
   if (FollowPause(line)) return;
   if (launch_.acts_again_from.Matches(line)) {
     seen_.printed_step = true;
     ResumeWork();
   }
-  if (!(leading_ ? launch_.acts_until : launch_.acts_from).Matches(line)) {
-    return;
+  FollowTerm(line);
+}
+
+void ProgramHost::BecomeReady() {
+  life_->ready = seen_.was_ready = true;
+  process_.Emit(EventKind::kReady);
+}
+
+void ProgramHost::FollowTerm(const std::string& line) {
+  const bool ends = leading_ && launch_.acts_until.Matches(line);
+  std::optional<uint64_t> number;
+  if (!ends) {
+    if (!launch_.acts_from.Matches(line)) return;
+    number = TermIn(line);
+    if (leading_ && number == life_->term_number) return;
   }
   gateway_.Note(process_, absl::StrCat("prints \"", Excerpt(line), "\""));
-  if (leading_) return StopLeading();
-  StartLeading();
+  // A new number ends the old term, even if no line said so.
+  StopLeading();
+  if (!ends) StartLeading(number);
+}
+
+std::optional<uint64_t> ProgramHost::TermIn(const std::string& line) {
+  const std::optional<std::string> text = launch_.acts_from.Group("term", line);
+  if (!text) return std::nullopt;
+  if (uint64_t number = 0; absl::SimpleAtoi(*text, &number)) return number;
+  failure_.Update(absl::FailedPreconditionError(
+      absl::StrCat("acts_from: the term \"", os::Printable(Excerpt(*text)),
+                   "\" is not a decimal number, in \"",
+                   os::Printable(Excerpt(line)), "\"")));
+  return std::nullopt;
 }
 
 bool ProgramHost::FollowPause(const std::string& line) {
@@ -264,10 +229,11 @@ bool ProgramHost::FollowPause(const std::string& line) {
 }
 
 void ProgramHost::FollowLock() {
-  if (!life_ || !launch_.acts_from.empty()) return;
-  const std::optional<sim::Time> until = life_->frontend.HoldsLockUntil();
+  if (!life_ || !life_->api || !launch_.acts_from.empty()) return;
+  const std::optional<sim::Time> until =
+      life_->api->frontend().HoldsLockUntil();
   if (!until || *until <= process_.context().now()) return StopLeading();
-  if (!leading_) StartLeading();
+  if (!leading_) StartLeading(std::nullopt);
 }
 
 void ProgramHost::OnWrite(const std::string& write) {
@@ -286,19 +252,23 @@ void ProgramHost::OnWrite(const std::string& write) {
 }
 
 sim::Time ProgramHost::NextTime() const {
-  if (!life_) return sim::kEndOfTime;
-  const sim::Time timeout = life_->frontend.NextTimeout();
+  if (!life_ || !life_->api) return sim::kEndOfTime;
+  const HttpFrontend& frontend = life_->api->frontend();
+  const sim::Time timeout = frontend.NextTimeout();
   if (!leading_ || !launch_.acts_from.empty() || process_.frozen()) {
     return timeout;
   }
-  return std::min(timeout, life_->frontend.HoldsLockUntil().value_or(
-                               process_.context().now()));
+  return std::min(timeout,
+                  frontend.HoldsLockUntil().value_or(process_.context().now()));
 }
 
-void ProgramHost::StartLeading() {
+void ProgramHost::StartLeading(std::optional<uint64_t> number) {
   leading_ = true;
+  life_->term_number = number;
   life_->term_began = process_.context().now();
-  process_.Emit(EventKind::kTermGranted);
+  Event granted{EventKind::kTermGranted, process_.index()};
+  if (number) granted.detail = TermNumber{*number};
+  process_.context().Emit(std::move(granted));
   process_.Emit(EventKind::kWorkStarted);
 }
 
@@ -316,9 +286,14 @@ void ProgramHost::StopLeading() {
 void ProgramHost::CheckFailure(int status) {
   const std::string lacking = gateway_.shortfalls.Explanation(process_.index());
   const char* when = nullptr;
-  if (status != 0 && process_.life() == 1 && !life_->frontend.was_reached()) {
-    // A wrong flag should not cost the length of the run, or pass as a quiet
-    // one.
+  const Candidate& spec = process_.candidate();
+  // A wrong flag should not cost the length of the run, or pass as a quiet one.
+  if (!HasElector(process_.context().scenario, spec)) {
+    const bool is_wrong = status != 0 || spec.is_service;
+    if (!is_wrong || gateway_.faulted || spec.restart) return;
+    when = " before any fault";
+  } else if (status != 0 && process_.life() == 1 &&
+             !life_->api->frontend().was_reached()) {
     when = " before it connected to the API server";
   } else if (!lacking.empty() && !gateway_.faulted) {
     when = " before any fault";

@@ -4,7 +4,6 @@
 #include <poll.h>
 
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <optional>
 #include <ostream>
@@ -12,6 +11,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "model/hosts/api_port.h"
 #include "model/hosts/child.h"
 #include "model/hosts/credential_files.h"
 #include "model/hosts/launch.h"
@@ -21,21 +21,22 @@
 
 namespace tenure::model {
 
-// Runs a candidate's real program, and serves it on a port of its own. It acts
-// from when it says that it does, until it says otherwise or ends.
+// Runs the real program of a candidate or a service. A candidate acts from when
+// it says that it does, until it says otherwise or ends.
 class ProgramHost final : public Host {
  public:
   // In all of its lives.
   struct Seen {
     bool asked_for_lock = false;
+    bool was_ready = false;
     // It thawed as a leader that acts only from a line of acts_again_from.
     bool awaited_step = false;
     bool printed_step = false;
     uint64_t judged_writes = 0;
   };
 
-  // `folder` is for its kubeconfig, certificate and token. `echo`, if not null,
-  // gets a copy of its output.
+  // `folder` is for its data, kubeconfig, certificate and token. `echo`, if not
+  // null, gets a copy of its output.
   ProgramHost(Process& process, Gateway& gateway, Launch launch,
               std::unique_ptr<Launcher> launcher, std::string folder,
               std::ostream* echo)
@@ -43,6 +44,7 @@ class ProgramHost final : public Host {
         gateway_(gateway),
         launch_(std::move(launch)),
         launcher_(std::move(launcher)),
+        data_folder_(folder + "/data"),
         credentials_(std::move(folder)),
         echo_(echo) {}
 
@@ -53,7 +55,7 @@ class ProgramHost final : public Host {
   void Thaw() override;
   void OnClockChanged() override;
   void Deliver(const Message& message) override {
-    life_->frontend.Deliver(message);
+    life_->api->frontend().Deliver(message);
   }
   bool acts() const override { return leading_ && !paused_; }
 
@@ -73,32 +75,27 @@ class ProgramHost final : public Host {
   const absl::Status& failure() const { return failure_; }
 
  private:
-  struct Socket {
-    os::Fd fd;
-    bool full = false;
-    // Served, but not yet taken from the socket. Closing a socket with bytes in
-    // it is the one way to reset both a TCP and a Unix connection.
-    size_t peeked = 0;
-  };
-
   // From one start to its end.
   struct Life {
-    HttpFrontend frontend;
-    os::Fd listener;
-    std::map<ConnectionId, Socket> sockets;
-    bool token_expired = false;
+    // Absent for a service, and if there is no fake API server.
+    std::optional<ApiPort> api;
+    bool ready = false;
     // Its latest term, which may be over.
     std::optional<sim::Time> term_began;
+    std::optional<uint64_t> term_number;
     // Last, so that it dies before its connections close, and cannot react.
     std::unique_ptr<Child> child;
   };
 
   absl::Status Spawn();
-  absl::Status IssueToken();
-  void Accept();
+  // Adds what the program needs to find the port.
+  absl::Status OpenApiPort(Variables& variables, std::optional<Pod>& pod);
   void PauseWork();
   void ResumeWork();
   void OnLine(const std::string& line);
+  void BecomeReady();
+  void FollowTerm(const std::string& line);
+  std::optional<uint64_t> TermIn(const std::string& line);
   // Returns whether the line pauses or resumes the work.
   bool FollowPause(const std::string& line);
   void OnExit(int status);
@@ -106,13 +103,14 @@ class ProgramHost final : public Host {
   // With no lines to go by, it leads while the lock holds its unexpired record.
   void FollowLock();
   void OnWrite(const std::string& write);
-  void StartLeading();
+  void StartLeading(std::optional<uint64_t> number);
   void StopLeading();
 
   Process& process_;
   Gateway& gateway_;
   const Launch launch_;
   const std::unique_ptr<Launcher> launcher_;
+  const std::string data_folder_;
   CredentialFiles credentials_;
   std::ostream* const echo_;
   std::optional<Life> life_;

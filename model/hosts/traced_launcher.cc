@@ -14,6 +14,12 @@ using sim::supervisor::Supervisor;
 // a program is likely to listen on.
 constexpr int kServerPort = 26443;
 
+// A script then finds the same programs as a command's first word does.
+std::string SearchPath() {
+  const std::string first = os::Environment("TENURE_KUBERNETES_BIN");
+  return (first.empty() ? "" : first + ":") + os::Environment("PATH");
+}
+
 class TracedChild final : public Child {
  public:
   TracedChild(Supervisor& supervisor, int machine, os::Fd output)
@@ -52,7 +58,7 @@ class TracedLauncher final : public Launcher {
     // Of the user's own variables it gets only PATH, so that a seed gives the
     // same run in a shell and in CI.
     Variables environment = {
-        {"PATH", os::Environment("PATH")},
+        {"PATH", SearchPath()},
         {"HOME", home_},
         {"TMPDIR", home_},
         {"LANG", "C.UTF-8"},

@@ -18,7 +18,7 @@ using kube::Json;
 using kube::Member;
 using kube::TextMember;
 
-// etcd's limit.
+// That of a real cluster's store.
 constexpr size_t kMaxObjectBytes = size_t{1536} << 10;
 
 HttpResponse About(const ObjectId& id, int status, const char* text,

@@ -71,6 +71,7 @@ class Attempt {
                             const std::string& own) {
       return NewTracedLauncher(supervisor_, candidate.name, own);
     };
+    if (scenario_.has_peers) run_.AddRelay(supervisor_);
     return run_.AddHosts(launches, folder, traced, echo);
   }
 
@@ -128,7 +129,8 @@ std::string PlayInWorker(const std::string& path, const Scenario& scenario,
                          uint64_t seed, const std::string& folder,
                          std::ostream* echo) {
   sim::supervisor::Options options{.seed = seed,
-                                   .date = scenario.date.time_since_epoch()};
+                                   .date = scenario.date.time_since_epoch(),
+                                   .networked = scenario.has_peers};
   const std::string files = folder + "/run";
   while (true) {
     const auto supervisor = Supervisor::Create(options);

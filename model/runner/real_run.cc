@@ -53,6 +53,7 @@ absl::Status RealRun::AddHosts(const std::vector<Launch>& launches,
     hosts_.push_back(host.get());
     return host;
   });
+  gate_.emplace(simulation_.world());
   TENURE_RETURN_IF_ERROR(SeedCluster(path_, scenario_, gateway_.objects));
   for (size_t i = 0; i < launches.size(); ++i) {
     const Candidate& candidate = scenario_.candidates[i];
@@ -60,6 +61,11 @@ absl::Status RealRun::AddHosts(const std::vector<Launch>& launches,
     if (!named.ok()) return AboutCandidate(path_, candidate, named.message());
   }
   return absl::OkStatus();
+}
+
+void RealRun::AddRelay(sim::supervisor::Supervisor& supervisor) {
+  World& world = simulation_.world();
+  relay_.emplace(supervisor, world.context, world.links);
 }
 
 void RealRun::RunWorld(sim::Time now) {
@@ -74,6 +80,10 @@ absl::Status RealRun::CatchUp(sim::Time now) {
   RunWorld(now);
   for (ProgramHost* host : hosts_) host->ReadRequests();
   RunWorld(now);
+  if (relay_) {
+    TENURE_RETURN_IF_ERROR(relay_->Read());
+    relay_->Write();
+  }
   for (size_t i = 0; i < hosts_.size(); ++i) {
     if (const absl::Status& failure = hosts_[i]->failure(); !failure.ok()) {
       return AboutCandidate(path_, scenario_.candidates[i], failure.message());
@@ -87,7 +97,7 @@ sim::Time RealRun::NextTime() {
                             sim::Time(scenario_.duration));
   for (const ProgramHost* host : hosts_)
     next = std::min(next, host->NextTime());
-  return next;
+  return relay_ ? std::min(next, relay_->NextTime()) : next;
 }
 
 bool RealRun::IsOver() {
@@ -97,6 +107,7 @@ bool RealRun::IsOver() {
 
 void RealRun::AddToPoll(std::vector<pollfd>& fds) const {
   for (const ProgramHost* host : hosts_) host->AddToPoll(fds);
+  if (relay_) relay_->AddToPoll(fds);
 }
 
 void RealRun::Note(int candidate, const std::string& text) {
@@ -112,12 +123,24 @@ bool RealRun::AnyoneAskedForLock() const {
 // A program that waits for something else first, such as a certificate, says so
 // only in its own log.
 std::string RealRun::LastLinesIfNobodyAsked() const {
-  if (AnyoneAskedForLock()) return "";
-  for (size_t i = 0; i < hosts_.size(); ++i) {
+  if (AnyoneAskedForLock() || scenario_.able_to_lead) return "";
+  for (size_t i = 0; i < Contenders(scenario_).size(); ++i) {
     if (hosts_[i]->last_lines().empty()) continue;
     return absl::StrCat("\nThe last lines of ",
                         os::Printable(scenario_.candidates[i].name),
                         " may say why:", hosts_[i]->last_lines().Quoted());
+  }
+  return "";
+}
+
+std::string RealRun::UnreadyService() const {
+  for (size_t i = Contenders(scenario_).size(); i < hosts_.size(); ++i) {
+    if (hosts_[i]->seen().was_ready) continue;
+    return std::string(
+        AboutCandidate(path_, scenario_.candidates[i],
+                       "it was never ready: no line matched ready_from" +
+                           hosts_[i]->last_lines().Quoted())
+            .message());
   }
   return "";
 }
@@ -153,7 +176,9 @@ absl::Status RealRun::CheckShortfalls(const History& history) const {
   for (int i = 0; std::cmp_less(i, hosts_.size()); ++i) {
     const std::string lacking = gateway_.shortfalls.Explanation(i);
     const bool asked = hosts_[i]->seen().asked_for_lock;
-    if (lacking.empty() || (asked && !history.terms.empty())) continue;
+    if (lacking.empty() ||
+        ((asked || scenario_.able_to_lead) && !history.terms.empty()))
+      continue;
     return AboutCandidate(
         path_, scenario_.candidates[i],
         absl::StrCat(asked ? "nobody ever led, with no fault to explain it"
@@ -177,6 +202,11 @@ Outcome RealRun::Finish() && {
     outcome.locks.push_back(lock == nullptr ? "" : lock->Text());
   }
   if (ran_to_end) {
+    outcome.unready_service = UnreadyService();
+    if (!outcome.unready_service.empty() && !gateway_.faulted) {
+      outcome.status.Update(
+          absl::FailedPreconditionError(outcome.unready_service));
+    }
     outcome.status.Update(CheckShortfalls(outcome.history));
     outcome.status.Update(CheckDescriptions());
   }

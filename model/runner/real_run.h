@@ -6,12 +6,15 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <ostream>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "model/hosts/program_host.h"
+#include "model/hosts/relay.h"
+#include "model/runner/service_gate.h"
 #include "model/runner/simulation.h"
 
 namespace tenure::model {
@@ -38,6 +41,9 @@ class RealRun final : private Listener {
                         const LauncherFactory& make_launcher,
                         std::ostream* echo);
 
+  // For a scenario with peers, whose hosts run under this supervisor.
+  void AddRelay(sim::supervisor::Supervisor& supervisor);
+
   // Moves the world on to `now`, and passes bytes both ways.
   absl::Status CatchUp(sim::Time now);
   // The world's next event, or the end.
@@ -55,6 +61,7 @@ class RealRun final : private Listener {
   void RunWorld(sim::Time now);
   bool AnyoneAskedForLock() const;
   std::string LastLinesIfNobodyAsked() const;
+  std::string UnreadyService() const;
   absl::Status CheckDescriptions() const;
   absl::Status CheckShortfalls(const History& history) const;
 
@@ -65,6 +72,8 @@ class RealRun final : private Listener {
   Simulation simulation_;
   Gateway gateway_{simulation_.server(), tls_, scenario_.date};
   std::vector<ProgramHost*> hosts_;
+  std::optional<ServiceGate> gate_;
+  std::optional<Relay> relay_;
 };
 
 }  // namespace tenure::model

@@ -63,7 +63,7 @@ void Transfer(Archive& archive, auto& outcome, auto& events, Loose& loose) {
        outcome.coverage, outcome.ineffective_faults, outcome.requests,
        outcome.events, outcome.digest, outcome.identities, outcome.preempted,
        outcome.remarks, outcome.not_served, outcome.locks, outcome.last_lines,
-       outcome.judged_writes);
+       outcome.unready_service, outcome.judged_writes);
 }
 
 }  // namespace

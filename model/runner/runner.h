@@ -41,6 +41,8 @@ struct Outcome {
   // If no program asked for the lock: the last lines of the first that printed
   // any, as a sentence that starts with a line break.
   std::string last_lines;
+  // If a service was never ready: which, and its last lines.
+  std::string unready_service;
   // By leaders and former leaders whose program has judge_by_writes.
   uint64_t judged_writes = 0;
 

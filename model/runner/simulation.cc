@@ -20,6 +20,10 @@ constexpr uint64_t kEventsPerSizeCheck = 1024;
 class Models final : public Runner {
   Outcome DoRun(const Scenario& scenario, uint64_t seed,
                 EventLog* log) const override {
+    if (scenario.has_peers) {
+      return {
+          absl::FailedPreconditionError("services and peers have no models")};
+    }
     Simulation simulation(scenario, seed, log);
     simulation.AddModels();
     simulation.RunUntil(sim::Time(scenario.duration));

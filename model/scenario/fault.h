@@ -31,6 +31,7 @@ enum class TriggerEvent : uint8_t {
   kExited,
   kReadSent,
   kWriteSent,
+  kReady,
 };
 
 inline constexpr int kAnyone = -1;
@@ -57,6 +58,19 @@ struct Trigger {
 
 enum class Only : uint8_t { kAll, kRead, kWrite };
 
+// As the target of a fault sees its links.
+enum class Direction : uint8_t { kBoth, kOut, kIn };
+
+// The far ends of the links that a fault is on.
+struct FarEnds {
+  // Indices, in order.
+  std::vector<int> named;
+  bool leader = false;
+  bool followers = false;
+
+  bool by_role() const { return leader || followers; }
+};
+
 using sim::kTrueRatePpm;
 
 struct Fault {
@@ -72,7 +86,7 @@ struct Fault {
   // Zero: once.
   Duration every{0};
 
-  // Candidates' indices. With no target at all, it hits everyone.
+  // Candidates' indices. With no target at all, it hits every candidate.
   std::vector<int> on;
   bool on_leader = false;
   bool on_followers = false;
@@ -98,6 +112,10 @@ struct Fault {
   double per_year = 0;
   // With a rate: its starts, in order, if they have been drawn beforehand.
   std::optional<std::vector<sim::Time>> arrivals;
+
+  // Absent: every other process, and the API server.
+  std::optional<FarEnds> to;
+  Direction direction = Direction::kBoth;
 
   bool has_end() const { return length || until; }
   bool by_role() const { return on_leader || on_followers || on_old_leader; }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "lib/timings.h"
@@ -38,6 +40,26 @@ std::string IdentityText(const Scenario& scenario, Identity identity) {
   return life == 1 ? name : absl::StrCat(name, "#", life);
 }
 
+std::span<const Candidate> Contenders(const Scenario& scenario) {
+  return {scenario.candidates.begin(),
+          std::ranges::find_if(scenario.candidates, &Candidate::is_service)};
+}
+
+const char* RoleName(const Candidate& candidate) {
+  return candidate.is_service ? "service" : "candidate";
+}
+
+std::string AddressVariable(const Candidate& candidate) {
+  std::string name = absl::AsciiStrToUpper(candidate.name);
+  std::ranges::replace_if(
+      name, [](char c) { return !absl::ascii_isalnum(c); }, '_');
+  return "ADDRESS_" + name;
+}
+
+bool CapturesTerm(const Candidate& candidate) {
+  return absl::StrContains(candidate.program.acts_from, "(?P<term>");
+}
+
 bool HasPods(const Scenario& scenario) {
   return std::ranges::any_of(scenario.candidates, [](const Candidate& c) {
     return c.pod.has_value();
@@ -66,7 +88,7 @@ std::vector<int> FirstOfEachProcess(const Scenario& scenario) {
 
 Duration LongestLease(const Scenario& scenario) {
   Duration longest{0};
-  for (const Candidate& candidate : scenario.candidates) {
+  for (const Candidate& candidate : Contenders(scenario)) {
     longest = std::max(longest, candidate.settings.lease_duration);
   }
   return longest;
@@ -92,13 +114,14 @@ absl::Status ErrorAt(const std::string& path, int line,
 }
 
 bool HasModel(const Scenario& scenario) {
-  return std::ranges::all_of(scenario.candidates,
+  return !scenario.has_peers &&
+         std::ranges::all_of(scenario.candidates,
                              [](const Candidate& c) { return HasModel(c); });
 }
 
 std::string FleetName(const Scenario& scenario) {
   std::vector<std::string> electors;
-  for (const Candidate& candidate : scenario.candidates) {
+  for (const Candidate& candidate : Contenders(scenario)) {
     if (std::find(electors.begin(), electors.end(), candidate.elector) ==
         electors.end()) {
       electors.push_back(candidate.elector);

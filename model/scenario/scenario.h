@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,8 @@
 namespace tenure::model {
 
 inline constexpr int kMaxCandidates = 10'000;
+// Candidates and services together, if they can reach each other.
+inline constexpr int kMaxPeers = 32;
 inline constexpr int kMaxFaults = 1'000;
 inline constexpr int kMaxApiServers = 16;
 inline constexpr uint64_t kMaxEvents = 100'000'000;
@@ -57,7 +60,7 @@ struct RateLimit {
   bool operator==(const RateLimit&) const = default;
 };
 
-// How to run a candidate as a real program.
+// How to run a candidate or a service as a real program.
 struct Program {
   std::vector<std::string> command;
   std::string acts_from;
@@ -72,6 +75,19 @@ struct Program {
   // Its namespace. Empty: "default".
   std::string space;
   std::string pauses_from;
+  // They follow `command`.
+  std::vector<std::string> args;
+  // Of a service. Empty: it is ready as it starts.
+  std::string ready_from;
+};
+
+// Whom a process must reach, by index: any one of the first list, or more than
+// half of the second. At most one of them is in use.
+struct Needs {
+  std::vector<int> any_of;
+  std::vector<int> majority_of;
+
+  bool empty() const { return any_of.empty() && majority_of.empty(); }
 };
 
 // A file or folder of Kubernetes objects, which real programs find in the
@@ -118,6 +134,11 @@ struct Candidate {
   // With settings.coordinated: major, minor and patch.
   std::array<int, 3> version{};
 
+  // It is a process that never leads. Only its name, group, start, restart,
+  // node and program mean anything.
+  bool is_service = false;
+  Needs able_to_serve;
+
   // Derived by PrepareCandidate.
   ElectorFactory factory;
   OnLoss on_loss = OnLoss::kRejoin;
@@ -160,6 +181,8 @@ struct Checks {
   bool promises = false;
   // The names of the checks that run only on request.
   std::set<std::string> enabled;
+  // Terms with different numbers may overlap for this long.
+  std::optional<Duration> fenced_overlap;
 };
 
 struct Scenario {
@@ -173,6 +196,7 @@ struct Scenario {
   Latency latency;
   std::optional<InitialLease> lease;
   std::vector<ManifestPath> manifests;
+  // Services come last.
   std::vector<Candidate> candidates;
   std::vector<Fault> faults;
   // Every fault ends here, and none starts later.
@@ -186,6 +210,11 @@ struct Scenario {
   ControlPlane control_plane;
   // The first is that of the candidates that name none.
   std::vector<std::string> resource_names = {""};
+  // If set, the election is not held in the fake API server.
+  std::optional<Needs> able_to_lead;
+  bool has_api_server = true;
+  // Its processes have addresses, and can connect to each other.
+  bool has_peers = false;
 
   WallTime WallAt(sim::Time time) const {
     return date + std::chrono::floor<std::chrono::microseconds>(
@@ -203,6 +232,20 @@ std::string IdentityText(const Scenario& scenario, Identity identity);
 inline Duration LongestHarmlessDelay(const Candidate& candidate) {
   return candidate.settings.retry_period / 10;
 }
+
+// Scenario::candidates less the services.
+std::span<const Candidate> Contenders(const Scenario& scenario);
+// "candidate" or "service".
+const char* RoleName(const Candidate& candidate);
+// The variable that holds its address, such as ADDRESS_STORE_1.
+std::string AddressVariable(const Candidate& candidate);
+
+// Whether its `elector` and `settings` say how it takes part in the election.
+inline bool HasElector(const Scenario& scenario, const Candidate& candidate) {
+  return !candidate.is_service && !scenario.able_to_lead;
+}
+// Whether its acts_from has the group that gives a term its number.
+bool CapturesTerm(const Candidate& candidate);
 
 bool HasPods(const Scenario& scenario);
 bool HasSharedProcesses(const Scenario& scenario);

@@ -25,6 +25,38 @@ struct ServerConditions {
   bool operator==(const ServerConditions&) const = default;
 };
 
+// What holds on the way from one process to another.
+struct PathConditions {
+  // What is sent waits until this ends.
+  bool holds = false;
+  // Of the connections that are opened this way.
+  bool refuses = false;
+  // The chance that a packet is lost.
+  int64_t loss_ppm = 0;
+  sim::Range delay;
+  // Those among the first this many connections of the run carry nothing. The
+  // second count outlasts its fault.
+  int64_t dead_connections = 0;
+  int64_t dead_for_good = 0;
+  // The faults that are on it.
+  std::vector<int> faults;
+
+  bool operator==(const PathConditions&) const = default;
+};
+
+// What the faults on one process do to its link with another.
+struct PeerConditions {
+  PathConditions out;
+  PathConditions in;
+
+  bool operator==(const PeerConditions&) const = default;
+};
+
+// The chance that either of two things happens.
+inline int64_t EitherPpm(int64_t first, int64_t second) {
+  return first + second - first * second / kCertainPpm;
+}
+
 // A process that is short of CPU stalls and runs by turns.
 struct Throttling {
   sim::Range stall;
@@ -53,6 +85,9 @@ struct Conditions {
   int holds_writes = kNoFault;
   // With `servers`, what is wrong on the way to all of them.
   LinkState link;
+
+  // By process. Empty unless a fault is on its links to others.
+  std::vector<PeerConditions> peers;
 
   // It is served from this copy of the store.
   std::optional<int64_t> store_copy;

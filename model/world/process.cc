@@ -61,10 +61,17 @@ void Process::OnStartDue(uint32_t ticket) {
       AnyElectionIsUp()) {
     return;
   }
+  start_missed_ = start_held_;
+  if (start_missed_) return;
   owed_start_ = network_.conditions(index_).kept_down;
   if (owed_start_) return;
   Begin();
   for (Process* other : others_) other->Begin();
+}
+
+void Process::ReleaseStart() {
+  start_held_ = false;
+  if (start_missed_) ScheduleStart(context_.now());
 }
 
 void Process::Begin() {

@@ -37,6 +37,10 @@ class Process {
   bool AskToStop(bool comes_back);
   void SetConditions(const Conditions& conditions);
 
+  // It does not start from the first of these until the second.
+  void HoldStart() { start_held_ = true; }
+  void ReleaseStart();
+
   // For the kubelet. Once retired, it does not start until there is a new pod.
   void StartNewPod(Duration delay);
   void Retire() { retired_ = true; }
@@ -107,6 +111,9 @@ class Process {
   // It was asked to stop while it was frozen.
   bool stop_pending_ = false;
   bool owed_start_ = false;
+  bool start_held_ = false;
+  // Its start fell due while it was held.
+  bool start_missed_ = false;
   uint32_t life_ = 0;
   // Only the latest scheduled start counts.
   uint32_t start_ticket_ = 0;

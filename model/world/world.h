@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/world/guarded_work.h"
+#include "model/world/links.h"
 #include "model/world/network.h"
 #include "model/world/process.h"
 
@@ -38,6 +39,7 @@ struct World {
 
   RunContext context;
   Network network{context};
+  Links links{context};
   GuardedResource resource{context};
   std::vector<std::unique_ptr<Process>> processes;
 };

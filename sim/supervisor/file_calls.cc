@@ -31,31 +31,6 @@ bool IsRandomDevice(const struct stat& file) {
          (file.st_rdev == makedev(1, 8) || file.st_rdev == makedev(1, 9));
 }
 
-// Looks at the call's file. If the call could block on it, it is added to those
-// that the call waits for.
-struct stat WatchIfBlocking(Call& call, short event) {
-  struct stat file{};
-  os::Fd fd = call.Duplicate(call.Int(0));
-  if (!fd.valid()) return file;
-  call.Check(fstat(fd.get(), &file) == 0, "look at a program's file");
-  // So that the size of /proc, or a warm cache, cannot move the schedule.
-  call.on_plain_file = S_ISREG(file.st_mode);
-  if (call.on_plain_file || (fcntl(fd.get(), F_GETFL) & O_NONBLOCK) != 0) {
-    return file;
-  }
-  if (S_ISSOCK(file.st_mode)) {
-    timeval limit{};
-    socklen_t size = sizeof limit;
-    call.Check(getsockopt(fd.get(), SOL_SOCKET,
-                          event == POLLIN ? SO_RCVTIMEO : SO_SNDTIMEO, &limit,
-                          &size) == 0,
-               "read a socket's timeout");
-    if (ToDuration(limit) > Duration(0)) call.WaitAtMost(ToDuration(limit));
-  }
-  call.wait.files.push_back({std::move(fd), event});
-  return file;
-}
-
 // Only one thread runs, so no other sees the flag change.
 long RunWithoutBlocking(Call& call, const Syscall& syscall) {
   const int fd = call.wait.files.front().fd.get();
@@ -193,7 +168,37 @@ Action LockRange(Call& call) {
       call.syscall.With(1, call.Int(1) == F_SETLKW ? F_SETLK : F_OFD_SETLK));
 }
 
+// No fault loses what the kernel has been given, so waiting for the real disk
+// would only slow the run.
+Action Sync(Call& call) {
+  call.on_plain_file = true;
+  return Answer(0);
+}
+
 }  // namespace
+
+struct stat WatchIfBlocking(Call& call, short event) {
+  struct stat file{};
+  os::Fd fd = call.Duplicate(call.Int(0));
+  if (!fd.valid()) return file;
+  call.Check(fstat(fd.get(), &file) == 0, "look at a program's file");
+  // So that the size of /proc, or a warm cache, cannot move the schedule.
+  call.on_plain_file = S_ISREG(file.st_mode);
+  if (call.on_plain_file || (fcntl(fd.get(), F_GETFL) & O_NONBLOCK) != 0) {
+    return file;
+  }
+  if (S_ISSOCK(file.st_mode)) {
+    timeval limit{};
+    socklen_t size = sizeof limit;
+    call.Check(getsockopt(fd.get(), SOL_SOCKET,
+                          event == POLLIN ? SO_RCVTIMEO : SO_SNDTIMEO, &limit,
+                          &size) == 0,
+               "read a socket's timeout");
+    if (ToDuration(limit) > Duration(0)) call.WaitAtMost(ToDuration(limit));
+  }
+  call.wait.files.push_back({std::move(fd), event});
+  return file;
+}
 
 Action AwaitInput(Call& call) {
   if (call.first) WatchIfBlocking(call, POLLIN);
@@ -209,6 +214,8 @@ std::vector<Trap> FileCalls() {
           {SYS_recvmsg, Receive<2>},
           {SYS_sendto, Send},
           {SYS_sendmsg, Send},
+          {SYS_fsync, Sync},
+          {SYS_fdatasync, Sync},
           {SYS_flock, Flock},
           {SYS_fcntl, LockRange, {{1, F_SETLKW}}},
           {SYS_fcntl, LockRange, {{1, F_OFD_SETLKW}}}};

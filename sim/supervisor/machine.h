@@ -18,6 +18,7 @@
 #include "lib/os/posix.h"
 #include "sim/chooser.h"
 #include "sim/supervisor/clock.h"
+#include "sim/supervisor/supervisor.h"
 #include "sim/supervisor/tracee.h"
 
 namespace tenure::sim::supervisor {
@@ -124,6 +125,15 @@ struct Process {
   }
 };
 
+// A Unix socket that passes for TCP.
+struct TcpSocket {
+  // Of a connection to another machine. kRefused lasts until it is reported.
+  enum class State : uint8_t { kLocal, kDialling, kRefused, kConnected };
+
+  int family = 0;
+  State state = State::kLocal;
+};
+
 struct Machine {
   int index = 0;
   Clock clock;
@@ -131,6 +141,7 @@ struct Machine {
   Stream random;
   // Starts the names of its sockets, and those of no other machine or run.
   std::string socket_prefix;
+  bool networked = false;
 
   // The first is the command's own.
   std::list<Process> processes;
@@ -144,8 +155,9 @@ struct Machine {
 
   // By the eventfd's id.
   std::map<uint64_t, TimerFile> timer_files;
-  // By inode: the address family of each socket that passes for TCP.
-  std::map<ino_t, int> tcp_sockets;
+  // By inode.
+  std::map<ino_t, TcpSocket> tcp_sockets;
+  std::vector<Dial> new_dials;
   std::set<std::pair<dev_t, ino_t>> socket_files;
   int ports_given = 0;
   uint64_t futex_waits = 0;

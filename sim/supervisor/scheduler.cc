@@ -34,16 +34,16 @@ void Scheduler::RunUntil(Time limit, std::span<pollfd> watched) {
   for (int turns = 0; waiter_.failure().ok();) {
     const Time next = FindReady();
     if (!waiter_.failure().ok()) return;
-    bool remarked = false;
+    bool has_news = false;
     if (!ready_.empty() && now_ < limit && turns < kTurnsBetweenPolls) {
-      remarked = RunOne(limit);
+      has_news = RunOne(limit);
       ++turns;
-      if (!remarked) continue;
+      if (!has_news) continue;
     }
     turns = 0;
     waiter_.FailIfCancelled();
     const bool files_are_ready = PollFiles(watched);
-    if (now_ >= limit || remarked || AnyReady(watched)) return;
+    if (now_ >= limit || has_news || AnyReady(watched)) return;
     if (ready_.empty() && !files_are_ready) now_ = std::min(next, limit);
   }
 }
@@ -102,7 +102,7 @@ bool Scheduler::RunOne(Time limit) {
   if (machine.deaths_due && waiter_.failure().ok()) {
     lifecycle_.BuryDead(machine);
   }
-  return machine.new_remarks.size() > remarks;
+  return machine.new_remarks.size() > remarks || !machine.new_dials.empty();
 }
 
 }  // namespace tenure::sim::supervisor

@@ -42,7 +42,7 @@ class Scheduler {
   // Tells the held calls whose files are ready to look again. Returns whether
   // any file is ready.
   bool PollFiles(std::span<pollfd> watched);
-  // Returns whether that gave rise to a remark.
+  // Returns whether that gave rise to a remark or a dial.
   bool RunOne(Time limit);
 
   Waiter& waiter_;

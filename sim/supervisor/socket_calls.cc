@@ -1,4 +1,6 @@
-#include "sim/supervisor/socket_calls.h"
+// Loopback TCP holds data back on real timers, so a program's TCP socket is
+// really a Unix one, whose name is made of its machine and its port. That also
+// leaves it no way to reach anything outside the run.
 
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -12,14 +14,20 @@
 #include <array>
 #include <cerrno>
 #include <cstddef>
-#include <cstdlib>
 #include <cstring>
+#include <optional>
 #include <string>
+#include <utility>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
 #include "sim/supervisor/call.h"
+#include "sim/supervisor/dial.h"
 #include "sim/supervisor/file_calls.h"
+#include "sim/supervisor/pending_signals.h"
+#include "sim/supervisor/socket_names.h"
 
 namespace tenure::sim::supervisor {
 namespace {
@@ -27,30 +35,6 @@ namespace {
 // Linux's usual range of ports for clients.
 constexpr int kFirstEphemeralPort = 32768;
 constexpr int kEphemeralPorts = 28232;
-
-using Connector = int (*)(int, const sockaddr*, socklen_t);
-
-// Calls bind or connect with a name in the abstract namespace, which leaves no
-// file behind. Returns zero or a negative errno.
-long WithName(Connector function, int fd, const Machine& machine,
-              const std::string& name) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  (machine.socket_prefix + name)
-      .copy(address.sun_path + 1, sizeof address.sun_path - 2);
-  const auto* generic = reinterpret_cast<const sockaddr*>(&address);
-  return function(fd, generic, sizeof address) == 0 ? 0 : -errno;
-}
-
-// A full backlog must not block the supervisor.
-int ConnectWithoutBlocking(int fd, const sockaddr* address, socklen_t size) {
-  const int flags = fcntl(fd, F_GETFL);
-  if (flags < 0 || fcntl(fd, F_SETFL, flags | O_NONBLOCK) != 0) return -1;
-  const int result = connect(fd, address, size);
-  const int cause = errno == EAGAIN ? ECONNREFUSED : errno;
-  if (fcntl(fd, F_SETFL, flags) != 0) return -1;
-  errno = cause;
-  return result;
-}
 
 // One of the program's descriptors.
 class Socket {
@@ -66,44 +50,45 @@ class Socket {
   bool IsTcp() const {
     return IsSocket() && call_.machine.tcp_sockets.contains(file_.st_ino);
   }
-  int family() const { return call_.machine.tcp_sockets.at(file_.st_ino); }
+  ino_t inode() const { return file_.st_ino; }
+  TcpSocket& tcp() const { return call_.machine.tcp_sockets.at(inode()); }
   void PassForTcp(int family) const {
-    call_.machine.tcp_sockets[file_.st_ino] = family;
+    call_.machine.tcp_sockets[inode()] = {family};
   }
 
-  // Zero means any. That fails with EINVAL if it has a port already.
-  long Bind(int port) const {
+  // Port zero means any. That fails with EINVAL if it has a port already.
+  long Bind(Endpoint at) const {
     Machine& machine = call_.machine;
-    if (port != 0) return WithName(bind, fd(), machine, absl::StrCat(port));
+    if (at.port != 0) return BindAs(fd(), machine, at.Name());
     long result = -EADDRINUSE;
     for (int i = 0; i < kEphemeralPorts && result == -EADDRINUSE; ++i) {
-      result =
-          Bind(kFirstEphemeralPort + machine.ports_given % kEphemeralPorts);
+      at.port = kFirstEphemeralPort + machine.ports_given % kEphemeralPorts;
+      result = Bind(at);
       if (result != -EINVAL) ++machine.ports_given;
     }
     return result;
   }
 
   // As `function` would, which is getsockname or getpeername.
-  long WriteAddress(int (*function)(int, sockaddr*, socklen_t*), Address to,
-                    Address size_at) const {
-    sockaddr_un name{};
-    socklen_t size = sizeof name;
-    if (function(fd(), reinterpret_cast<sockaddr*>(&name), &size) != 0) {
-      return -errno;
-    }
-    const uint16_t port = htons(
-        std::atoi(name.sun_path + 1 + call_.machine.socket_prefix.size()));
+  long WriteAddress(NameReader function, Address to, Address size_at) const {
+    const std::optional<Endpoint> at =
+        ReadEndpoint(function, fd(), call_.machine);
+    if (!at) return -errno;
+    const uint16_t port = htons(at->port);
+    const std::string host =
+        at->machine ? AddressOf(*at->machine) : "127.0.0.1";
     const auto write = [&](const auto& address) {
       const size_t room = call_.Read<socklen_t>(size_at);
       call_.WriteBytes(to, &address, std::min(sizeof address, room));
       call_.Write(size_at, socklen_t{sizeof address});
     };
-    if (family() == AF_INET) {
-      write(sockaddr_in{AF_INET, port, {htonl(INADDR_LOOPBACK)}});
+    if (tcp().family == AF_INET) {
+      sockaddr_in address{AF_INET, port};
+      inet_pton(AF_INET, host.c_str(), &address.sin_addr);
+      write(address);
     } else {
       sockaddr_in6 address{AF_INET6, port};
-      inet_pton(AF_INET6, "::ffff:127.0.0.1", &address.sin6_addr);
+      inet_pton(AF_INET6, ("::ffff:" + host).c_str(), &address.sin6_addr);
       write(address);
     }
     return 0;
@@ -140,6 +125,22 @@ std::string HostOf(Call& call) {
     inet_ntop(AF_INET6, &six.sin6_addr, text.data(), text.size());
   }
   return text.data();
+}
+
+Endpoint EndpointOf(Call& call) {
+  Endpoint at{PortOf(call)};
+  const std::string host = HostOf(call);
+  absl::string_view rest = host;
+  if (int number = 0; call.machine.networked &&
+                      absl::ConsumePrefix(&rest, kNetworkPrefix) &&
+                      absl::SimpleAtoi(rest, &number) && number > 0) {
+    at.machine = number - 1;
+  }
+  return at;
+}
+
+bool IsOnAnotherMachine(const Call& call, const Endpoint& at) {
+  return at.machine.value_or(call.machine.index) != call.machine.index;
 }
 
 bool IsLocal(const std::string& host) {
@@ -181,11 +182,14 @@ Action CreateSocket(Call& call) {
 Action Bind(Call& call) {
   const Socket socket(call, call.Int(0));
   if (!socket.IsSocket()) return kPass;
-  if (socket.IsTcp()) return Answer(socket.Bind(PortOf(call)));
+  if (socket.IsTcp()) {
+    const Endpoint at = EndpointOf(call);
+    return Answer(IsOnAnotherMachine(call, at) ? -EADDRNOTAVAIL
+                                               : socket.Bind(at));
+  }
   const std::string path = FileOf(call);
   if (path.empty()) {
-    return Answer(
-        WithName(bind, socket.fd(), call.machine, AbstractNameOf(call)));
+    return Answer(BindAs(socket.fd(), call.machine, AbstractNameOf(call)));
   }
   const long result = call.RunInstead(call.syscall);
   if (struct stat file{}; result == 0 && stat(path.c_str(), &file) == 0) {
@@ -197,8 +201,7 @@ Action Bind(Call& call) {
 Action ConnectUnix(Call& call, const Socket& socket) {
   const std::string path = FileOf(call);
   if (path.empty()) {
-    return Answer(WithName(ConnectWithoutBlocking, socket.fd(), call.machine,
-                           AbstractNameOf(call)));
+    return Answer(ConnectTo(socket.fd(), call.machine, AbstractNameOf(call)));
   }
   // The same answer whether or not the real machine has such a socket.
   struct stat file{};
@@ -206,6 +209,38 @@ Action ConnectUnix(Call& call, const Socket& socket) {
       stat(path.c_str(), &file) == 0 &&
       call.machine.socket_files.contains({file.st_dev, file.st_ino});
   return is_own ? kPass : Answer(-ENOENT);
+}
+
+// Returns the error of a refused dial, once.
+int TakeDialError(const Socket& socket) {
+  if (socket.tcp().state != TcpSocket::State::kRefused) return 0;
+  socket.tcp().state = TcpSocket::State::kLocal;
+  // The kernel has one of its own, which says that the connection was reset.
+  int ignored = 0;
+  socklen_t size = sizeof ignored;
+  getsockopt(socket.fd(), SOL_SOCKET, SO_ERROR, &ignored, &size);
+  return ECONNREFUSED;
+}
+
+Action ConnectToMachine(Call& call, const Socket& socket, const Endpoint& to) {
+  using State = TcpSocket::State;
+  const bool is_new = socket.tcp().state == State::kLocal;
+  if (is_new) {
+    socket.Bind({0, call.machine.index});
+    const long result =
+        StartDial(call.machine, socket.fd(), socket.inode(), to);
+    if (result < 0) return Answer(result);
+  }
+  if (const int error = TakeDialError(socket)) return Answer(-error);
+  if (socket.tcp().state == State::kConnected) {
+    return Answer(call.first ? -EISCONN : 0);
+  }
+  if ((fcntl(socket.fd(), F_GETFL) & O_NONBLOCK) != 0) {
+    return Answer(is_new ? -EINPROGRESS : -EALREADY);
+  }
+  if (call.first) WatchIfBlocking(call, POLLOUT);
+  if (call.TimedOut()) return Answer(-EINPROGRESS);
+  return IsInterrupted(call) ? Answer(-EINTR) : kHold;
 }
 
 Action Connect(Call& call) {
@@ -217,13 +252,14 @@ Action Connect(Call& call) {
         absl::StrCat("a connection to ", host, " port ", PortOf(call)),
         ENETUNREACH);
   }
-  socket.Bind(0);
-  return Answer(WithName(ConnectWithoutBlocking, socket.fd(), call.machine,
-                         absl::StrCat(PortOf(call))));
+  const Endpoint to = EndpointOf(call);
+  if (IsOnAnotherMachine(call, to)) return ConnectToMachine(call, socket, to);
+  socket.Bind({0, to.machine});
+  return Answer(ConnectToListener(socket.fd(), call.machine, to));
 }
 
 Action Listen(Call& call) {
-  if (const Socket socket(call, call.Int(0)); socket.IsTcp()) socket.Bind(0);
+  if (const Socket socket(call, call.Int(0)); socket.IsTcp()) socket.Bind({});
   return kPass;
 }
 
@@ -235,7 +271,7 @@ Action Accept(Call& call) {
   const long fd = call.RunInstead(call.syscall.With(1, 0).With(2, 0));
   if (fd < 0) return Answer(fd);
   const Socket accepted(call, static_cast<int>(fd));
-  accepted.PassForTcp(listener.family());
+  accepted.PassForTcp(listener.tcp().family);
   if (call.Argument(1) != 0) {
     accepted.WriteAddress(getpeername, call.Argument(1), call.Argument(2));
   }
@@ -245,9 +281,14 @@ Action Accept(Call& call) {
 Action GetName(Call& call) {
   const Socket socket(call, call.Int(0));
   if (!socket.IsTcp()) return kPass;
-  return Answer(socket.WriteAddress(
-      call.syscall.number == SYS_getsockname ? getsockname : getpeername,
-      call.Argument(1), call.Argument(2)));
+  const bool of_peer = call.syscall.number == SYS_getpeername;
+  const TcpSocket::State state = socket.tcp().state;
+  if (of_peer && (state == TcpSocket::State::kDialling ||
+                  state == TcpSocket::State::kRefused)) {
+    return Answer(-ENOTCONN);
+  }
+  return Answer(socket.WriteAddress(of_peer ? getpeername : getsockname,
+                                    call.Argument(1), call.Argument(2)));
 }
 
 // Those of TCP and IP mean nothing here.
@@ -260,6 +301,14 @@ Action SetOption(Call& call) { return IsTcpOption(call) ? Answer(0) : kPass; }
 
 Action GetOption(Call& call) {
   constexpr socklen_t kMaxBytes = 1024;
+  if (call.Int(1) == SOL_SOCKET && call.Int(2) == SO_ERROR) {
+    const Socket socket(call, call.Int(0));
+    const int error = socket.IsTcp() ? TakeDialError(socket) : 0;
+    if (error == 0) return kPass;
+    call.Write(call.Argument(3), error);
+    call.Write(call.Argument(4), socklen_t{sizeof error});
+    return Answer(0);
+  }
   if (!IsTcpOption(call)) return kPass;
   const std::string zeros(
       std::min(call.Read<socklen_t>(call.Argument(4)), kMaxBytes), '\0');
@@ -268,17 +317,6 @@ Action GetOption(Call& call) {
 }
 
 }  // namespace
-
-absl::StatusOr<os::Fd> ListenOnPort(const Machine& machine, int port) {
-  os::Fd fd(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-  if (!fd.valid() ||
-      WithName(bind, fd.get(), machine, absl::StrCat(port)) != 0 ||
-      listen(fd.get(), SOMAXCONN) != 0) {
-    return absl::UnavailableError("cannot listen for a program: " +
-                                  os::ErrnoText(errno));
-  }
-  return fd;
-}
 
 std::vector<Trap> SocketCalls() {
   return {{SYS_socket, CreateSocket},  {SYS_bind, Bind},

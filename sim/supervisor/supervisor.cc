@@ -13,8 +13,9 @@
 #include "absl/strings/str_format.h"
 #include "lib/os/check.h"
 #include "lib/os/status_macros.h"
+#include "sim/supervisor/dial.h"
 #include "sim/supervisor/scheduler.h"
-#include "sim/supervisor/socket_calls.h"
+#include "sim/supervisor/socket_names.h"
 #include "sim/supervisor/spawn.h"
 
 namespace tenure::sim::supervisor {
@@ -46,12 +47,16 @@ class PtraceSupervisor final : public Supervisor {
                          .clock = Clock(options_.date),
                          .random = Stream(&chooser_, name, "programs"),
                          .socket_prefix = absl::StrFormat("tenure-%08x%08x/",
-                                                          chance(), chance())});
+                                                          chance(), chance()),
+                         .networked = options_.networked});
     return index;
   }
 
   absl::StatusOr<os::Fd> Listen(int machine, int port) override {
-    return ListenOnPort(machines_[machine], port);
+    os::Fd fd = ListenAs(machines_[machine], {port});
+    if (fd.valid()) return fd;
+    return absl::UnavailableError("cannot listen for a program: " +
+                                  os::ErrnoText(errno));
   }
 
   absl::StatusOr<os::Fd> Start(int index, const Command& command) override {
@@ -97,6 +102,24 @@ class PtraceSupervisor final : public Supervisor {
                 std::chrono::microseconds step) override {
     machines_[machine].clock.Adjust(now_, rate_ppm, step);
   }
+
+  std::vector<Dial> TakeDials() override {
+    std::vector<Dial> dials;
+    for (Machine& machine : machines_) {
+      for (Dial& dial : std::exchange(machine.new_dials, {})) {
+        dials.push_back(std::move(dial));
+      }
+    }
+    return dials;
+  }
+
+  os::Fd Connect(const Dial& dial) override {
+    return ConnectToDialled(machines_.at(dial.to), dial);
+  }
+  void Complete(Dial& dial) override {
+    CompleteDial(machines_[dial.from], dial);
+  }
+  void Refuse(Dial& dial) override { RefuseDial(machines_[dial.from], dial); }
 
   absl::Status RunUntil(Time limit, std::span<pollfd> watched) override {
     scheduler_.RunUntil(limit, watched);

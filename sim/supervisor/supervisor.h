@@ -56,6 +56,33 @@ struct Options {
   Duration date{0};
   Limits limits;
   std::vector<Spin> spins;
+  // Each machine has an address, at which the others can try to connect to it.
+  bool networked = false;
+};
+
+// Machine N has the address N + 1 of this network. It is within 127.0.0.0/8, so
+// a command that is tried outside Tenure also stays on loopback.
+inline constexpr char kNetworkPrefix[] = "127.77.0.";
+
+inline std::string AddressOf(int machine) {
+  return kNetworkPrefix + std::to_string(machine + 1);
+}
+
+// A program's attempt to connect to another machine. Its call stays in progress
+// until the dial is completed or refused.
+struct Dial {
+  int from = 0;
+  int from_port = 0;
+  // It need not exist.
+  int to = 0;
+  int to_port = 0;
+  // The far end of the program's socket. It does not block. Read it only once
+  // the dial is complete.
+  os::Fd socket;
+
+  // For the supervisor.
+  uint64_t inode = 0;
+  size_t filler_bytes = 0;
 };
 
 struct Command {
@@ -105,9 +132,17 @@ class Supervisor {
   virtual void SetClock(int machine, int64_t rate_ppm,
                         std::chrono::microseconds step) = 0;
 
-  // Runs the programs until one of `watched` is ready or there is a new remark,
-  // or until `limit`, which it may pass by the cost of one call. It sets
-  // `revents`.
+  // No byte passes between machines by itself: the caller carries them between
+  // a dial's socket and the one that Connect returns.
+  virtual std::vector<Dial> TakeDials() = 0;
+  // Connects to the port that was dialled. Invalid if nobody listens there.
+  virtual os::Fd Connect(const Dial& dial) = 0;
+  virtual void Complete(Dial& dial) = 0;
+  virtual void Refuse(Dial& dial) = 0;
+
+  // Runs the programs until one of `watched` is ready or there is a new remark
+  // or dial, or until `limit`, which it may pass by the cost of one call. It
+  // sets `revents`.
   virtual absl::Status RunUntil(Time limit, std::span<pollfd> watched) = 0;
   virtual Time now() const = 0;
 

@@ -25,3 +25,16 @@ write_launcher() {
   printf '#!/bin/bash\nexec %s "$@"\n' "${*@Q}" >"$file"
   chmod +x "$file"
 }
+
+# copy_jars POM VERSION: puts the jars that POM names in $folder/jars.
+copy_jars() {
+  mvn --quiet --batch-mode --file "$1" -Dlibrary.version="$2" -DincludeScope=runtime \
+    -DoutputDirectory="$folder/jars" \
+    org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies
+}
+
+# A run is short, and each of its processes is a new JVM, so start-up is nearly all of its cost.
+# shellcheck disable=SC2034 # The scripts that source this use it.
+short_lived_jvm=(-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xms64m -Xmx256m
+  -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:-PrintWarnings
+  -Djavax.net.ssl.trustStore=NONE)

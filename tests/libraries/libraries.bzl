@@ -9,28 +9,29 @@ REAL_ONLY = select({
     "//conditions:default": [Label(":nowhere")],
 })
 
-def _with_program_impl(ctx):
+def _with_programs_impl(ctx):
     script = ctx.actions.declare_file(ctx.label.name + ".sh")
     ctx.actions.expand_template(
         template = ctx.file._template,
         output = script,
         substitutions = {
             "%COMMAND%": ctx.executable.command.short_path,
-            "%FOLDER%": ctx.executable.program.short_path.rpartition("/")[0],
+            "%FOLDER%": ctx.files.programs[0].short_path.rpartition("/")[0],
         },
         is_executable = True,
     )
-    runfiles = ctx.runfiles([ctx.executable.command, ctx.executable.program] + ctx.files.program).merge_all(
-        [target[DefaultInfo].default_runfiles for target in (ctx.attr.command, ctx.attr.program)],
+    runfiles = ctx.runfiles([ctx.executable.command] + ctx.files.programs).merge_all(
+        [target[DefaultInfo].default_runfiles for target in [ctx.attr.command] + ctx.attr.programs],
     )
     return [DefaultInfo(executable = script, runfiles = runfiles)]
 
-_with_program = rule(
-    implementation = _with_program_impl,
+# The command, with the programs on its PATH. They must be in one folder.
+with_programs = rule(
+    implementation = _with_programs_impl,
     executable = True,
     attrs = {
         "command": attr.label(executable = True, cfg = "target", mandatory = True),
-        "program": attr.label(executable = True, cfg = "target", mandatory = True),
+        "programs": attr.label_list(allow_empty = False, mandatory = True),
         "_template": attr.label(allow_single_file = True, default = Label(":with_program.sh")),
     },
 )
@@ -43,10 +44,10 @@ def library(name, program):
       program: an executable target whose file is called `name`.
     """
     for target, command in [(name, "//tools:tenure"), ("compare-" + name, "//tests/libraries:compare")]:
-        _with_program(
+        with_programs(
             name = target,
             command = command,
-            program = program,
+            programs = [program],
             target_compatible_with = REAL_ONLY,
             visibility = ["//tests:__subpackages__"],
         )

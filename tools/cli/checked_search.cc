@@ -39,13 +39,12 @@ std::string WhyItCannotOccur(model::ViolationKind kind,
   const auto promises = [](const model::Candidate& candidate) {
     return candidate.makes_promises && (!FLAGS_programs || HasModel(candidate));
   };
-  if (check.when == When::kPromised &&
+  if (check.when == When::kPromised && !fleet.able_to_lead &&
       !fleet.checks.enabled.contains(check.name) &&
       std::ranges::none_of(fleet.candidates, promises)) {
     return "it is checked only for tenure, which is not in this fleet";
   }
-  const char* why =
-      check.why_impossible ? check.why_impossible(fleet) : nullptr;
+  const char* why = WhyImpossible(check, fleet);
   return why == nullptr ? "" : why;
 }
 
@@ -91,6 +90,9 @@ absl::StatusOr<model::SearchOptions> SearchOptionsFor(
     }
     if (FLAGS_programs && kind->needs_model) {
       why = "cannot be applied to a real process";
+    }
+    if (!CanStrike(*kind, fleet)) {
+      why = "is about the Lease, and with able_to_lead there is none";
     }
     if (why == nullptr) continue;
     const std::string problem =

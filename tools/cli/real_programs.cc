@@ -20,6 +20,7 @@ constexpr char kOwnElector[] = "tenure";
 // The file's program stands for the file's elector, and not for one that an
 // expectation or --elector put in its place.
 void SettleProgram(model::Candidate& played, const model::Candidate& written) {
+  if (played.is_service) return;
   const bool named_by_flag = !FLAGS_elector.empty() && !written.elector_written;
   if (played.elector == written.elector && !named_by_flag) return;
   played.elector_written = true;

@@ -79,7 +79,9 @@ report::Json BoundsJson(const Replayed& replayed) {
 
 absl::Status RuleOutTheServer(const model::Runner& runner,
                               const report::RunResult& run) {
-  if (run.outcome.not_served.empty() || run.scenario().faults.empty()) {
+  const bool in_doubt =
+      !run.outcome.not_served.empty() || !run.outcome.unready_service.empty();
+  if (!in_doubt || run.scenario().faults.empty()) {
     return absl::OkStatus();
   }
   model::Scenario calm = run.scenario();

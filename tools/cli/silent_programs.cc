@@ -12,8 +12,8 @@ namespace {
 
 void WarnAbout(const std::string& path, const model::Candidate& candidate,
                const std::string& text) {
-  Warn(absl::StrCat(path, ":", candidate.line, ": warning: candidate \"",
-                    candidate.name, "\" ", text));
+  Warn(absl::StrCat(path, ":", candidate.line, ": warning: ",
+                    RoleName(candidate), " \"", candidate.name, "\" ", text));
 }
 
 // Whether it went on renewing a Lease that it had taken, for longer than its
@@ -58,6 +58,20 @@ bool LeadsAndExitsBeforeAnyFault(const report::RunResult& run, int index) {
   return false;
 }
 
+// It ended, though nobody asked it to, and did not come back.
+bool EndsForGood(const report::RunResult& run, int index) {
+  using model::EventKind;
+  bool asked = false;
+  bool gone = false;
+  for (const model::Event& event : run.log.events) {
+    if (event.candidate != index) continue;
+    if (event.kind == EventKind::kStarted) asked = gone = false;
+    if (event.kind == EventKind::kAskedToStop) asked = true;
+    if (event.kind == EventKind::kExited) gone = !asked && event.value == 0;
+  }
+  return gone;
+}
+
 }  // namespace
 
 void WarnOfSilentPrograms(const std::string& path,
@@ -65,7 +79,12 @@ void WarnOfSilentPrograms(const std::string& path,
   const std::vector<model::Candidate>& fleet = run.scenario().candidates;
   std::vector<bool> asked(fleet.size());
   std::vector<bool> started(fleet.size());
+  std::vector<bool> connected(fleet.size());
   for (const model::Event& event : run.log.events) {
+    if (const auto* dial = std::get_if<model::DialResult>(&event.detail)) {
+      if (!dial->refused)
+        connected[event.candidate] = connected[event.value] = true;
+    }
     if (event.kind == model::EventKind::kSent) asked[event.candidate] = true;
     if (event.kind == model::EventKind::kStarted) {
       started[event.candidate] = true;
@@ -74,7 +93,18 @@ void WarnOfSilentPrograms(const std::string& path,
   // A stock program has no command in the file, and its patterns are right.
   for (size_t i = 0; i < fleet.size(); ++i) {
     if (!started[i] && !fleet[i].runs_from_start()) continue;
-    if (!asked[i]) {
+    if (!HasElector(run.scenario(), fleet[i])) {
+      if (started[i] && !connected[i]) {
+        WarnAbout(path, fleet[i],
+                  "never had a connection with another process, so it took no "
+                  "part in the election");
+      }
+      if (fleet[i].is_service && EndsForGood(run, static_cast<int>(i))) {
+        WarnAbout(path, fleet[i],
+                  "ended by itself and has no `restart`, so those who need it "
+                  "were not judged from then on");
+      }
+    } else if (!asked[i]) {
       WarnAbout(
           path, fleet[i],
           "never asked for the Lease, so it took no part in the election");

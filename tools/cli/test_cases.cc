@@ -42,6 +42,13 @@ void WarnOfProgramsNotRun(const std::string& path,
 absl::StatusOr<std::vector<TestCase>> Playable(
     const model::ScenarioFile& file, std::vector<TestCase> test_cases,
     bool live, std::vector<report::JunitCase>* skipped) {
+  if (file.written.has_peers && (live || !FLAGS_programs)) {
+    return model::ErrorAt(
+        file.path, 1,
+        absl::StrCat("its programs connect to each other, which ",
+                     live ? "only virtual time allows; use `run --programs`"
+                          : "no model stands for; add --programs"));
+  }
   TENURE_ASSIGN_OR_RETURN(test_cases, Sweep(file.path, std::move(test_cases)));
   for (const TestCase& test_case : test_cases) {
     for (const std::string& warning : test_case.warnings) Warn(warning);

@@ -19,6 +19,7 @@ void VerdictTable::Add(const std::string& path, const Replayed& replayed,
   const model::SeedRanges& ranges = replayed.ranges;
   const report::Policy policy = report::PolicyOf(scenario, run.real());
   runs_ = rows_.empty() ? ranges.runs : std::min(runs_, ranges.runs);
+  all_by_lease_ &= !scenario.able_to_lead;
   passed_ += run.ok() ? 1 : 0;
   std::string expected = run.ok() ? "yes" : "NO";
   if (ranges.runs > 1 && ranges.runs_as_expected < ranges.runs) {
@@ -49,6 +50,11 @@ void VerdictTable::Add(const std::string& path, const Replayed& replayed,
   const std::string unchecked =
       report::Wrap(report::UncheckedText(scenario.candidates, run.real()), "");
   if (!absl::StrContains(notes_, unchecked)) notes_ += unchecked;
+  if (!run.outcome.verdict.fenced_overlaps.empty()) {
+    note(absl::StrCat(
+        "Under ", report::CaseName(run),
+        ", leaders of different terms overlap, as fenced_overlap allows."));
+  }
   if (!run.deterministic()) note(report::DeterminismText(run));
   if (ranges.runs_with_work_cut_short > 0) {
     note(absl::StrCat("Under ", report::CaseName(run),
@@ -70,9 +76,9 @@ std::string VerdictTable::Text() const {
   rows.insert(rows.end(), rows_.begin(), rows_.end());
   return absl::StrCat(
       report::Table(rows), "\n",
-      "UNSERVED is the longest time with no leader that could reach the API "
-      "server.\n",
-      notes_, "\n", failures_, passed_, " of ", rows_.size(), " as expected",
+      "UNSERVED is the longest time with no leader that could reach ",
+      all_by_lease_ ? "the API server" : "what it needs", ".\n", notes_, "\n",
+      failures_, passed_, " of ", rows_.size(), " as expected",
       runs_ > 1 ? absl::StrCat(" on each of ", runs_, " seeds") : "",
       ". Run one file to read its story.\n");
 }

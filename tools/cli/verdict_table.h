@@ -26,6 +26,7 @@ class VerdictTable {
   std::string notes_;
   std::string failures_;
   int passed_ = 0;
+  bool all_by_lease_ = true;
   uint64_t runs_ = 0;
 };
 

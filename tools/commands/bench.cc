@@ -20,6 +20,7 @@
 #include "tools/commands/commands.h"
 #include "tools/report/charts.h"
 #include "tools/report/columns.h"
+#include "tools/report/comparison_chart.h"
 #include "tools/report/programs.h"
 #include "tools/report/story.h"
 #include "tools/report/words.h"
@@ -149,10 +150,17 @@ absl::StatusOr<int> BenchYear(const model::ScenarioFile& file, uint64_t runs,
   return exit_status;
 }
 
-absl::StatusOr<int> BenchFile(const std::string& path, uint64_t runs,
-                              int jobs) {
+// `compared`, if not null, gathers the columns for one chart of several files.
+absl::StatusOr<int> BenchFile(const std::string& path, uint64_t runs, int jobs,
+                              std::vector<report::Column>* compared) {
   TENURE_ASSIGN_OR_RETURN(const model::ScenarioFile file,
                           model::LoadScenario(path));
+  if (compared != nullptr &&
+      (HasRates(file.written) || file.written.faults.empty())) {
+    return model::ErrorAt(path, 1,
+                          "a chart of several files compares failover, so each "
+                          "needs a fault, and none with a rate");
+  }
   if (HasRates(file.written)) return BenchYear(file, runs, jobs);
   TENURE_ASSIGN_OR_RETURN(const std::vector<report::Column> columns,
                           Measure(file, runs, jobs));
@@ -167,7 +175,9 @@ absl::StatusOr<int> BenchFile(const std::string& path, uint64_t runs,
               << report::AsTable(columns) << "\n"
               << report::TerminalHistogram(columns) << "\n";
   }
-  if (!FLAGS_svg.empty()) {
+  if (compared != nullptr) {
+    compared->insert(compared->end(), columns.begin(), columns.end());
+  } else if (!FLAGS_svg.empty()) {
     const std::string& what =
         file.written.symptom.empty() ? file.written.name : file.written.symptom;
     const std::string title =
@@ -196,19 +206,22 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
   TENURE_ASSIGN_OR_RETURN(const std::vector<std::string> files,
                           ScenarioFilesAt(arguments));
   TENURE_RETURN_IF_ERROR(CheckReports({FLAGS_svg}, files));
-  if (!FLAGS_svg.empty() && files.size() > 1) {
-    return absl::InvalidArgumentError(
-        "--svg draws one scenario; name one file");
-  }
+  const bool compares = !FLAGS_svg.empty() && files.size() > 1;
+  std::vector<report::Column> compared;
   if (FLAGS_csv) std::cout << report::CsvHeader();
   int exit_status = kExitOk;
   for (const std::string& file : files) {
-    const absl::StatusOr<int> status = BenchFile(file, runs, jobs);
+    const absl::StatusOr<int> status =
+        BenchFile(file, runs, jobs, compares ? &compared : nullptr);
     if (!status.ok()) {
       std::cerr << os::PrintableLines(std::string(status.status().message()))
                 << "\n";
     }
     exit_status = std::max(exit_status, status.value_or(kExitBadInput));
+  }
+  if (compares && exit_status != kExitBadInput) {
+    TENURE_RETURN_IF_ERROR(
+        WriteWhole(FLAGS_svg, report::SvgComparison(compared)));
   }
   return exit_status;
 }
@@ -227,7 +240,8 @@ is a column for each expectation, as `tenure run` would play it. --elector takes
 a list. The default is 10,000 runs, or 100 with --programs.
 
 If the file's faults have rates, it gives the overlaps, restarts and downtime of a
-year instead.
+year instead. With several files, --svg draws one chart: a row for each fleet, and
+a panel for each first fault.
 
   tenure bench benchmarks/crash
   tenure bench benchmarks/crash --set=lease_duration=15s,30s,60s --svg=sweep.svg

@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <iostream>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/match.h"
@@ -33,8 +34,9 @@ class Replayer {
   Replayer(uint64_t runs, int jobs, bool tell_stories)
       : runs_(runs), jobs_(jobs), tell_stories_(tell_stories) {}
 
-  void RunFile(const std::string& path) {
-    if (const absl::Status status = TryFile(path); !status.ok()) {
+  // A file that is `optional` is passed over if it needs --programs.
+  void RunFile(const std::string& path, bool optional) {
+    if (const absl::Status status = TryFile(path, optional); !status.ok()) {
       Refuse(path, status);
     }
   }
@@ -58,6 +60,9 @@ class Replayer {
           << "Expectations NOT played, for want of a program: " << skipped
           << ".\n";
     }
+    if (std::cmp_equal(skipped, cases_.size())) {
+      return absl::InvalidArgumentError("nothing was played; add --programs");
+    }
     TENURE_RETURN_IF_ERROR(WriteTimeline(FLAGS_html, page_));
     if (!FLAGS_junit.empty()) {
       TENURE_RETURN_IF_ERROR(WriteWhole(FLAGS_junit, report::JunitXml(cases_)));
@@ -66,9 +71,16 @@ class Replayer {
   }
 
  private:
-  absl::Status TryFile(const std::string& path) {
+  absl::Status TryFile(const std::string& path, bool optional) {
     TENURE_ASSIGN_OR_RETURN(const model::ScenarioFile file,
                             model::LoadScenario(path));
+    if (optional && file.written.has_peers && !FLAGS_programs) {
+      Warn(path + " is skipped: it needs --programs");
+      cases_.push_back({file.written.name, "load",
+                        report::JunitCase::Result::kSkipped,
+                        "it needs --programs"});
+      return absl::OkStatus();
+    }
     TENURE_ASSIGN_OR_RETURN(const std::vector<model::TestCase> test_cases,
                             ChooseTestCases(file, /*live=*/false, &cases_));
     const uint64_t seed = FirstSeed(file.written.seed);
@@ -149,7 +161,10 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
   for (const absl::Status& status : empty_folders) {
     replayer.Refuse("folder", status);
   }
-  for (const std::string& file : files) replayer.RunFile(file);
+  for (const std::string& file : files) {
+    const bool named = std::ranges::count(arguments, file, Locate) > 0;
+    replayer.RunFile(file, /*optional=*/!named);
+  }
   return replayer.Finish();
 }
 

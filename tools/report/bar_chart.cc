@@ -23,7 +23,7 @@ void AddPanel(pugi::xml_node svg, int left, const BarPanel& panel) {
   AddElement(svg, "text",
              {{"x", left}, {"y", kTop - 10}, {"font-weight", "bold"}},
              panel.title);
-  double longest = 1e-12;
+  double longest = std::max(1e-12, panel.least_scale);
   for (const Bar& bar : panel.bars) {
     longest = std::max({longest, bar.value, bar.high});
   }

@@ -14,11 +14,13 @@ struct Bar {
   double high = 0;
 };
 
-// One figure, on a scale of its own.
+// One figure.
 struct BarPanel {
   std::string title;
   // One for each row.
   std::vector<Bar> bars;
+  // Its scale reaches at least this far, so that panels can share one.
+  double least_scale = 0;
 };
 
 // The panels stand side by side, with `notes` beneath them.

@@ -222,9 +222,11 @@ std::string AsTable(const std::vector<Column>& columns) {
       [](const FailoverReport& r) { return RangeText(r.ranges.losses); });
   row("needless losses",
       [](const FailoverReport& r) { return absl::StrCat(r.needless_losses); });
-  row("requests per minute", [](const FailoverReport& r) {
-    return absl::StrFormat("%.1f", r.requests_per_minute);
-  });
+  if (!columns.front().test_case.scenario.able_to_lead) {
+    row("requests per minute", [](const FailoverReport& r) {
+      return absl::StrFormat("%.1f", r.requests_per_minute);
+    });
+  }
   return Table(rows) + notes;
 }
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -182,20 +183,53 @@ std::string FaultsInPlay(const RunResult& run, const Violation& violation) {
       faults.push_back(absl::StrCat(started.size() - kMaxListed, " more"));
       break;
     }
-    std::string target = targets.size() == 1
-                             ? NameOf(run, targets[0]->candidate)
-                             : absl::StrCat(targets.size(), " candidates");
+    std::string target =
+        targets.size() == 1
+            ? NameOf(run, targets[0]->candidate)
+            : absl::StrCat(targets.size(),
+                           scenario.has_peers ? " processes" : " candidates");
     if (servers[index] != model::kAnyServer) {
       target = absl::StrCat("API server ", servers[index] + 1);
     }
     faults.push_back(absl::StrCat(FaultName(scenario, scenario.faults[index]),
-                                  " on ", target, " from ",
+                                  " on ", target, FarEndsText(run, *targets[0]),
+                                  " from ",
                                   sim::FormatSeconds(targets[0]->at)));
   }
   return faults.empty()
              ? "No fault was in play."
              : absl::StrCat("Faults in play: ", absl::StrJoin(faults, "; "),
                             ".");
+}
+
+// With no Lease to read, all that is known is what each program printed.
+std::string TermsOf(const RunResult& run, const Violation& violation) {
+  std::string text;
+  std::set<int> leaders = {violation.candidate};
+  if (violation.kind == ViolationKind::kTwoLeaders ||
+      violation.kind == ViolationKind::kDuplicateTerm) {
+    leaders.insert(violation.rival);
+  }
+  for (const int leader : leaders) {
+    const Event* won = LastUpTo(run, violation.from, [&](const Event& event) {
+      return event.kind == EventKind::kTermGranted &&
+             (event.candidate == leader ||
+              violation.kind == ViolationKind::kStuckFollower);
+    });
+    if (won == nullptr) return "Nobody had led yet. ";
+    const Event* ended = FirstFrom(run, won->at, [&](const Event& event) {
+      return &event > won && event.kind == EventKind::kWorkEnded &&
+             event.candidate == won->candidate;
+    });
+    const auto* term = std::get_if<model::TermNumber>(&won->detail);
+    absl::StrAppend(&text, NameOf(run, won->candidate), " won ",
+                    term ? absl::StrCat("term ", term->number, " ") : "", "at ",
+                    sim::FormatSeconds(won->at),
+                    ended ? ", and stopped at " + sim::FormatSeconds(ended->at)
+                          : ", and never printed that it had stopped",
+                    ". ");
+  }
+  return text;
 }
 
 }  // namespace
@@ -205,6 +239,10 @@ std::string Explain(const RunResult& run, const Violation& violation) {
   if (violation.kind == ViolationKind::kStuckRollout ||
       violation.kind == ViolationKind::kRestart) {
     return FaultsInPlay(run, violation);
+  }
+  if (run.scenario().able_to_lead ||
+      violation.kind == ViolationKind::kDuplicateTerm) {
+    return TermsOf(run, violation) + FaultsInPlay(run, violation);
   }
   const std::vector<model::Candidate>& fleet = run.scenario().candidates;
   const auto holding = [&](int candidate) {

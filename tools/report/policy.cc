@@ -1,5 +1,8 @@
 #include "tools/report/policy.h"
 
+#include <algorithm>
+#include <span>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "model/electors/version.h"
@@ -29,11 +32,14 @@ std::string TimeoutText(const model::ElectorSettings& settings) {
 }  // namespace
 
 Policy PolicyOf(const model::Scenario& scenario, bool programs) {
-  if (programs && !HasModel(scenario)) {
+  const std::span<const model::Candidate> fleet = Contenders(scenario);
+  if (programs && !std::ranges::all_of(fleet, [](const model::Candidate& c) {
+        return HasModel(c);
+      })) {
     return {kUnknown, kUnknown, kUnknown, kUnknown};
   }
   Policy policy;
-  for (const model::Candidate& candidate : scenario.candidates) {
+  for (const model::Candidate& candidate : fleet) {
     const model::ElectorSettings settings =
         ResolveSettings(candidate.elector, candidate.settings);
     Merge(ReleaseText(settings), policy.release);

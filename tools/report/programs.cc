@@ -65,7 +65,7 @@ std::string UnseenStopHint(const RunResult& run) {
 
 std::string ProgramNames(const model::Scenario& scenario) {
   std::vector<std::string> names;
-  for (const model::Candidate& candidate : scenario.candidates) {
+  for (const model::Candidate& candidate : Contenders(scenario)) {
     const std::vector<std::string>& command = candidate.program.command;
     std::string name =
         command.empty() ? model::StockProgramName(candidate)
@@ -82,9 +82,11 @@ std::string FleetTitle(const model::Scenario& scenario, bool programs) {
 
 std::string DescriptionHints(const RunResult& run) {
   const bool described = std::ranges::any_of(
-      run.scenario().candidates, [](const model::Candidate& candidate) {
+      Contenders(run.scenario()), [](const model::Candidate& candidate) {
         return !candidate.program.command.empty();
       });
+  if (!run.outcome.unready_service.empty())
+    return run.outcome.unready_service + "\n";
   if (!run.outcome.last_lines.empty()) {
     return absl::StrCat("No program asked for the lock.",
                         run.outcome.last_lines, "\n");

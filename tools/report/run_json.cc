@@ -21,6 +21,10 @@ Json RunJson(const RunResult& run) {
              {"from_s", term.from},
              {"to_s", term.to}});
   }
+  Json fenced = Json::array();
+  for (const model::Violation& overlap : verdict.fenced_overlaps) {
+    fenced.push_back(Json{{"from_s", overlap.from}, {"to_s", overlap.to}});
+  }
   Json violations = Json::array();
   for (const model::Violation& violation : verdict.violations) {
     violations.push_back(Json{{"kind", Name(violation.kind)},
@@ -56,6 +60,7 @@ Json RunJson(const RunResult& run) {
                {"work_cut_short", history.work_cut_short}});
   const bool programs = run.hosting == model::Hosting::kPrograms;
   AddPolicy(*run.test_case, json, programs);
+  if (scenario.checks.fenced_overlap) json["fenced_overlaps"] = fenced;
   if (run.real()) json["not_served"] = run.outcome.not_served;
   if (run.live()) json["unchecked_models"] = Json::array();
   if (programs) {

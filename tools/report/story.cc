@@ -53,6 +53,13 @@ const char* Remark(Probe probe) {
   return kRemarks->contains(probe) ? kRemarks->at(probe) : nullptr;
 }
 
+std::string DialText(const model::Scenario& scenario, const Event& event) {
+  const auto& dial = std::get<model::DialResult>(event.detail);
+  return absl::StrCat(dial.refused ? "is refused by " : "connects to ",
+                      scenario.candidates[event.value].name, ", port ",
+                      dial.port);
+}
+
 class Narrator {
  public:
   Narrator(const RunResult& run, bool verbose)
@@ -73,6 +80,12 @@ class Narrator {
           {violation.from, "!!",
            absl::StrCat(Name(violation.kind), ": ", run_.Headline(violation)),
            ++told <= kViolationsExplained ? Explain(run_, violation) : ""});
+    }
+    for (const model::Violation& overlap :
+         run_.outcome.verdict.fenced_overlaps) {
+      lines_.push_back(
+          {overlap.from, "!",
+           run_.Headline(overlap) + ", which fenced_overlap allows"});
     }
     if (run_.log.thinned()) {
       lines_.push_back({events[model::EventLog::kMaxDetailed - 1].at, "",
@@ -137,13 +150,17 @@ class Narrator {
     const model::Fault& fault = scenario_.faults[start.value];
     std::string on = absl::StrCat(" on ", absl::StrJoin(targets, ", "));
     if (targets.size() > 5) {
-      on = absl::StrCat(" on ", targets.size(), " candidates");
+      on = absl::StrCat(" on ", targets.size(),
+                        scenario_.has_peers ? " processes" : " candidates");
     }
     if (targets.size() > 1 &&
         (targets.size() == scenario_.candidates.size() ||
          (fault.on.empty() && !fault.by_role() && fault.pick == 0))) {
-      on = " on everyone";
+      const bool spares_services =
+          targets.size() < scenario_.candidates.size() && scenario_.has_peers;
+      on = spares_services ? " on every candidate" : " on everyone";
     }
+    on += FarEndsText(run_, start);
     if (fault.kind->IsOnStore()) {
       on = "";
     }
@@ -248,6 +265,11 @@ class Narrator {
                         new_pods_.erase(event.candidate) > 0 || event.value == 1
                             ? "starts"
                             : "restarts");
+      case EventKind::kReady:
+        return Announce(event, "is ready");
+      case EventKind::kDialled:
+        if (verbose_) Say(event, DialText(scenario_, event));
+        return;
       case EventKind::kPodChanged:
         if (static_cast<model::PodChange>(event.value) ==
             model::PodChange::kCreated) {
@@ -301,6 +323,9 @@ class Narrator {
         return Announce(event, "its elector returns");
       case EventKind::kTermGranted:
         granted_[event.candidate] = lines_.size();
+        if (const auto* term = std::get_if<model::TermNumber>(&event.detail)) {
+          return Announce(event, absl::StrCat("wins term ", term->number));
+        }
         return Announce(
             event,
             event.lease.version == Version::kNone
@@ -398,7 +423,9 @@ class Narrator {
       case EventKind::kWriteConflicted:
       case EventKind::kStoreRestored:
       case EventKind::kDeadlineSet:
+      case EventKind::kPeerLinkChanged:
       case EventKind::kFaultTargeted:
+      case EventKind::kFaultFarEnd:
       case EventKind::kTimer:
         return;
     }
@@ -450,9 +477,12 @@ std::string Story(const RunResult& run, bool verbose) {
         Wrap(line.detail, std::string(std::min<size_t>(width, 20) + 16, ' ')));
   }
   const model::SeedRanges figures = RangesOf(run);
-  absl::StrAppend(
-      &text, run.ok() ? "AS EXPECTED: " : "FAILED: ", VerdictSummary(figures),
-      "; ", FiguresSummary(figures), ", requests ", run.outcome.requests, "\n");
+  absl::StrAppend(&text, run.ok() ? "AS EXPECTED: " : "FAILED: ",
+                  VerdictSummary(figures), "; ", FiguresSummary(figures),
+                  run.scenario().able_to_lead
+                      ? ""
+                      : absl::StrCat(", requests ", run.outcome.requests),
+                  "\n");
   for (const std::string& mismatch : run.mismatches) {
     absl::StrAppend(&text, "  - ", mismatch, "\n");
   }

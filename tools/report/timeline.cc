@@ -94,6 +94,8 @@ Json ExchangeJson(const Exchange& exchange, Duration round_trip) {
 
 class Lane {
  public:
+  explicit Lane(bool of_service) : of_service_(of_service) {}
+
   void Take(const Event& event, bool with_requests) {
     using enum EventKind;
     if (event.kind == kSent && with_requests && event.verb != Verb::kWatch) {
@@ -108,6 +110,8 @@ class Lane {
       return;
     }
     if (event.kind == kStarted) up_ = true;
+    if (event.kind == kStarted || event.kind == kReady)
+      ready_ = event.kind == kReady;
     if (event.kind == kExited || event.kind == kCrashed) up_ = frozen_ = false;
     if (event.kind == kFrozen || event.kind == kThawed) {
       frozen_ = event.kind == kFrozen;
@@ -133,11 +137,14 @@ class Lane {
   const char* State() const {
     if (!up_) return "down";
     if (frozen_) return "frozen";
+    if (of_service_) return ready_ ? "serving" : "starting";
     if (working_ == 0) return "following";
     return std::cmp_greater(working_, paused_.size()) ? "acting" : "paused";
   }
 
+  const bool of_service_;
   bool up_ = false;
+  bool ready_ = false;
   bool frozen_ = false;
   int working_ = 0;
   // Which of that work.
@@ -149,18 +156,21 @@ class Lane {
 // Of a large fleet, those who led come first.
 std::map<int, Lane> ChooseLanes(const RunResult& run) {
   std::map<int, Lane> lanes;
+  const auto add = [&](int index) {
+    lanes.try_emplace(index, run.scenario().candidates[index].is_service);
+  };
   for (const model::Span& term : run.outcome.history.terms) {
-    if (lanes.size() < kMaxLanes) lanes[term.candidate];
+    if (lanes.size() < kMaxLanes) add(term.candidate);
   }
   for (size_t i = 0;
        i < run.scenario().candidates.size() && lanes.size() < kMaxLanes; ++i) {
     if (run.scenario().candidates[i].runs_from_start()) {
-      lanes[static_cast<int>(i)];
+      add(static_cast<int>(i));
     }
   }
   for (const Event& event : run.log.events) {
     if (event.kind == EventKind::kStarted && lanes.size() < kMaxLanes) {
-      lanes[event.candidate];
+      add(event.candidate);
     }
   }
   return lanes;
@@ -195,13 +205,14 @@ Json FaultsJson(const RunResult& run, const std::map<int, Lane>& lanes) {
     const bool lingers =
         fault.has_end() || (fault.kind->extent != model::Extent::kInstant &&
                             !fault.kind->may_be_endless && fault.count == 0);
-    faults.push_back(
-        Json{{"from", round.start->at},
-             {"to", lingers ? round.end.value_or(run.outcome.history.end)
-                            : round.start->at},
-             {"row", round.start->value},
-             {"name", FaultName(run.scenario(), fault)},
-             {"lanes", round.lanes}});
+    faults.push_back(Json{
+        {"from", round.start->at},
+        {"to", lingers ? round.end.value_or(run.outcome.history.end)
+                       : round.start->at},
+        {"row", round.start->value},
+        {"name",
+         FaultName(run.scenario(), fault) + FarEndsText(run, *round.start)},
+        {"lanes", round.lanes}});
   }
   return faults;
 }
@@ -225,7 +236,8 @@ Json RunJson(const RunResult& run) {
   const sim::Time end =
       run.log.truncated ? run.log.events.back().at : run.outcome.history.end;
   std::map<int, Lane> lanes = ChooseLanes(run);
-  std::map<size_t, Spans> holders = {{0, {}}};
+  std::map<size_t, Spans> holders;
+  if (!scenario.able_to_lead) holders[0] = {};
   size_t requests = 0;
   for (const Event& event : run.log.events) {
     if (event.kind == EventKind::kLeaseChanged) {
@@ -266,6 +278,11 @@ Json RunJson(const RunResult& run) {
   }
   if (run.outcome.history.work_cut_short > 0) {
     notes.push_back("Its Term ended work that had not finished stopping.");
+  }
+  if (!run.outcome.verdict.fenced_overlaps.empty()) {
+    notes.push_back(
+        "Leaders of different terms overlap, for no longer than fenced_overlap "
+        "allows.");
   }
   if (!scenario.inferred.empty()) {
     notes.push_back("Inferred: " + scenario.inferred);

@@ -73,6 +73,8 @@ function drawState(pen, state, x, y, width) {
     box(pen, BLUE, x, y, width, BAR);
   } else if (state === "following") {
     box(pen, "#bbb", x, y + BAR / 2 - 2, width, 4);
+  } else if (state === "serving") {
+    box(pen, "#bbb", x, y, width, BAR);
   } else if (state === "paused") {
     box(pen, BLUE, x, y, width, 1);
     box(pen, BLUE, x, y + BAR - 1, width, 1);

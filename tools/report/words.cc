@@ -6,6 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "model/faults/fault_kind.h"
 #include "model/format/scenario_writer.h"
@@ -62,6 +63,10 @@ std::string FaultName(const model::Scenario& scenario,
     absl::StrAppend(&name, " (", 100.0 * fault.chance_ppm / model::kCertainPpm,
                     "% of the time)");
   }
+  if (fault.direction != model::Direction::kBoth) {
+    name += fault.direction == model::Direction::kOut ? " (outward only)"
+                                                      : " (inward only)";
+  }
   if (fault.only == model::Only::kAll && fault.count == 0) return name;
   const char* noun = fault.only == model::Only::kRead    ? "read"
                      : fault.only == model::Only::kWrite ? "write"
@@ -70,6 +75,19 @@ std::string FaultName(const model::Scenario& scenario,
   return absl::StrCat(
       name, " (the next ",
       fault.count == 1 ? noun : absl::StrCat(fault.count, " ", noun, "s"), ")");
+}
+
+std::string FarEndsText(const RunResult& run, const model::Event& targeted) {
+  std::vector<std::string> names;
+  const model::Event* end = run.log.events.data() + run.log.events.size();
+  const model::Event* event = &targeted;
+  while (event != end && event->kind == model::EventKind::kFaultTargeted)
+    ++event;
+  for (; event != end && event->kind == model::EventKind::kFaultFarEnd;
+       ++event) {
+    names.push_back(run.scenario().candidates[event->candidate].name);
+  }
+  return names.empty() ? "" : ", towards " + absl::StrJoin(names, ", ");
 }
 
 std::string SetSuffix(const model::TestCase& test_case) {

@@ -20,6 +20,9 @@ std::string StatusName(int status);
 // Such as `hold (writes, first 1)`.
 std::string FaultName(const model::Scenario& scenario,
                       const model::Fault& fault);
+// Such as ", towards b", for a fault that has `to`. The event is one of its
+// kFaultTargeted in the run's log.
+std::string FarEndsText(const RunResult& run, const model::Event& targeted);
 // Such as ", release=true". Empty if nothing was set.
 std::string SetSuffix(const model::TestCase& test_case);
 // The elector, with the expectation's name if it has one.

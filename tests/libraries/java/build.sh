@@ -9,15 +9,10 @@ source tests/libraries/install.sh
 output=$2 version=$3 tenure=$4 training=$5 pom=$6
 sources=("${@:7}")
 
-# A run is short, and each of its processes is a new JVM, so start-up is nearly all of its cost.
-java=("$(realpath "$(command -v java)")" -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xms64m -Xmx256m
-  -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:-PrintWarnings
-  -Djavax.net.ssl.trustStore=NONE)
+java=("$(realpath "$(command -v java)")" "${short_lived_jvm[@]}")
 
 fill() {
-  mvn --quiet --batch-mode --file "$pom" -Dlibrary.version="$version" -DincludeScope=runtime \
-    -DoutputDirectory="$folder/jars" \
-    org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies
+  copy_jars "$pom" "$version"
   javac -Xlint:all,-path -Werror -proc:none -cp "$folder/jars/*" -d "$folder/classes" "${sources[@]}"
   jar --create --file "$folder/jars/main.jar" -C "$folder/classes" .
   # One election shows which classes are worth loading ahead of time.

@@ -1,0 +1,57 @@
+#ifndef TENURE_MODEL_CHECKS_REACHABILITY_H_
+#define TENURE_MODEL_CHECKS_REACHABILITY_H_
+
+#include <functional>
+#include <vector>
+
+#include "model/events/event_stream.h"
+#include "model/scenario/scenario.h"
+
+namespace tenure::model {
+
+// Follows which candidates have what the scenario's able_to_lead asks for. The
+// answers leave out the candidate's own state, unless they say otherwise.
+class Reachability {
+ public:
+  explicit Reachability(const Scenario& scenario);
+
+  static EventSet Wanted();
+  void On(const Event& event);
+
+  // Over links with no fault on them, though it may have to connect again.
+  bool IsAble(int candidate) const;
+  // Over links that carry its present connections, if slowly.
+  bool IsInTouch(int candidate) const;
+  // Nothing at all has happened since then to it, to the same processes that
+  // make it able, or to the links between them.
+  bool IsUndisturbedSince(int candidate, sim::Time since) const;
+
+ private:
+  struct Node {
+    // It runs, is ready and has not been told to stop.
+    bool up = false;
+    bool stopping = false;
+    bool frozen = false;
+    bool clock_drifts = false;
+    sim::Time changed_at;
+
+    bool works() const { return up && !frozen; }
+  };
+  struct Link {
+    PeerLinkState state;
+    sim::Time changed_at;
+  };
+  // Whether a process counts for one that has this link to it.
+  using Test = std::function<bool(const Node&, const Link&)>;
+
+  bool MeetsNeeds(int candidate, const Test& counts) const;
+
+  const Scenario& scenario_;
+  std::vector<Node> nodes_;
+  // By both of their ends, in either order.
+  std::vector<std::vector<Link>> links_;
+};
+
+}  // namespace tenure::model
+
+#endif  // TENURE_MODEL_CHECKS_REACHABILITY_H_
