@@ -300,6 +300,23 @@ bool ShowsItWhole(const Hunt& hunt, const Outcome& outcome,
                      });
 }
 
+// With services a run costs in proportion to its length, so whatever follows
+// the violation is cut off at once. That changes nothing before the cut.
+Scenario CutAfterViolation(Scenario scenario, ViolationKind kind,
+                           const Verdict& verdict) {
+  const auto first =
+      std::ranges::find(verdict.violations, kind, &Violation::kind);
+  if (!scenario.has_peers || first == verdict.violations.end()) return scenario;
+  Scenario cut = scenario;
+  const Duration end = first->to.time_since_epoch() + std::chrono::seconds(1);
+  cut.duration = std::min<Duration>(
+      cut.duration, std::chrono::ceil<std::chrono::seconds>(end));
+  std::erase_if(cut.faults, [&](const Fault& fault) {
+    return fault.at.low >= cut.duration;
+  });
+  return AsSaved(cut) ? cut : scenario;
+}
+
 }  // namespace
 
 Shrunk ShrinkFinding(const Runner& runner, const Finding& finding, bool endless,
@@ -307,10 +324,13 @@ Shrunk ShrinkFinding(const Runner& runner, const Finding& finding, bool endless,
   const Hunt hunt{finding.kind, endless, finding.within_assumptions};
   const Duration least_shown = StuckBound(finding.scenario, {});
   Scenario start = WithoutAbsentees(finding.scenario);
-  if (!ShowsItWhole(hunt, runner.Run(start, start.seed), least_shown)) {
+  for (Fault& fault : start.faults) fault.optional = true;
+  if (const Outcome first = runner.Run(start, start.seed);
+      ShowsItWhole(hunt, first, least_shown)) {
+    start = CutAfterViolation(std::move(start), finding.kind, first.verdict);
+  } else {
     start.duration += least_shown;
   }
-  for (Fault& fault : start.faults) fault.optional = true;
 
   uint64_t runs_left = effort.max_runs;
   const auto confirm = [&](const Scenario& variant) -> std::optional<Scenario> {
@@ -321,9 +341,11 @@ Shrunk ShrinkFinding(const Runner& runner, const Finding& finding, bool endless,
       return attempt == 0 ? loaded->seed : attempt;
     };
     const uint64_t attempts = std::min(effort.seeds(*loaded), runs_left);
+    std::vector<Verdict> verdicts(attempts);
     const uint64_t hit = sim::ParallelFor(
         attempts, effort.jobs, [&](uint64_t attempt, int /*worker*/) {
           const Outcome outcome = runner.Run(*loaded, seed_of(attempt));
+          verdicts[attempt] = outcome.verdict;
           return outcome.Failed() ||
                  !ShowsItWhole(hunt, outcome, least_shown) ||
                  !hunt.Catch(runner, *loaded, seed_of(attempt), outcome);
@@ -331,7 +353,7 @@ Shrunk ShrinkFinding(const Runner& runner, const Finding& finding, bool endless,
     runs_left -= std::min(hit + 1, attempts);
     if (hit == attempts) return std::nullopt;
     loaded->seed = seed_of(hit);
-    return loaded;
+    return CutAfterViolation(*std::move(loaded), finding.kind, verdicts[hit]);
   };
   Shrunk shrunk{sim::Shrink(
       std::move(start),

@@ -72,6 +72,16 @@ void WriteSettings(const ElectorSettings& settings, schema::Candidate& out) {
   TENURE_SET(out, max_clock_drift, settings.max_clock_drift);
 }
 
+// Without a Lease they are only variables, which few commands use.
+void LeaveOutUsualTimings(schema::Candidate& out) {
+  const ElectorSettings usual;
+  if (out.lease_duration() == Value(usual.lease_duration))
+    out.clear_lease_duration();
+  if (out.renew_deadline() == Value(usual.renew_deadline))
+    out.clear_renew_deadline();
+  if (out.retry_period() == Value(usual.retry_period)) out.clear_retry_period();
+}
+
 void WritePod(const PodSpec& pod, schema::Pod& out) {
   const PodSpec usual;
   if (pod.is_update) {
@@ -172,6 +182,7 @@ void WriteCandidate(const Scenario& scenario, const Candidate& candidate,
     out.set_elector(candidate.elector);
   }
   WriteSettings(candidate.settings, out);
+  if (scenario.able_to_lead) LeaveOutUsualTimings(out);
   WritePlace(scenario, candidate, out);
   TENURE_SET(out, startup_timeout, candidate.startup_timeout);
   if (!candidate.can_watch) out.set_can_watch(false);

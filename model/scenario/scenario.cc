@@ -120,6 +120,7 @@ bool HasModel(const Scenario& scenario) {
 }
 
 std::string FleetName(const Scenario& scenario) {
+  if (scenario.able_to_lead) return "its own";
   std::vector<std::string> electors;
   for (const Candidate& candidate : Contenders(scenario)) {
     if (std::find(electors.begin(), electors.end(), candidate.elector) ==

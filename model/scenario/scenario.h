@@ -271,7 +271,8 @@ inline bool HasModel(const Candidate& candidate) {
 }
 bool HasModel(const Scenario& scenario);
 
-// The one elector of the fleet, or its electors joined by "+".
+// The one elector of the fleet, or its electors joined by "+". With
+// able_to_lead: "its own".
 std::string FleetName(const Scenario& scenario);
 
 }  // namespace tenure::model

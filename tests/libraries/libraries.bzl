@@ -10,13 +10,14 @@ REAL_ONLY = select({
 })
 
 def _with_programs_impl(ctx):
+    folders = depset([file.short_path.rpartition("/")[0] for file in ctx.files.programs])
     script = ctx.actions.declare_file(ctx.label.name + ".sh")
     ctx.actions.expand_template(
         template = ctx.file._template,
         output = script,
         substitutions = {
             "%COMMAND%": ctx.executable.command.short_path,
-            "%FOLDER%": ctx.files.programs[0].short_path.rpartition("/")[0],
+            "%FOLDERS%": ":".join(["$TEST_SRCDIR/tenure/" + folder for folder in folders.to_list()]),
         },
         is_executable = True,
     )
@@ -25,7 +26,7 @@ def _with_programs_impl(ctx):
     )
     return [DefaultInfo(executable = script, runfiles = runfiles)]
 
-# The command, with the programs on its PATH. They must be in one folder.
+# The command, with the programs on its PATH.
 with_programs = rule(
     implementation = _with_programs_impl,
     executable = True,

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# The template of a command that finds a stock program on its PATH.
+# The template of a command that finds some programs on its PATH.
 set -euo pipefail
 
 # Tenure looks here for its bundled scenarios.
 export TEST_SRCDIR=${TEST_SRCDIR:-$(realpath "$0.runfiles")}
-PATH="$TEST_SRCDIR/tenure/%FOLDER%:$PATH" exec "$TEST_SRCDIR/tenure/%COMMAND%" "$@"
+PATH="%FOLDERS%:$PATH" exec "$TEST_SRCDIR/tenure/%COMMAND%" "$@"

@@ -223,6 +223,7 @@ TEST(Reference, MentionsEveryFieldOfTheSchema) {
   reference << std::ifstream("docs/scenarios.md").rdbuf()
             << std::ifstream("docs/checks.md").rdbuf()
             << std::ifstream("docs/kubernetes.md").rdbuf()
+            << std::ifstream("docs/services.md").rdbuf()
             << std::ifstream("docs/odds.md").rdbuf();
   int fields = 0;
   for (std::string line; std::getline(schema, line);) {

@@ -156,6 +156,11 @@ absl::StatusOr<TestCase> ChooseFleet(const model::ScenarioFile& file) {
 }
 
 std::string ExpectationName(const TestCase& test_case) {
+  if (test_case.scenario.able_to_lead) {
+    return absl::StrCat(
+        "expectation ", test_case.number,
+        test_case.name.empty() ? "" : " (\"" + test_case.name + "\")");
+  }
   return absl::StrCat(
       "expectation ", test_case.number, " (",
       test_case.name.empty() ? "" : "\"" + test_case.name + "\", ",
