@@ -8,15 +8,21 @@ tenure=tests/services/tenure.sh
 services=$TEST_SRCDIR/tenure/scenarios/services
 file=$TEST_TMPDIR/s.txtpb
 
-# The API server is useless without etcd, which comes back with its data.
-sed 's/"2m"/"70s"/' "$services/fleets/kubernetes.txtpb" >"$file"
-echo 'fault { at: "10s" for: "30s" on: "etcd" crash {} }' >>"$file"
+# The Lease outlives a crash of etcd, so the standby must wait it out.
+sed 's/"2m"/"50s"/' "$services/fleets/kubernetes.txtpb" >"$file"
+cat >>"$file" <<'FAULTS'
+fault { at: "10s" on: "leader" crash {} }
+fault { at: "10s" for: "1s" on: "etcd" crash {} }
+FAULTS
 exits 0 "$tenure" run "$file" --programs
-shows 'apiserver +is ready' 'no longer leads' 'etcd +restarts' '^ +[4-6].\....s +[ab] +wins the election' 'twice, and did the same'
+shows 'apiserver +is ready' 'etcd +restarts' '^ +(2[3-9]|3.)\....s +[ab] +wins the election' 'twice, and did the same'
 
-exits 0 "$tenure" bench "$services"/failover/{raft,etcd-election,lease}-partition.txtpb "$services/failover/curator-crash.txtpb" \
+exits 0 "$tenure" bench "$services"/failover/{raft,lease}-partition.txtpb "$services"/failover/{etcd-election,curator}-crash.txtpb \
   --programs --runs=1 --json
 [[ $(grep -c '"runs_without_successor":0.*"runs_as_expected":1.*"deterministic":true' "$out") == 5 ]] ||
   fail "not all five fleets fail over"
+
+extract_examples
+exits 0 "$tenure" run "$TEST_TMPDIR"/docs-services.md-*.txtpb --programs
 
 finish

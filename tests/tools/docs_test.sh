@@ -7,7 +7,8 @@ source tests/tools/expect.sh
 extract_examples
 examples=("$TEST_TMPDIR"/*.txtpb)
 ((${#examples[@]} >= 3)) || fail "the examples were not found"
-exits 0 tools/tenure run "${examples[@]}" --runs=20
+# One with services is passed over here, and played by //tests/services:fleets_test.
+exits 0 tools/tenure run "$TEST_TMPDIR" --runs=20
 
 # Each figure in the README's table of incidents is in its first command's output.
 exits 0 tools/tenure run incidents
