@@ -37,7 +37,7 @@ std::optional<ViolationKind> FindViolationKind(const std::string& name) {
 
 const char* WhyNotApplicable(const CheckKind& check, const Scenario& scenario) {
   return scenario.able_to_lead && !check.for_any_election
-             ? "it is about the Lease, and with able_to_lead there is none"
+             ? "with able_to_lead there is no Lease"
              : nullptr;
 }
 
@@ -47,7 +47,9 @@ const char* WhyImpossible(const CheckKind& check, const Scenario& fleet) {
 }
 
 void EnableCheck(ViolationKind kind, Scenario& scenario) {
-  if (CheckOf(kind).when == CheckKind::When::kAlways) return;
+  const CheckKind::When when = CheckOf(kind).when;
+  if (when == CheckKind::When::kAlways || when == CheckKind::When::kWithPeers)
+    return;
   scenario.checks.enabled.insert(Name(kind));
 }
 

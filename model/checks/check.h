@@ -64,6 +64,8 @@ struct CheckKind {
     // With `checks { enable: NAME }`. A new check starts here, because it could
     // fail a file that passes today.
     kEnabled,
+    // Always, in a scenario with services or able_to_lead.
+    kWithPeers,
   };
 
   // As in the schema's Violation.

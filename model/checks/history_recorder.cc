@@ -116,7 +116,7 @@ void HistoryRecorder::OnLeaseWrite(const Event& event) {
   if (write.created || write.before.spec != spec) spec_since = event.at;
   history_.longest_record_seconds =
       std::max(history_.longest_record_seconds, spec.duration_seconds);
-  history_.holder_changes += holder_changes_.IsChange(event);
+  history_.holder_changes += !reachability_ && holder_changes_.IsChange(event);
   if (!event.IsOwnRecord()) return;
   Progress& author = progress_[event.candidate];
   author.wrote_at = event.at;

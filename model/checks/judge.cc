@@ -6,7 +6,8 @@
 namespace tenure::model {
 namespace {
 
-bool IsOn(const CheckKind& check, const Checks& settings) {
+bool IsOn(const CheckKind& check, const Scenario& scenario) {
+  const Checks& settings = scenario.checks;
   switch (check.when) {
     case CheckKind::When::kAlways:
       return true;
@@ -14,6 +15,8 @@ bool IsOn(const CheckKind& check, const Checks& settings) {
       return settings.promises || settings.enabled.contains(check.name);
     case CheckKind::When::kEnabled:
       return settings.enabled.contains(check.name);
+    case CheckKind::When::kWithPeers:
+      return scenario.has_peers;
   }
   return false;
 }
@@ -44,10 +47,12 @@ void AddFigures(const History& history, Verdict& verdict) {
   }
 }
 
-// Two leaders with one number are a violation of their own.
+// Two leaders with one number are a violation of their own. An overlap that
+// lasts to the end of the run may never end.
 void SetAsideFencedOverlaps(Duration allowed, Verdict& verdict) {
   for (const Violation& violation : std::exchange(verdict.violations, {})) {
     const bool is_fenced = violation.kind == ViolationKind::kTwoLeaders &&
+                           !violation.ongoing &&
                            violation.to - violation.from <= allowed;
     (is_fenced ? verdict.fenced_overlaps : verdict.violations)
         .push_back(violation);
@@ -95,8 +100,7 @@ Judge::Running Judge::StartChecks(HistoryRecorder& recorder,
   checks.reserve(kViolationKinds.size());
   for (const ViolationKind kind : kViolationKinds) {
     const CheckKind& check = CheckOf(kind);
-    if (!IsOn(check, scenario_.checks) || WhyNotApplicable(check, scenario_))
-      continue;
+    if (!IsOn(check, scenario_) || WhyNotApplicable(check, scenario_)) continue;
     checks.emplace_back(kind, check.create(scenario_, recorder.history()));
     events.Subscribe(*checks.back().second, check.events);
   }

@@ -1,21 +1,26 @@
 #include "model/checks/reachability.h"
 
 #include <algorithm>
-#include <utility>
+
+#include "model/checks/stuck_follower.h"
 
 namespace tenure::model {
 namespace {
 
 using enum EventKind;
 
-bool IsFaultless(const PeerLinkState& link) {
-  return !link.blocked && !link.lossy && link.delay.high == Duration(0);
+// A round trip may take this part of the bound longer, and excuse nobody.
+constexpr int kHarmlessDelaysPerBound = 100;
+
+bool IsClear(const PeerLinkState& link, Duration harmless_delay) {
+  return !link.blocked && !link.lossy && link.delay.high <= harmless_delay;
 }
 
 }  // namespace
 
 Reachability::Reachability(const Scenario& scenario)
     : scenario_(scenario),
+      bound_(StuckBound(scenario, {})),
       nodes_(scenario.candidates.size()),
       links_(nodes_.size(), std::vector<Link>(nodes_.size())) {}
 
@@ -36,12 +41,14 @@ void Reachability::On(const Event& event) {
   node.changed_at = event.at;
   if (event.kind == kStarted) {
     node.up = !scenario_.candidates[event.candidate].is_service;
-    node.stopping = node.frozen = false;
+
+    node.put_down = node.frozen = false;
   } else if (event.kind == kReady) {
-    node.up = !node.stopping;
+    node.up = !node.put_down;
   } else if (event.kind == kAskedToStop || event.kind == kExited) {
     node.up = false;
-    node.stopping = true;
+    node.put_down |= event.kind == kAskedToStop || event.value != 0;
+    node.frozen = false;
   } else if (event.kind == kClockChanged) {
     node.clock_drifts = event.value != kTrueRatePpm;
   } else {
@@ -49,43 +56,36 @@ void Reachability::On(const Event& event) {
   }
 }
 
-bool Reachability::MeetsNeeds(int candidate, const Test& counts) const {
-  std::vector<bool> serves(nodes_.size());
-  const auto is_met = [&](int process, const Needs& needs) {
-    const auto reaches = [&](int other) {
-      return other == process || counts(nodes_[other], links_[process][other]);
-    };
-    if (!needs.majority_of.empty()) {
-      return 2 * std::ranges::count_if(needs.majority_of, reaches) >
-             std::ssize(needs.majority_of);
-    }
-    return needs.empty() || std::ranges::any_of(needs.any_of, [&](int other) {
-             return serves[other] && reaches(other);
-           });
+bool Reachability::MeetsNeeds(int process, const Test& counts) const {
+  const Candidate& spec = scenario_.candidates[process];
+  const Needs& needs =
+      spec.is_service ? spec.able_to_serve : *scenario_.able_to_lead;
+  // The loader has ruled out any other circle of needs.
+  const bool asks_deeper = !needs.IsAmongMajority(process);
+  const auto reaches = [&](int other) {
+    return other == process ||
+           (counts(nodes_[other], links_[process][other]) &&
+            (!asks_deeper || !scenario_.candidates[other].is_service ||
+             MeetsNeeds(other, counts)));
   };
-  // A service may need another, which may need a third.
-  for (bool grew = true; std::exchange(grew, false);) {
-    for (int process = 0; std::cmp_less(process, nodes_.size()); ++process) {
-      if (!serves[process] &&
-          is_met(process, scenario_.candidates[process].able_to_serve)) {
-        serves[process] = true;
-        grew = true;
-      }
-    }
+  if (!needs.majority_of.empty()) {
+    return 2 * std::ranges::count_if(needs.majority_of, reaches) >
+           std::ssize(needs.majority_of);
   }
-  return is_met(candidate, *scenario_.able_to_lead);
+  return needs.empty() || std::ranges::any_of(needs.any_of, reaches);
 }
 
-bool Reachability::IsAble(int candidate) const {
-  return MeetsNeeds(candidate, [](const Node& node, const Link& link) {
-    return node.works() && IsFaultless(link.state);
+bool Reachability::IsAble(int process) const {
+  return MeetsNeeds(process, [this](const Node& node, const Link& link) {
+    return node.works() &&
+           IsClear(link.state, bound_ / kHarmlessDelaysPerBound);
   });
 }
 
 bool Reachability::IsInTouch(int candidate) const {
   return MeetsNeeds(candidate, [this](const Node& node, const Link& link) {
-    return node.works() && !link.state.blocked && !link.state.dead &&
-           link.state.delay.low <= *scenario_.checks.stuck_after;
+    return node.works() && !link.state.blocked && !link.state.newest_dead &&
+           link.state.delay.low <= bound_;
   });
 }
 
@@ -95,9 +95,19 @@ bool Reachability::IsUndisturbedSince(int candidate, sim::Time since) const {
   };
   return is_calm(nodes_[candidate]) &&
          MeetsNeeds(candidate, [&](const Node& node, const Link& link) {
-           return is_calm(node) && IsFaultless(link.state) &&
-                  !link.state.dead && link.changed_at <= since;
+           return is_calm(node) && IsClear(link.state, Duration(0)) &&
+                  !link.state.any_dead && link.changed_at <= since;
          });
+}
+
+bool Reachability::ShouldBeReady(int service) const {
+  const Node& node = nodes_[service];
+  // It may need more than the scenario says, so each of its links must work.
+  const auto is_clear = [this](const Link& link) {
+    return IsClear(link.state, bound_ / kHarmlessDelaysPerBound);
+  };
+  return !node.put_down && !node.frozen &&
+         std::ranges::all_of(links_[service], is_clear) && IsAble(service);
 }
 
 }  // namespace tenure::model

@@ -9,8 +9,8 @@
 
 namespace tenure::model {
 
-// Follows which candidates have what the scenario's able_to_lead asks for. The
-// answers leave out the candidate's own state, unless they say otherwise.
+// Follows which processes have what able_to_lead or able_to_serve asks for. The
+// answers leave out the process's own state, unless they say otherwise.
 class Reachability {
  public:
   explicit Reachability(const Scenario& scenario);
@@ -19,18 +19,23 @@ class Reachability {
   void On(const Event& event);
 
   // Over links with no fault on them, though it may have to connect again.
-  bool IsAble(int candidate) const;
+  bool IsAble(int process) const;
   // Over links that carry its present connections, if slowly.
   bool IsInTouch(int candidate) const;
   // Nothing at all has happened since then to it, to the same processes that
   // make it able, or to the links between them.
   bool IsUndisturbedSince(int candidate, sim::Time since) const;
 
+  bool IsReady(int service) const { return nodes_[service].up; }
+  // No fault keeps it from being so.
+  bool ShouldBeReady(int service) const;
+
  private:
   struct Node {
     // It runs, is ready and has not been told to stop.
     bool up = false;
-    bool stopping = false;
+    // It has yet to start, or a fault has ended it or asked it to stop.
+    bool put_down = true;
     bool frozen = false;
     bool clock_drifts = false;
     sim::Time changed_at;
@@ -44,9 +49,10 @@ class Reachability {
   // Whether a process counts for one that has this link to it.
   using Test = std::function<bool(const Node&, const Link&)>;
 
-  bool MeetsNeeds(int candidate, const Test& counts) const;
+  bool MeetsNeeds(int process, const Test& counts) const;
 
   const Scenario& scenario_;
+  const Duration bound_;
   std::vector<Node> nodes_;
   // By both of their ends, in either order.
   std::vector<std::vector<Link>> links_;

@@ -1,5 +1,9 @@
 #include "model/checks/stuck_follower.h"
 
+#include <cstddef>
+#include <optional>
+#include <set>
+
 #include "model/checks/check.h"
 
 namespace tenure::model {
@@ -12,14 +16,10 @@ class StuckFollower final : public Check {
   using Check::Check;
 
   void On(const Event& event) override {
+    if (scenario.able_to_lead) return OnEventWithoutLease(event);
+    if (event.kind == kFaultStarted || event.kind == kPeerLinkChanged) return;
     if (event.kind == kLeaseChanged || event.kind == kLeaseDeleted) {
       return OnLeaseWrite(event);
-    }
-    if (event.kind == kFaultStarted) {
-      // It may have hit the one whose turn it was, and no Lease shows who that
-      // is.
-      if (scenario.able_to_lead) resets_.push_back(event.at);
-      return;
     }
     if (event.kind == kStoreRestored) {
       resets_.push_back(event.at);
@@ -59,6 +59,29 @@ class StuckFollower final : public Check {
     bool unused = false;
     bool has_reset = false;
   };
+
+  struct FaultStart {
+    int index = 0;
+    sim::Time at;
+    ptrdiff_t able_before = 0;
+  };
+
+  // No Lease shows whose turn it is, so a fault that disables any candidate may
+  // have hit the next in line. Each fault is that excuse once between leaders.
+  void OnEventWithoutLease(const Event& event) {
+    const auto able =
+        std::ranges::count_if(history.candidates, &CandidateState::eligible);
+    const auto* link = std::get_if<PeerLinkState>(&event.detail);
+    if (event.kind == kWorkStarted) excused_faults_.clear();
+    if (event.kind == kFaultStarted) {
+      latest_fault_ = {event.value, event.at, able};
+    } else if (latest_fault_ && latest_fault_->at == event.at &&
+               (able < latest_fault_->able_before ||
+                (link && link->newest_dead)) &&
+               excused_faults_.insert(latest_fault_->index).second) {
+      resets_.push_back(event.at);
+    }
+  }
 
   void OnOwnerEvent(const Event& event, Ownership& ownership) {
     if (event.kind == kWorkStarted || event.kind == kWorkResumed) {
@@ -142,6 +165,8 @@ class StuckFollower final : public Check {
   std::vector<Ownership> ownerships_;
   // When the count starts again. docs/checks.md lists the reasons.
   std::vector<sim::Time> resets_;
+  std::optional<FaultStart> latest_fault_;
+  std::set<int> excused_faults_;
 };
 
 std::string Sentence(const Wording& words) {
@@ -192,7 +217,7 @@ CheckKind StuckFollowerCheck() {
           .events = {kAskedToStop, kExited, kFrozen, kResigned, kWorkKilled,
                      kWorkHung, kWorkStarted, kWorkResumed, kLinkChanged,
                      kConnectionsKilled, kLeaseChanged, kLeaseDeleted,
-                     kStoreRestored, kFaultStarted},
+                     kStoreRestored, kFaultStarted, kPeerLinkChanged},
           .create = Create<StuckFollower>,
           .describe = Sentence,
           .for_any_election = true};

@@ -34,7 +34,8 @@ namespace tenure::model {
   X(Restart)             \
   X(StuckRollout)        \
   X(DuplicateTerm)       \
-  X(NeedlessElection)
+  X(NeedlessElection)    \
+  X(StuckService)
 
 #define TENURE_ENUMERATOR(name) k##name,
 enum class ViolationKind : uint8_t { TENURE_CHECKS(TENURE_ENUMERATOR) };

@@ -124,7 +124,9 @@ struct PeerLinkState {
   bool blocked = false;
   bool lossy = false;
   // Their newest connection is dead, though another would work.
-  bool dead = false;
+  bool newest_dead = false;
+  // One that is still open is dead.
+  bool any_dead = false;
   // Added to the round trip.
   sim::Range delay;
 

@@ -42,7 +42,9 @@ ElectorSettings TimingsWithin(Duration bound) {
 
 Duration LongestWait(const Scenario& fleet) {
   if (fleet.able_to_lead) {
-    return TimingsWithin(*fleet.checks.stuck_after).lease_duration;
+    // A fault must be able to outlast the overlap that is allowed.
+    return std::max(TimingsWithin(*fleet.checks.stuck_after).lease_duration,
+                    fleet.checks.fenced_overlap.value_or(Duration(0)));
   }
   Duration longest = LongestLease(fleet);
   if (fleet.lease) {
@@ -187,7 +189,14 @@ Fault ScheduleDrawer::DrawFault(sim::Stream& draws, const FaultKind& kind,
     fault.on_leader = fault.on_followers = false;
     fault.server = static_cast<int>(draws.Below(servers));
   }
-  if (IsOnPeerLinks(fault, base_)) DrawLinks(draws, fault);
+  if (IsOnPeerLinks(fault, base_)) {
+    DrawLinks(draws, fault);
+  } else if (!kind.on_process_alone) {
+    // It is about the Lease, which services do not use.
+    std::erase_if(fault.on, [this](int target) {
+      return base_.candidates[target].is_service;
+    });
+  }
   if (kind.draw) {
     kind.draw({draws, base_, [&] { return DrawDuration(draws, timings); }},
               fault);
@@ -201,7 +210,8 @@ void ScheduleDrawer::DrawLinks(sim::Stream& draws, Fault& fault) const {
     const std::vector<int> other = {draws.Among(present_)};
     if (other != fault.on) fault.to = {.named = other};
   }
-  if (fault.kind->takes_direction && draws.OneIn(4)) {
+  if (fault.kind->takes_direction && (fault.to || base_.able_to_lead) &&
+      draws.OneIn(4)) {
     fault.direction = draws.OneIn(2) ? Direction::kOut : Direction::kIn;
   }
 }

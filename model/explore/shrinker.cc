@@ -322,7 +322,9 @@ Scenario CutAfterViolation(Scenario scenario, ViolationKind kind,
 Shrunk ShrinkFinding(const Runner& runner, const Finding& finding, bool endless,
                      const KeepGoing& keep_going, const ShrinkEffort& effort) {
   const Hunt hunt{finding.kind, endless, finding.within_assumptions};
-  const Duration least_shown = StuckBound(finding.scenario, {});
+  const Duration least_shown =
+      std::max(StuckBound(finding.scenario, {}),
+               finding.scenario.checks.fenced_overlap.value_or(Duration(0)));
   Scenario start = WithoutAbsentees(finding.scenario);
   for (Fault& fault : start.faults) fault.optional = true;
   if (const Outcome first = runner.Run(start, start.seed);

@@ -17,9 +17,8 @@ void Impose(const ActiveFault& active, Conditions& conditions) {
 
 void ImposeOnPath(const ActiveFault& active, Direction /*direction*/,
                   PathConditions& path) {
-  int64_t& dead =
-      active.fault->has_end() ? path.dead_connections : path.dead_for_good;
-  dead = std::max(dead, active.connections_before);
+  path.dead_connections = active.connections_before;
+  path.dead_for_good = !active.fault->has_end();
 }
 
 }  // namespace

@@ -44,9 +44,7 @@ void Impose(const ActiveFault& active, Conditions& conditions) {
 void ImposeOnPath(const ActiveFault& active, Direction direction,
                   PathConditions& path) {
   const auto& [request, reply] = active.fault->Get<Delay>();
-  const sim::Range added = direction == Direction::kOut ? request : reply;
-  path.delay = {Sum(path.delay.low, added.low),
-                Sum(path.delay.high, added.high)};
+  path.delay = direction == Direction::kOut ? request : reply;
 }
 
 Effect Intercept(const Interception& request) {

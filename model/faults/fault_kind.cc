@@ -94,9 +94,10 @@ bool IsOnPeerLinks(const Fault& fault, const Scenario& scenario) {
   return scenario.has_peers && kind.impose_on_path && !picks_requests;
 }
 
-bool SparesServer(const Fault& fault, const Scenario& scenario) {
-  return fault.kind->impose_on_path && (!scenario.has_api_server || fault.to ||
-                                        fault.direction != Direction::kBoth);
+bool SparesServer(const Fault& fault, const Scenario& scenario, int target) {
+  return fault.kind->impose_on_path &&
+         (!scenario.has_api_server || scenario.candidates[target].is_service ||
+          fault.to || fault.direction != Direction::kBoth);
 }
 
 void FailsRequests(const ActiveFault& active, Conditions& conditions) {

@@ -219,9 +219,9 @@ inline bool CanStrike(const FaultKind& kind, const Scenario& scenario) {
 }
 // Whether it is on its targets' links to other processes.
 bool IsOnPeerLinks(const Fault& fault, const Scenario& scenario);
-// Whether it is of a kind that can be, and leaves their way to the API server
-// alone.
-bool SparesServer(const Fault& fault, const Scenario& scenario);
+// Whether it leaves this target's way to the fake API server alone, and harms
+// only links to other processes.
+bool SparesServer(const Fault& fault, const Scenario& scenario, int target);
 
 // For `searched`.
 inline bool Always(const Scenario& /*fleet*/, bool /*vary_timings*/) {

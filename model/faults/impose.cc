@@ -38,12 +38,13 @@ Conditions ConditionsVia(int server, std::span<const ActiveFault> faults) {
 void ImposeOnPeers(const ActiveFault& active, size_t processes,
                    std::vector<PeerConditions>& peers) {
   const Fault& fault = *active.fault;
-  const auto impose = [&](Direction direction, PathConditions& path) {
+  const auto impose = [&](Direction direction,
+                          std::vector<PathConditions>& path) {
     if (fault.direction != Direction::kBoth && fault.direction != direction) {
       return;
     }
-    fault.kind->impose_on_path(active, direction, path);
-    path.faults.push_back(active.index);
+    path.push_back({.fault = active.index});
+    fault.kind->impose_on_path(active, direction, path.back());
   };
   for (const int peer : active.peers) {
     peers.resize(processes);

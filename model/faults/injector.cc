@@ -318,19 +318,14 @@ void Injector::Inject(int fault, const std::vector<int>& targets) {
     int64_t memo =
         earlier_round == active_[process].end() ? 0 : earlier_round->memo;
     if (kind.scope == Scope::kLease) memo = shared[server_.key(process)].memo;
-    if (shared.empty() && !SparesServerOf(fault, process))
+    if (shared.empty() &&
+        !SparesServer(faults_[fault], context_.scenario, process)) {
       inject(process, memo);
+    }
     if (kind.extent == Extent::kInstant) continue;
     Activate(fault, process).memo = memo;
     UpdateConditions(process);
   }
-}
-
-bool Injector::SparesServerOf(int fault, int process) const {
-  const Scenario& scenario = context_.scenario;
-  return SparesServer(faults_[fault], scenario) ||
-         (faults_[fault].kind->impose_on_path &&
-          scenario.candidates[process].is_service);
 }
 
 ActiveFault& Injector::Activate(int fault, int process) {
@@ -345,14 +340,15 @@ ActiveFault& Injector::Activate(int fault, int process) {
       });
   std::vector<int> peers = states_[fault].far_ends;
   std::erase(peers, process);
-  return *active.insert(later,
-                        {.fault = &faults_[fault],
-                         .index = fault,
-                         .process = process,
-                         .server = states_[fault].server,
-                         .spares_server = SparesServerOf(fault, process),
-                         .peers = std::move(peers),
-                         .connections_before = world_.links.connections()});
+  return *active.insert(
+      later, {.fault = &faults_[fault],
+              .index = fault,
+              .process = process,
+              .server = states_[fault].server,
+              .spares_server =
+                  SparesServer(faults_[fault], context_.scenario, process),
+              .peers = std::move(peers),
+              .connections_before = world_.links.connections()});
 }
 
 void Injector::End(int fault) {

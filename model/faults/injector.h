@@ -57,7 +57,6 @@ class Injector final : public Listener, public Interceptor {
   void Repeat(int fault);
   void Redraw(int fault, uint32_t round);
   void Inject(int fault, const std::vector<int>& targets);
-  bool SparesServerOf(int fault, int process) const;
   ActiveFault& Activate(int fault, int process);
   void End(int fault);
   void UpdateConditions(int process);

@@ -24,7 +24,7 @@ void ImposeOnPath(const ActiveFault& active, Direction /*direction*/,
   if (active.fault->chance_ppm == kCertainPpm) {
     path.holds = true;
   } else {
-    path.loss_ppm = EitherPpm(path.loss_ppm, active.fault->chance_ppm);
+    path.loss_ppm = active.fault->chance_ppm;
   }
 }
 

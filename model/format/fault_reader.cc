@@ -36,9 +36,9 @@ std::optional<Trigger> ReadTrigger(const Field<schema::Trigger>& message,
                               trigger.event == TriggerEvent::kWriteSent;
   if (scenario.able_to_lead && is_about_lease) {
     TENURE_FIELD(message, event)
-        .Fail(
-            "is about the Lease, and with able_to_lead there is none; use "
-            "WORK_STARTED, WORK_STOPPED, LOST, EXITED or READY");
+        .Fail(absl::StrCat(
+            kNeedsLease,
+            "; use WORK_STARTED, WORK_STOPPED, LOST, EXITED or READY"));
   }
   if (trigger.event == TriggerEvent::kReady &&
       !scenario.candidates.back().is_service) {
@@ -48,6 +48,10 @@ std::optional<Trigger> ReadTrigger(const Field<schema::Trigger>& message,
   Read(TENURE_FIELD(message, plus), trigger.plus);
   if (const auto by = TENURE_FIELD(message, by)) {
     trigger.by = FindOneCandidate(scenario, by);
+    if (trigger.event == TriggerEvent::kReady && by.ok() &&
+        !scenario.candidates[trigger.by].is_service) {
+      by.Fail("READY is an event of a service");
+    }
   }
   return trigger;
 }
@@ -104,11 +108,18 @@ void CheckLinks(const Field<schema::Fault>& message, const Scenario& scenario,
   const Location to = message.Locate("to");
   const Location direction = message.Locate("direction");
   const Location& given = to ? to : direction;
+  const bool names_a_service =
+      !fault.on.empty() && scenario.candidates[fault.on.back()].is_service;
   if (!CanStrike(kind, scenario)) {
-    message.Refuse(
-        absl::StrCat(kind.name,
-                     " is about the Lease or its pods, and with able_to_lead "
-                     "there is none"));
+    message.Refuse(absl::StrCat(kind.name, " ", kNeedsLease));
+  } else if (names_a_service && !kind.on_process_alone &&
+             !IsOnPeerLinks(fault, scenario)) {
+    message.Locate("on").Fail(
+        "names a service, and this fault is about the Lease or its requests");
+  } else if (direction && !to && scenario.has_peers && !scenario.able_to_lead) {
+    direction.Fail(
+        "needs `to` here, since the way to the fake API server cannot be cut "
+        "in one direction");
   } else if (to.is_empty_list()) {
     to.Fail("is empty; leave it out to mean every other process");
   } else if (given && !scenario.has_peers) {

@@ -44,6 +44,9 @@ void ReadProgram(const Field<schema::Program>& message, Program& program);
 // Also able_to_lead, and what follows from both. Call it after ReadCandidates.
 void ReadServices(const Field<schema::Scenario>& root, Scenario& scenario);
 
+// For a `with` that names a service.
+void CheckFieldsOfService(const Field<schema::Candidate>& message);
+
 void ReadPod(const Field<schema::Pod>& message, PodSpec& pod);
 // Checks the Deployments, and adds their spare candidates.
 void CompleteDeployments(const Field<schema::Scenario>& root,

@@ -13,7 +13,7 @@
 #include "lib/os/printable.h"
 #include "lib/os/status_macros.h"
 #include "model/checks/check.h"
-#include "model/format/peer_rules.h"
+#include "model/format/program_rules.h"
 #include "model/format/readers.h"
 #include "model/format/replacement.h"
 #include "model/format/text_parser.h"
@@ -96,8 +96,8 @@ void ReadSetting(const Field<schema::Scenario>& root, Scenario& scenario) {
 // `line` is where to point, if not at the candidate.
 absl::Status PrepareFleet(const std::string& path, int line,
                           Scenario& scenario) {
-  if (const std::optional<Breach> breach = FindBreach(scenario)) {
-    return ErrorAt(path, line > 0 ? line : breach->line, breach->cause);
+  if (const std::optional<ProgramError> error = FindProgramError(scenario)) {
+    return ErrorAt(path, line > 0 ? line : error->line, error->cause);
   }
   double events = 0;
   const std::vector<int> firsts = FirstOfEachProcess(scenario);
@@ -152,6 +152,7 @@ void ApplyOverrides(const Overrides& overrides, Scenario& scenario) {
     }
     if (const auto name = TENURE_FIELD(with, name)) {
       for (const int index : FindCandidates(scenario, name)) {
+        if (scenario.candidates[index].is_service) CheckFieldsOfService(with);
         ReadCandidateFields(with, scenario, scenario.candidates[index]);
       }
       continue;

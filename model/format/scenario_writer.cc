@@ -391,19 +391,22 @@ std::string WriteScenario(const Scenario& scenario,
                           const Expectation& expectation) {
   const schema::Scenario message = ToMessage(scenario, expectation);
   std::string settings;
-  std::string lists;
+  std::string services;
+  std::string others;
   for (const pb::FieldDescriptor* field : FieldsOf(message)) {
     if (!field->is_repeated()) {
       absl::StrAppend(&settings, Print(message, *field, -1), "\n");
       continue;
     }
+    // Services come late in the schema, but are read best before the rest.
+    std::string& lists = field->name() == "service" ? services : others;
     lists += "\n";
     for (int i = 0; i < message.GetReflection()->FieldSize(message, field);
          ++i) {
       absl::StrAppend(&lists, Print(message, *field, i), "\n");
     }
   }
-  return settings + lists;
+  return settings + services + others;
 }
 
 std::string WriteFaultKind(const Scenario& scenario, const Fault& fault) {

@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "model/checks/check.h"
 #include "model/format/readers.h"
@@ -89,9 +88,12 @@ bool NeedsItself(const Scenario& scenario, int service) {
   std::set<int> seen;
   std::vector<int> next = {service};
   while (!next.empty()) {
-    const Needs& needs = scenario.candidates[next.back()].able_to_serve;
+    const int process = next.back();
     next.pop_back();
-    for (const int other : needs.any_of) {
+    const Needs& needs = scenario.candidates[process].able_to_serve;
+    if (needs.IsAmongMajority(process)) continue;
+    for (const int other :
+         needs.any_of.empty() ? needs.majority_of : needs.any_of) {
       if (seen.insert(other).second) next.push_back(other);
     }
   }
@@ -130,8 +132,7 @@ void CheckChecks(const Field<schema::Scenario>& root,
             "stuck_after: \"10s\" }");
   }
   if (scenario.able_to_lead && scenario.checks.promises) {
-    checks.Locate("promises")
-        .Fail("are about the Lease, and with able_to_lead there is none");
+    checks.Locate("promises").Fail(kNeedsLease);
   }
   for (const std::string& name : scenario.checks.enabled) {
     const ViolationKind kind = *FindViolationKind(name);
@@ -144,22 +145,22 @@ void CheckChecks(const Field<schema::Scenario>& root,
   }
 }
 
-bool NamesAnAddress(const Candidate& candidate) {
-  const auto names_one = [](const std::string& word) {
-    return absl::StrContains(word, "$(ADDRESS_") ||
-           absl::StrContains(word, "$(ADDRESS)");
-  };
-  return std::ranges::any_of(candidate.program.command, names_one) ||
-         std::ranges::any_of(candidate.program.args, names_one);
-}
-
 }  // namespace
+
+void CheckFieldsOfService(const Field<schema::Candidate>& message) {
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  message->GetReflection()->ListFields(*message, &fields);
+  for (const auto* field : fields) {
+    if (schema::Service::descriptor()->FindFieldByName(field->name())) continue;
+    message.Locate(std::string(field->name()))
+        .Fail("a service has no such field");
+  }
+}
 
 void ReadServices(const Field<schema::Scenario>& root, Scenario& scenario) {
   if (!root.ok()) return;
   const auto able_to_lead = TENURE_FIELD(root, able_to_lead);
-  scenario.has_peers = root->service_size() > 0 || able_to_lead ||
-                       std::ranges::any_of(scenario.candidates, NamesAnAddress);
+  scenario.has_peers = root->service_size() > 0 || able_to_lead;
   scenario.has_api_server = !able_to_lead || root->has_cluster();
   if (scenario.has_peers) {
     const auto candidates = TENURE_FIELD(root, candidate);

@@ -7,7 +7,7 @@
 #include "absl/strings/str_split.h"
 #include "lib/os/spelling.h"
 #include "lib/os/status_macros.h"
-#include "model/format/peer_rules.h"
+#include "model/format/program_rules.h"
 #include "model/format/readers.h"
 #include "model/format/text_parser.h"
 
@@ -21,7 +21,8 @@ absl::Status Mistake(const Setting& setting, absl::string_view cause) {
       absl::StrCat("--set=", setting.field, "=", setting.value, ": ", cause));
 }
 
-// Every field that takes one value, with dots between the names on its path.
+// Every field that takes one value, and `args` as one word, with dots between
+// the names on its path.
 void ListFields(const pb::Descriptor& type, const std::string& prefix,
                 std::vector<std::string>& paths) {
   for (int i = 0; i < type.field_count(); ++i) {
@@ -29,7 +30,7 @@ void ListFields(const pb::Descriptor& type, const std::string& prefix,
     const std::string path = absl::StrCat(prefix, field.name());
     if (field.message_type() != nullptr) {
       ListFields(*field.message_type(), path + ".", paths);
-    } else if (!field.is_repeated()) {
+    } else if (!field.is_repeated() || path == "program.args") {
       paths.push_back(path);
     }
   }
@@ -55,6 +56,10 @@ absl::Status Parse(const Setting& setting, schema::Candidate& candidate) {
       message = message->GetReflection()->MutableMessage(message, field);
     }
     field = message->GetDescriptor()->FindFieldByName(name);
+  }
+  if (field->is_repeated()) {
+    message->GetReflection()->AddString(message, field, setting.value);
+    return absl::OkStatus();
   }
   if (field->type() == pb::FieldDescriptor::TYPE_STRING) {
     message->GetReflection()->SetString(message, field, setting.value);
@@ -117,9 +122,10 @@ absl::Status ApplySettings(const std::vector<Setting>& settings,
     TENURE_RETURN_IF_ERROR(Apply(setting, test_case));
   }
   test_case.set = settings;
-  if (const std::optional<Breach> breach = FindBreach(test_case.scenario)) {
+  if (const std::optional<ProgramError> error =
+          FindProgramError(test_case.scenario)) {
     return absl::InvalidArgumentError(
-        absl::StrCat("with ", SettingsText(settings), ": ", breach->cause));
+        absl::StrCat("with ", SettingsText(settings), ": ", error->cause));
   }
   for (Candidate& candidate : test_case.scenario.candidates) {
     if (!HasElector(test_case.scenario, candidate)) continue;

@@ -114,6 +114,12 @@ std::vector<std::string> Warnings(const Field<schema::Scenario>& root,
   if (const Location lease = root.Locate("lease"); lease && used.able_to_lead) {
     lines.push_back(lease.Warning("has no effect with able_to_lead"));
   }
+  if (used.able_to_lead && used.checks.stuck_after >= used.duration) {
+    lines.push_back(TENURE_FIELD(root, checks)
+                        .Locate("stuck_after")
+                        .Warning("the run is no longer than this, so nobody "
+                                 "can be found stuck"));
+  }
   if (used.heal > used.duration) {
     lines.push_back(
         TENURE_FIELD(root, heal).Warning("the run is over by then"));

@@ -93,12 +93,17 @@ absl::StatusOr<Launch> MakeLaunch(const std::string& path,
   return launch;
 }
 
-void AddAddresses(const Scenario& scenario, std::vector<Launch>& launches) {
+void AddPeerVariables(const Scenario& scenario, std::vector<Launch>& launches) {
+  // A server often needs a script to set it up, which then finds the same
+  // programs as a command's first word does.
+  const std::string first = os::Environment("TENURE_KUBERNETES_BIN");
+  const std::string path =
+      (first.empty() ? "" : first + ":") + os::Environment("PATH");
   for (int index = 0; std::cmp_less(index, launches.size()); ++index) {
     const Candidate& process = scenario.candidates[index];
     const std::string address = sim::supervisor::AddressOf(index);
     launches[index].variables.insert(
-        {{"NAME", process.name}, {"ADDRESS", address}});
+        {{"NAME", process.name}, {"ADDRESS", address}, {"PATH", path}});
     for (Launch& launch : launches) {
       launch.variables[AddressVariable(process)] = address;
     }
@@ -140,7 +145,7 @@ absl::StatusOr<std::vector<Launch>> MakeLaunches(const std::string& path,
     }
     launches.push_back(*std::move(launch));
   }
-  if (scenario.has_peers) AddAddresses(scenario, launches);
+  if (scenario.has_peers) AddPeerVariables(scenario, launches);
   return launches;
 }
 

@@ -216,6 +216,8 @@ bool ProgramHost::FollowPause(const std::string& line) {
   const Pattern& next =
       paused_itself_ ? launch_.acts_from : launch_.pauses_from;
   if (!leading_ || !next.Matches(line)) return false;
+  // With another number it does not resume a term, but begins one.
+  if (paused_itself_ && TermIn(line) != life_->term_number) return false;
   gateway_.Note(process_, absl::StrCat("prints \"", Excerpt(line), "\""));
   paused_itself_ = !paused_itself_;
   if (paused_itself_) {

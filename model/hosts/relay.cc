@@ -18,6 +18,9 @@ constexpr size_t kReadBytes = 65536;
 // Linux's largest send buffer. Past it, the sender's writes wait.
 constexpr size_t kMaxQueuedBytes = size_t{4} << 20;
 
+// Linux drops a SYN for a port whose backlog is full, so it is sent again.
+constexpr Duration kSynRetry = std::chrono::seconds(1);
+
 // As Linux's TCP: the wait doubles with each loss of the same packet.
 Duration RetransmissionTimeout(int losses_before) {
   constexpr Duration kFirst = std::chrono::milliseconds(200);
@@ -27,7 +30,23 @@ Duration RetransmissionTimeout(int losses_before) {
                   kLongest);
 }
 
+bool HasHungUp(const os::Fd& socket) {
+  pollfd state{socket.get()};
+  return poll(&state, 1, 0) > 0;
+}
+
 }  // namespace
+
+bool Relay::Connection::IsOver() const {
+  // A reset does not wait for its receiver to read what came before it.
+  const auto reset_waits = [](const Flow& flow) {
+    return flow.full && flow.queue.back().kind == Segment::Kind::kReset;
+  };
+  return (out.receiver_done && back.receiver_done) || reset_waits(out) ||
+         reset_waits(back) ||
+         (out.sender_done && back.sender_done && HasHungUp(dial.socket) &&
+          HasHungUp(accepted));
+}
 
 pollfd Relay::Connection::PollOf(const Flow& flow) const {
   // Until the port answers, all that matters is whether the dialler gives up,
@@ -129,9 +148,7 @@ void Relay::Write() {
     }
     Advance(connection, connection.out);
     Advance(connection, connection.back);
-    if (connection.out.receiver_done && connection.back.receiver_done) {
-      Close(connection);
-    }
+    if (connection.IsOver()) Close(connection);
   }
   std::erase_if(connections_, [](const Connection& c) { return c.closed; });
 }
@@ -166,8 +183,9 @@ bool Relay::Deliver(Connection& connection, Flow& flow, Segment& segment) {
                   (connection.number << 40) ^ segment.bytes.size());
   switch (segment.kind) {
     case Segment::Kind::kSyn:
-      AnswerDial(connection);
-      break;
+      if (AnswerDial(connection)) break;
+      segment.due = context_.now() + kSynRetry;
+      return false;
     case Segment::Kind::kAccept:
       supervisor_.Complete(connection.dial);
       connection.established = true;
@@ -185,10 +203,11 @@ bool Relay::Deliver(Connection& connection, Flow& flow, Segment& segment) {
   return true;
 }
 
-void Relay::AnswerDial(Connection& connection) {
+bool Relay::AnswerDial(Connection& connection) {
   const sim::supervisor::Dial& dial = connection.dial;
   if (!links_.Refuses(dial.from, dial.to)) {
     connection.accepted = supervisor_.Connect(dial);
+    if (!connection.accepted.valid() && errno == EAGAIN) return false;
   }
   const bool refused = !connection.accepted.valid();
   Send(connection.back,
@@ -197,6 +216,7 @@ void Relay::AnswerDial(Connection& connection) {
                  .candidate = dial.from,
                  .value = dial.to,
                  .detail = DialResult{dial.to_port, refused}});
+  return true;
 }
 
 bool Relay::DeliverData(Connection& connection, Flow& flow, Segment& segment) {
@@ -222,6 +242,7 @@ bool Relay::DeliverData(Connection& connection, Flow& flow, Segment& segment) {
 void Relay::Close(Connection& connection) {
   if (std::exchange(connection.closed, true)) return;
   if (!connection.established) supervisor_.Refuse(connection.dial);
+  links_.Close(connection.dial.from, connection.dial.to, connection.number);
 }
 
 }  // namespace tenure::model

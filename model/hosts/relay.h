@@ -75,6 +75,8 @@ class Relay {
     int ReceiverOf(const Flow& flow) const {
       return &flow == &out ? accepted.get() : dial.socket.get();
     }
+    // Whether nothing that is still on its way can matter.
+    bool IsOver() const;
     // What to wait for on the socket that feeds the flow.
     pollfd PollOf(const Flow& flow) const;
   };
@@ -86,7 +88,8 @@ class Relay {
   void Advance(Connection& connection, Flow& flow);
   // Returns whether the segment has arrived whole.
   bool Deliver(Connection& connection, Flow& flow, Segment& segment);
-  void AnswerDial(Connection& connection);
+  // Returns false if the port has no room for another connection.
+  bool AnswerDial(Connection& connection);
   bool DeliverData(Connection& connection, Flow& flow, Segment& segment);
   void Close(Connection& connection);
 

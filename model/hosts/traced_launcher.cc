@@ -14,12 +14,6 @@ using sim::supervisor::Supervisor;
 // a program is likely to listen on.
 constexpr int kServerPort = 26443;
 
-// A script then finds the same programs as a command's first word does.
-std::string SearchPath() {
-  const std::string first = os::Environment("TENURE_KUBERNETES_BIN");
-  return (first.empty() ? "" : first + ":") + os::Environment("PATH");
-}
-
 class TracedChild final : public Child {
  public:
   TracedChild(Supervisor& supervisor, int machine, os::Fd output)
@@ -58,7 +52,7 @@ class TracedLauncher final : public Launcher {
     // Of the user's own variables it gets only PATH, so that a seed gives the
     // same run in a shell and in CI.
     Variables environment = {
-        {"PATH", SearchPath()},
+        {"PATH", os::Environment("PATH")},
         {"HOME", home_},
         {"TMPDIR", home_},
         {"LANG", "C.UTF-8"},
@@ -66,7 +60,7 @@ class TracedLauncher final : public Launcher {
         // A JVM would otherwise look through the files of every other.
         {"JAVA_TOOL_OPTIONS",
          "-XX:-UsePerfData -Djava.io.tmpdir='" + home_ + "'"}};
-    environment.insert(variables.begin(), variables.end());
+    for (const auto& [name, value] : variables) environment[name] = value;
     const auto prepare = [pod] { return pod ? EnterPod(*pod) : nullptr; };
     TENURE_ASSIGN_OR_RETURN(
         os::Fd output,

@@ -146,7 +146,13 @@ std::string RealRun::UnreadyService() const {
 }
 
 // Each of these mistakes would otherwise give a pass.
-absl::Status RealRun::CheckDescriptions() const {
+absl::Status RealRun::CheckDescriptions(const History& history) const {
+  if (scenario_.has_peers && !scenario_.able_to_lead &&
+      !history.terms.empty() && !AnyoneAskedForLock()) {
+    return ErrorAt(path_, 1,
+                   "a candidate led, but none asked for the Lease. If the "
+                   "programs hold their own election, add able_to_lead");
+  }
   bool anyone_stepped = false;
   for (const ProgramHost* host : hosts_) {
     anyone_stepped |= host->seen().printed_step;
@@ -208,7 +214,7 @@ Outcome RealRun::Finish() && {
           absl::FailedPreconditionError(outcome.unready_service));
     }
     outcome.status.Update(CheckShortfalls(outcome.history));
-    outcome.status.Update(CheckDescriptions());
+    outcome.status.Update(CheckDescriptions(outcome.history));
   }
   return outcome;
 }

@@ -62,7 +62,7 @@ class RealRun final : private Listener {
   bool AnyoneAskedForLock() const;
   std::string LastLinesIfNobodyAsked() const;
   std::string UnreadyService() const;
-  absl::Status CheckDescriptions() const;
+  absl::Status CheckDescriptions(const History& history) const;
   absl::Status CheckShortfalls(const History& history) const;
 
   const std::string& path_;

@@ -3,6 +3,7 @@
 #ifndef TENURE_MODEL_SCENARIO_SCENARIO_H_
 #define TENURE_MODEL_SCENARIO_SCENARIO_H_
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstdint>
@@ -27,6 +28,10 @@ inline constexpr int kMaxPeers = 32;
 inline constexpr int kMaxFaults = 1'000;
 inline constexpr int kMaxApiServers = 16;
 inline constexpr uint64_t kMaxEvents = 100'000'000;
+
+// Why a fault, an event or a check is refused.
+inline constexpr char kNeedsLease[] =
+    "needs the Lease, and with able_to_lead there is none";
 
 // A stop_time that outlasts any run.
 inline constexpr Duration kNeverStops = sim::kMaxDuration;
@@ -88,6 +93,9 @@ struct Needs {
   std::vector<int> majority_of;
 
   bool empty() const { return any_of.empty() && majority_of.empty(); }
+  bool IsAmongMajority(int process) const {
+    return std::ranges::binary_search(majority_of, process);
+  }
 };
 
 // A file or folder of Kubernetes objects, which real programs find in the
@@ -213,7 +221,8 @@ struct Scenario {
   // If set, the election is not held in the fake API server.
   std::optional<Needs> able_to_lead;
   bool has_api_server = true;
-  // Its processes have addresses, and can connect to each other.
+  // It has services or able_to_lead. Its processes then have addresses, and can
+  // connect to each other.
   bool has_peers = false;
 
   WallTime WallAt(sim::Time time) const {

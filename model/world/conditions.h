@@ -25,8 +25,9 @@ struct ServerConditions {
   bool operator==(const ServerConditions&) const = default;
 };
 
-// What holds on the way from one process to another.
+// What one fault does on the way from one process to another.
 struct PathConditions {
+  int fault = kNoFault;
   // What is sent waits until this ends.
   bool holds = false;
   // Of the connections that are opened this way.
@@ -34,28 +35,21 @@ struct PathConditions {
   // The chance that a packet is lost.
   int64_t loss_ppm = 0;
   sim::Range delay;
-  // Those among the first this many connections of the run carry nothing. The
-  // second count outlasts its fault.
+  // Those among the first this many connections of the run carry nothing.
   int64_t dead_connections = 0;
-  int64_t dead_for_good = 0;
-  // The faults that are on it.
-  std::vector<int> faults;
+  // They stay dead when the fault is no longer active.
+  bool dead_for_good = false;
 
   bool operator==(const PathConditions&) const = default;
 };
 
 // What the faults on one process do to its link with another.
 struct PeerConditions {
-  PathConditions out;
-  PathConditions in;
+  std::vector<PathConditions> out;
+  std::vector<PathConditions> in;
 
   bool operator==(const PeerConditions&) const = default;
 };
-
-// The chance that either of two things happens.
-inline int64_t EitherPpm(int64_t first, int64_t second) {
-  return first + second - first * second / kCertainPpm;
-}
 
 // A process that is short of CPU stalls and runs by turns.
 struct Throttling {

@@ -13,11 +13,24 @@ sim::Range Sum(sim::Range a, sim::Range b) {
           std::min(a.high + b.high, sim::kMaxDuration)};
 }
 
-bool IsDead(const PathConditions& path, int64_t connection) {
-  return connection <= std::max(path.dead_connections, path.dead_for_good);
+}  // namespace
+
+bool Links::Path::IsDead(int64_t connection) const {
+  return connection <= dead_for_good ||
+         std::ranges::any_of(faults, [&](const PathConditions& fault) {
+           return connection <= fault.dead_connections;
+         });
 }
 
-}  // namespace
+void Links::Path::AddTo(PeerLinkState& state) const {
+  for (const PathConditions& fault : faults) {
+    // A refusal does no harm in a direction in which nobody connects.
+    state.blocked |= fault.holds || (fault.refuses && newest > 0);
+    state.lossy |= fault.loss_ppm > 0;
+    state.delay = Sum(state.delay, fault.delay);
+  }
+  state.any_dead |= !open.empty() && IsDead(*open.begin());
+}
 
 Links::Links(RunContext& context) : context_(context) {
   if (!context.scenario.has_peers) return;
@@ -47,31 +60,23 @@ void Links::SetConditions(int process,
 }
 
 void Links::Update(int from, int to) {
-  const PathConditions& sent = imposed_[from][to].out;
-  const PathConditions& received = imposed_[to][from].in;
-  PathConditions& both = path(from, to).conditions;
-  both = {.holds = sent.holds || received.holds,
-          .refuses = sent.refuses || received.refuses,
-          .loss_ppm = EitherPpm(sent.loss_ppm, received.loss_ppm),
-          .delay = Sum(sent.delay, received.delay),
-          .dead_connections =
-              std::max(sent.dead_connections, received.dead_connections),
-          .dead_for_good = std::max(
-              {both.dead_for_good, sent.dead_for_good, received.dead_for_good}),
-          .faults = sent.faults};
-  both.faults.insert(both.faults.end(), received.faults.begin(),
-                     received.faults.end());
+  Path& way = path(from, to);
+  const std::vector<PathConditions>& received = imposed_[to][from].in;
+  way.faults = imposed_[from][to].out;
+  way.faults.insert(way.faults.end(), received.begin(), received.end());
+  for (const PathConditions& fault : way.faults) {
+    if (!fault.dead_for_good) continue;
+    way.dead_for_good = std::max(way.dead_for_good, fault.dead_connections);
+  }
 }
 
 void Links::Report(int one, int other) {
-  const PathConditions& there = path(one, other).conditions;
-  const PathConditions& back = path(other, one).conditions;
-  const int64_t newest = path(one, other).newest_connection;
-  const PeerLinkState state = {
-      .blocked = there.holds || back.holds || there.refuses || back.refuses,
-      .lossy = there.loss_ppm + back.loss_ppm > 0,
-      .dead = newest > 0 && IsDead(there, newest),
-      .delay = Sum(there.delay, back.delay)};
+  const Path& there = path(one, other);
+  const Path& back = path(other, one);
+  const int64_t newest = std::max(there.newest, back.newest);
+  PeerLinkState state = {.newest_dead = newest > 0 && there.IsDead(newest)};
+  there.AddTo(state);
+  back.AddTo(state);
   if (path(one, other).reported == state) return;
   path(one, other).reported = path(other, one).reported = state;
   context_.Emit({.kind = EventKind::kPeerLinkChanged,
@@ -82,16 +87,26 @@ void Links::Report(int one, int other) {
 
 int64_t Links::Open(int from, int to) {
   TENURE_CHECK(from != to);
-  ++connections_;
-  path(from, to).newest_connection = connections_;
-  path(to, from).newest_connection = connections_;
+  Path& way = path(from, to);
+  way.newest = ++connections_;
+  way.open.insert(way.newest);
   Report(from, to);
-  return connections_;
+  return way.newest;
 }
 
-bool Links::Credit(bool harmed, const Path& path) {
-  const std::vector<int>& faults = path.conditions.faults;
-  if (harmed) effective_.insert(faults.begin(), faults.end());
+void Links::Close(int from, int to, int64_t connection) {
+  path(from, to).open.erase(connection);
+  Report(from, to);
+}
+
+template <typename Predicate>
+bool Links::AnyFault(const Path& path, Predicate harms) {
+  bool harmed = false;
+  for (const PathConditions& fault : path.faults) {
+    if (!harms(fault)) continue;
+    effective_.insert(fault.fault);
+    harmed = true;
+  }
   return harmed;
 }
 
@@ -102,27 +117,33 @@ Duration Links::DrawTransit(int from, int to) {
       latency.p99 > Duration(0)
           ? way.draws.LongTailed(latency.range.low, latency.p99)
           : way.draws.Within(latency.range);
-  const Duration added = way.draws.Within(way.conditions.delay);
-  Credit(added > Duration(0), way);
+  Duration added{0};
+  AnyFault(way, [&](const PathConditions& fault) {
+    added = std::min(added + way.draws.Within(fault.delay), sim::kMaxDuration);
+    return fault.delay.high > Duration(0);
+  });
   return usual + added;
 }
 
 bool Links::Holds(int from, int to, int64_t connection) {
   const Path& way = path(from, to);
-  return Credit(way.conditions.holds || IsDead(way.conditions, connection),
-                way);
+  const bool held = AnyFault(way, [&](const PathConditions& fault) {
+    return fault.holds || connection <= fault.dead_connections;
+  });
+  return held || connection <= way.dead_for_good;
 }
 
 bool Links::DrawLoss(int from, int to) {
   Path& way = path(from, to);
-  const int64_t chance = way.conditions.loss_ppm;
-  return Credit(
-      chance > 0 && std::cmp_less(way.draws.Below(kCertainPpm), chance), way);
+  return AnyFault(way, [&](const PathConditions& fault) {
+    return fault.loss_ppm > 0 &&
+           std::cmp_less(way.draws.Below(kCertainPpm), fault.loss_ppm);
+  });
 }
 
 bool Links::Refuses(int from, int to) {
-  const Path& way = path(from, to);
-  return Credit(way.conditions.refuses, way);
+  return AnyFault(path(from, to),
+                  [](const PathConditions& fault) { return fault.refuses; });
 }
 
 }  // namespace tenure::model

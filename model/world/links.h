@@ -19,11 +19,12 @@ class Links {
   // For faults.
   void SetConditions(int process, const std::vector<PeerConditions>& peers);
   int64_t connections() const { return connections_; }
-  // Whether traffic has been harmed on a path that the fault was on.
+  // Whether the fault has harmed any traffic.
   bool HadEffect(int fault) const { return effective_.contains(fault); }
 
   // For whoever carries the bytes. Open returns the new connection's number.
   int64_t Open(int from, int to);
+  void Close(int from, int to, int64_t connection);
   // How long a packet that is sent now takes.
   Duration DrawTransit(int from, int to);
   // These are asked when a packet is due.
@@ -36,17 +37,25 @@ class Links {
   struct Path {
     sim::Stream draws;
     // Of the faults on both of its ends.
-    PathConditions conditions;
-    // These two are the same in both directions.
-    int64_t newest_connection = 0;
+    std::vector<PathConditions> faults;
+    // As PathConditions::dead_connections, of faults that may be over.
+    int64_t dead_for_good = 0;
+    // Of the connections that have been opened this way.
+    std::set<int64_t> open;
+    int64_t newest = 0;
+    // The same in both directions.
     PeerLinkState reported;
+
+    bool IsDead(int64_t connection) const;
+    void AddTo(PeerLinkState& state) const;
   };
 
   Path& path(int from, int to) { return paths_[from * imposed_.size() + to]; }
   void Update(int from, int to);
   void Report(int one, int other);
-  // Returns `harmed`.
-  bool Credit(bool harmed, const Path& path);
+  // Returns whether any fault on the path `harms`, and notes each that does.
+  template <typename Predicate>
+  bool AnyFault(const Path& path, Predicate harms);
 
   RunContext& context_;
   // By process, and then by the other end.

@@ -55,10 +55,14 @@ long StartDial(Machine& machine, int fd, ino_t inode, const Endpoint& to) {
 os::Fd ConnectToDialled(const Machine& dialled, const Dial& dial) {
   os::Fd fd = NewUnixSocket();
   const Endpoint from{dial.from_port, dial.from};
-  const bool connected =
-      fd.valid() && BindAs(fd.get(), dialled, from.Name()) == 0 &&
-      ConnectToListener(fd.get(), dialled, {dial.to_port, dial.to}) == 0;
-  return connected ? std::move(fd) : os::Fd();
+  long result = fd.valid() ? BindAs(fd.get(), dialled, from.Name()) : -errno;
+  if (result == 0) {
+    result = ConnectToListener(fd.get(), dialled, {dial.to_port, dial.to});
+  }
+  if (result == 0) return fd;
+  fd.Close();
+  errno = static_cast<int>(-result);
+  return fd;
 }
 
 void CompleteDial(Machine& machine, Dial& dial) {

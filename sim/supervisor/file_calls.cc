@@ -171,8 +171,10 @@ Action LockRange(Call& call) {
 // No fault loses what the kernel has been given, so waiting for the real disk
 // would only slow the run.
 Action Sync(Call& call) {
+  const struct stat file = WatchIfBlocking(call, POLLOUT);
+  // For anything else the call fails at once.
   call.on_plain_file = true;
-  return Answer(0);
+  return S_ISREG(file.st_mode) || S_ISDIR(file.st_mode) ? Answer(0) : kPass;
 }
 
 }  // namespace

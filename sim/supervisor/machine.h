@@ -127,8 +127,15 @@ struct Process {
 
 // A Unix socket that passes for TCP.
 struct TcpSocket {
-  // Of a connection to another machine. kRefused lasts until it is reported.
-  enum class State : uint8_t { kLocal, kDialling, kRefused, kConnected };
+  // Of a connection to another machine. kRefused becomes kFailed once it is
+  // reported.
+  enum class State : uint8_t {
+    kLocal,
+    kDialling,
+    kRefused,
+    kFailed,
+    kConnected
+  };
 
   int family = 0;
   State state = State::kLocal;

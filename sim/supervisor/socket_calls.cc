@@ -71,9 +71,13 @@ class Socket {
 
   // As `function` would, which is getsockname or getpeername.
   long WriteAddress(NameReader function, Address to, Address size_at) const {
-    const std::optional<Endpoint> at =
-        ReadEndpoint(function, fd(), call_.machine);
+    std::optional<Endpoint> at = ReadEndpoint(function, fd(), call_.machine);
     if (!at) return -errno;
+    // It listened on any address, and was reached at its machine's.
+    if (const auto peer = ReadEndpoint(getpeername, fd(), call_.machine);
+        !at->machine && peer && peer->machine) {
+      at->machine = call_.machine.index;
+    }
     const uint16_t port = htons(at->port);
     const std::string host =
         at->machine ? AddressOf(*at->machine) : "127.0.0.1";
@@ -198,10 +202,16 @@ Action Bind(Call& call) {
   return Answer(result);
 }
 
+// Within one machine nothing tries again when a backlog is full.
+Action AnswerLocalConnect(long result) {
+  return Answer(result == -EAGAIN ? -ECONNREFUSED : result);
+}
+
 Action ConnectUnix(Call& call, const Socket& socket) {
   const std::string path = FileOf(call);
   if (path.empty()) {
-    return Answer(ConnectTo(socket.fd(), call.machine, AbstractNameOf(call)));
+    return AnswerLocalConnect(
+        ConnectTo(socket.fd(), call.machine, AbstractNameOf(call)));
   }
   // The same answer whether or not the real machine has such a socket.
   struct stat file{};
@@ -214,7 +224,7 @@ Action ConnectUnix(Call& call, const Socket& socket) {
 // Returns the error of a refused dial, once.
 int TakeDialError(const Socket& socket) {
   if (socket.tcp().state != TcpSocket::State::kRefused) return 0;
-  socket.tcp().state = TcpSocket::State::kLocal;
+  socket.tcp().state = TcpSocket::State::kFailed;
   // The kernel has one of its own, which says that the connection was reset.
   int ignored = 0;
   socklen_t size = sizeof ignored;
@@ -224,6 +234,10 @@ int TakeDialError(const Socket& socket) {
 
 Action ConnectToMachine(Call& call, const Socket& socket, const Endpoint& to) {
   using State = TcpSocket::State;
+  if (socket.tcp().state == State::kFailed) {
+    return call.Unsupported("connect on a socket that has been refused",
+                            ECONNREFUSED);
+  }
   const bool is_new = socket.tcp().state == State::kLocal;
   if (is_new) {
     socket.Bind({0, call.machine.index});
@@ -255,7 +269,7 @@ Action Connect(Call& call) {
   const Endpoint to = EndpointOf(call);
   if (IsOnAnotherMachine(call, to)) return ConnectToMachine(call, socket, to);
   socket.Bind({0, to.machine});
-  return Answer(ConnectToListener(socket.fd(), call.machine, to));
+  return AnswerLocalConnect(ConnectToListener(socket.fd(), call.machine, to));
 }
 
 Action Listen(Call& call) {
@@ -283,8 +297,8 @@ Action GetName(Call& call) {
   if (!socket.IsTcp()) return kPass;
   const bool of_peer = call.syscall.number == SYS_getpeername;
   const TcpSocket::State state = socket.tcp().state;
-  if (of_peer && (state == TcpSocket::State::kDialling ||
-                  state == TcpSocket::State::kRefused)) {
+  if (of_peer && state != TcpSocket::State::kLocal &&
+      state != TcpSocket::State::kConnected) {
     return Answer(-ENOTCONN);
   }
   return Answer(socket.WriteAddress(of_peer ? getpeername : getsockname,

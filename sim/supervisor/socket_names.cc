@@ -29,7 +29,7 @@ int ConnectWithoutBlocking(int fd, const sockaddr* address, socklen_t size) {
   const int flags = fcntl(fd, F_GETFL);
   if (flags < 0 || fcntl(fd, F_SETFL, flags | O_NONBLOCK) != 0) return -1;
   const int result = connect(fd, address, size);
-  const int cause = errno == EAGAIN ? ECONNREFUSED : errno;
+  const int cause = errno;
   if (fcntl(fd, F_SETFL, flags) != 0) return -1;
   errno = cause;
   return result;

@@ -22,7 +22,8 @@ struct Endpoint {
   std::string Name() const;
 };
 
-// These return zero or a negative errno. None of them blocks.
+// These return zero or a negative errno. None of them blocks: a full backlog is
+// EAGAIN.
 long BindAs(int fd, const Machine& machine, const std::string& name);
 long ConnectTo(int fd, const Machine& machine, const std::string& name);
 // A program that listens on any address also listens on its machine's.

@@ -135,7 +135,8 @@ class Supervisor {
   // No byte passes between machines by itself: the caller carries them between
   // a dial's socket and the one that Connect returns.
   virtual std::vector<Dial> TakeDials() = 0;
-  // Connects to the port that was dialled. Invalid if nobody listens there.
+  // Connects to the port that was dialled. On failure it is invalid, and errno
+  // is EAGAIN if the backlog is full.
   virtual os::Fd Connect(const Dial& dial) = 0;
   virtual void Complete(Dial& dial) = 0;
   virtual void Refuse(Dial& dial) = 0;

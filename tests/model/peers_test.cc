@@ -94,7 +94,7 @@ TEST(AbleToLead, TakesAMajorityThatIncludesItself) {
                    .IsStuck());
   // It can connect again.
   EXPECT_TRUE(Timeline(kMajority)
-                  .Link(1, 0, 1, {.dead = true})
+                  .Link(1, 0, 1, {.newest_dead = true, .any_dead = true})
                   .At(1, {kExited, 2})
                   .IsStuck());
 }
@@ -109,10 +109,53 @@ TEST(AbleToLead, FollowsWhatEachServiceNeeds) {
   EXPECT_TRUE(restarted.At(3, {kReady, 6}).IsStuck());
 }
 
-TEST(AbleToLead, TheCountStartsAgainWithEachFault) {
-  EXPECT_TRUE(Timeline(kMajority).Leads(0, 1, 85).IsStuck());
-  EXPECT_FALSE(
-      Timeline(kMajority).Leads(0, 1, 85).At(92, {kFaultStarted}).IsStuck());
+TEST(AbleToLead, AFaultThatDisablesACandidateRestartsTheCountOnce) {
+  const auto pause_c = [](Timeline& timeline, int second) {
+    timeline.At(second, {kFaultStarted})
+        .At(second, {kFrozen, 2})
+        .At(second + 1, {kThawed, 2});
+  };
+  Timeline harmless(kMajority);
+  EXPECT_TRUE(harmless.Leads(0, 1, 85).At(92, {kFaultStarted}).IsStuck());
+  Timeline once(kMajority);
+  pause_c(once.Leads(0, 1, 85), 92);
+  EXPECT_FALSE(once.IsStuck());
+  Timeline again(kMajority);
+  again.Leads(0, 1, 75);
+  for (const int second : {80, 88, 96}) pause_c(again, second);
+  EXPECT_TRUE(again.IsStuck());
+}
+
+TEST(AbleToLead, ASmallDelayExcusesNobody) {
+  for (const int milliseconds : {100, 101}) {
+    const PeerLinkState slow = {
+        .delay = sim::Range::Exactly(std::chrono::milliseconds(milliseconds))};
+    EXPECT_EQ(
+        Timeline(kMajority).Link(1, 0, 1, slow).At(1, {kExited, 2}).IsStuck(),
+        milliseconds == 100);
+  }
+}
+
+TEST(StuckService, IsOneThatNoFaultKeepsFromBeingReady) {
+  const auto is_stuck = [](Timeline& timeline) {
+    return timeline.Judged().Has(ViolationKind::kStuckService);
+  };
+  const Event killed = {kExited, 6, true};
+  EXPECT_FALSE(is_stuck(Timeline(kChain).At(5, killed)));
+  EXPECT_TRUE(is_stuck(Timeline(kChain).At(5, {kExited, 6})));
+  EXPECT_FALSE(is_stuck(Timeline(kChain)
+                            .At(5, killed)
+                            .At(6, {kStarted, 6, 2})
+                            .At(16, {kReady, 6})));
+  EXPECT_TRUE(is_stuck(Timeline(kChain)
+                           .At(5, killed)
+                           .At(6, {kStarted, 6, 2})
+                           .At(17, {kReady, 6})));
+  // What it needs is gone.
+  EXPECT_FALSE(is_stuck(Timeline(kChain)
+                            .At(4, {kExited, 3, true})
+                            .At(4, {kExited, 4, true})
+                            .At(5, {kExited, 6})));
 }
 
 TEST(AbleToLead, ALeaderThatIsCutOffServesNobody) {
@@ -148,7 +191,7 @@ TEST(NeedlessElection, NeedsOneMajorityThatWasCalmForTheWholeBound) {
                    .LosesNeedlessly());
   EXPECT_FALSE(Timeline(kMajority)
                    .Cut(5, 0, 2)
-                   .Link(5, 0, 1, {.dead = true})
+                   .Link(5, 0, 1, {.newest_dead = true, .any_dead = true})
                    .LosesNeedlessly());
 }
 
@@ -206,9 +249,9 @@ TEST(PeerFormat, RefusesWhatCouldNotWork) {
            {valid + R"-(candidate { program { args: "$(SERVER)" } })-",
             "cluster {} adds it"},
            {valid + R"(fault { at: "1s" delete_lease {} })",
-            "delete_lease is about the Lease"},
+            "delete_lease needs the Lease"},
            {valid + R"(fault { after { event: RENEWED } crash {} })",
-            "event: is about the Lease"},
+            "event: needs the Lease"},
            {valid + R"(fault { at: "1s" to: "a" crash {} })",
             "crash is not one"},
            {valid + R"(fault { at: "1s" on: "a" to: "a" refuse {} })",

@@ -45,7 +45,7 @@ shows '0\.30.s +lock +is ready' '0\.30.s +a +starts' 'lock \| accepted 127\.77\.
 probe 'for: "3s" on: "a" direction: IN partition {}'
 shows 'partition \(inward only\) on a' '5\.010s +a \| connect ok' '5\.005s +lock \| got probe' '7\.500s +a \| echo ok'
 probe 'for: "3s" on: "lock" to: "a" direction: IN partition {}'
-shows 'on lock, towards a' '5\.500s +a \| connect hangs' '7\.500s +lock \| got probe'
+shows 'on lock \(links with a\)' '5\.500s +a \| connect hangs' '7\.500s +lock \| got probe'
 
 probe 'for: "3s" on: "a" delay { request: "100ms" reply: "20ms" }'
 shows '5\.105s +lock \| got probe' '5\.130s +a \| echo ok' '5\.130s +a \| connect ok' '8\.010s +a \| echo ok'
@@ -81,6 +81,13 @@ scenario client "$two"' fault { at: "5s" on: "a" to: "b" partition {} }'
 exits 1 "$tenure" run "$file" --programs
 shows 'the partition fault at line 6 never struck'
 
+scenario client "$two"' fault { at: "0s" for: "9s" dead_connection {} } fault { at: "0s" delay { request: "1ms" } }'
+exits 1 "$tenure" run "$file" --programs
+shows 'the dead_connection fault at line 6 never struck'
+scenario client "$one"' fault { at: "2s" on: "a" direction: IN optional: true refuse {} }'
+exits 0 "$tenure" run "$file" --programs
+shows 'availability 100%'
+
 # The data folder outlives a crash, and a server that forgets hands out a number twice.
 restart='fault { at: "5s" for: "1s" on: "lock" crash {} } fault { at: "5s" on: "a" crash {} }'
 scenario client "$two $restart"
@@ -102,13 +109,24 @@ sed -i 's/fenced_overlap: "1s"/fenced_overlap: "5s"/' "$file"
 exits 1 "$tenure" run "$file" --programs --expect=2
 shows 'a and b both act for [23]\..*which fenced_overlap allows' 'TWO_LEADERS was expected, but did not occur'
 
+sed -i 's/for: "5s" //; s/at: "5s"/at: "16s"/' "$file"
+exits 0 "$tenure" run "$file" --programs --expect=2
+shows 'TWO_LEADERS .* and still going'
+
 # A follower is stuck only while it is able to lead.
 scenario client "$two"' fault { at: "5s" on: "a" crash {} } fault { at: "5s" on: "b" partition {} }'
 exits 0 "$tenure" run "$file" --programs
+shows 'NOT JUDGED: nobody leads for the last 15s'
 scenario client "$two"' fault { at: "5s" on: "a" crash {} }'
 sed -i 's/stuck_after: "4s"/stuck_after: "1s"/' "$file"
 exits 1 "$tenure" run "$file" --programs
 shows 'STUCK_FOLLOWER: nobody acts for .*b was able to lead; the bound is 1s'
+
+# A service that does not come back must not pass for one that a fault keeps down.
+scenario client "$one"' fault { at: "5s" for: "1s" on: "lock" crash {} }'
+sed -i 's/\["peer", "server", ""\]/["sh", "-c", "mkdir $DATA_DIR\/pid \&\& exec peer server"]/' "$file"
+exits 1 "$tenure" run "$file" --programs
+shows 'STUCK_SERVICE: lock is not ready for 14s'
 
 # Search, shrinking, and a chart of several files.
 scenario client "$two"' expect {} expect { with { program { args: "deaf" } } }'
@@ -143,10 +161,15 @@ exits 2 "$tenure" run "$file"
 shows 'add --programs'
 exits 2 "$tenure" run "$TEST_TMPDIR/bench"
 shows 'is skipped: it needs --programs' 'nothing was played'
+grep -v able_to_lead "$file" >"$TEST_TMPDIR/forgot.txtpb"
+exits 2 "$tenure" run "$TEST_TMPDIR/forgot.txtpb" --programs
+shows 'add able_to_lead'
+exits 1 "$tenure" run "$file" --programs --set=program.args=deaf
+shows 'TWO_LEADERS'
 exits 2 "$tenure" live "$file"
 shows 'only virtual time'
 exits 2 "$tenure" search "$file" --programs --faults=reject
-shows 'reject is about the Lease'
+shows 'reject needs the Lease'
 exits 2 "$tenure" search "$file" --programs --hunt=FOREIGN_RELEASE
 shows 'FOREIGN_RELEASE cannot occur'
 sed -i 's/\^listening/^ready/; s/on: "leader"/on: "lock"/' "$file"

@@ -92,7 +92,7 @@ absl::StatusOr<model::SearchOptions> SearchOptionsFor(
       why = "cannot be applied to a real process";
     }
     if (!CanStrike(*kind, fleet)) {
-      why = "is about the Lease, and with able_to_lead there is none";
+      why = model::kNeedsLease;
     }
     if (why == nullptr) continue;
     const std::string problem =
@@ -115,13 +115,15 @@ absl::Status CheckPrograms(const std::string& path, const model::Runner& runner,
                            const model::Scenario& fleet) {
   if (runner.hosting() == model::Hosting::kModels) return absl::OkStatus();
   // With no faults drawn, every candidate has its chance to take part.
-  const model::TestCase plain{fleet};
+  model::TestCase plain{fleet};
+  // Services take so long to shrink that a mistake is best found now.
+  if (fleet.has_peers) plain.scenario.faults.clear();
   const report::RunResult run =
       report::RunOnce(runner, plain, fleet.seed, /*with_log=*/true);
   if (run.outcome.Failed()) return run.outcome.status;
   TENURE_RETURN_IF_ERROR(RuleOutTheServer(runner, run));
   WarnOfSilentPrograms(path, run);
-  if (fleet.faults.empty() && run.outcome.history.terms.empty()) {
+  if (plain.scenario.faults.empty() && run.outcome.history.terms.empty()) {
     return model::ErrorAt(
         path, 1,
         "even with no faults, no line matched acts_from; `tenure run "

@@ -1,7 +1,9 @@
 #include "tools/cli/real_programs.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "lib/os/status_macros.h"
 #include "model/checks/check.h"
@@ -79,6 +81,15 @@ absl::Status CheckCandidates(const std::string& path,
           absl::StrCat(field,
                        " is for models: of a real program, one lock is "
                        "followed, and the fake server has no coordinator"));
+    }
+    const auto names_address = [](const std::string& word) {
+      return absl::StrContains(word, "$(ADDRESS");
+    };
+    if (!scenario.has_peers &&
+        std::ranges::any_of(candidate.program.command, names_address)) {
+      Warn(absl::StrCat(path, ":", candidate.line,
+                        ": warning: programs have addresses only in a scenario "
+                        "with a `service` or able_to_lead"));
     }
     if (candidate.startup_timeout) {
       Warn(absl::StrCat(path, ":", candidate.line,

@@ -223,6 +223,7 @@ report::JunitCase AsJunitCase(const std::string& path,
                 report::Wrap(run.real() ? report::DeterminismText(run)
                                         : report::PolicyText(run.scenario()),
                              "  ") +
+                report::Wrap(report::NotJudgedText(run), "  ") +
                 report::Wrap(report::ChangedText(*run.test_case), "  ") +
                 report::Wrap(report::UncheckedText(run.scenario().candidates,
                                                    run.real()),

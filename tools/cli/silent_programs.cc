@@ -58,20 +58,6 @@ bool LeadsAndExitsBeforeAnyFault(const report::RunResult& run, int index) {
   return false;
 }
 
-// It ended, though nobody asked it to, and did not come back.
-bool EndsForGood(const report::RunResult& run, int index) {
-  using model::EventKind;
-  bool asked = false;
-  bool gone = false;
-  for (const model::Event& event : run.log.events) {
-    if (event.candidate != index) continue;
-    if (event.kind == EventKind::kStarted) asked = gone = false;
-    if (event.kind == EventKind::kAskedToStop) asked = true;
-    if (event.kind == EventKind::kExited) gone = !asked && event.value == 0;
-  }
-  return gone;
-}
-
 }  // namespace
 
 void WarnOfSilentPrograms(const std::string& path,
@@ -98,11 +84,6 @@ void WarnOfSilentPrograms(const std::string& path,
         WarnAbout(path, fleet[i],
                   "never had a connection with another process, so it took no "
                   "part in the election");
-      }
-      if (fleet[i].is_service && EndsForGood(run, static_cast<int>(i))) {
-        WarnAbout(path, fleet[i],
-                  "ended by itself and has no `restart`, so those who need it "
-                  "were not judged from then on");
       }
     } else if (!asked[i]) {
       WarnAbout(

@@ -12,6 +12,7 @@
 #include "lib/os/status_macros.h"
 #include "model/checks/check.h"
 #include "model/explore/options.h"
+#include "tools/cli/files.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/real_programs.h"
 #include "tools/cli/sweep.h"
@@ -153,6 +154,16 @@ absl::StatusOr<TestCase> ChooseFleet(const model::ScenarioFile& file) {
   return absl::InvalidArgumentError(absl::StrCat(
       file.path, ": a search takes one fleet, and these flags choose ",
       fleets.size()));
+}
+
+bool PassOverInFolder(const model::ScenarioFile& file,
+                      const std::vector<std::string>& arguments) {
+  if (!file.written.has_peers || FLAGS_programs ||
+      std::ranges::count(arguments, file.path, Locate) > 0) {
+    return false;
+  }
+  Warn(file.path + " is skipped: it needs --programs");
+  return true;
 }
 
 std::string ExpectationName(const TestCase& test_case) {

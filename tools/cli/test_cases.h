@@ -38,6 +38,11 @@ std::string ExpectationName(const model::TestCase& test_case);
 // Prints the line, unless this process has printed it before.
 void Warn(const std::string& line);
 
+// Whether it needs --programs, which was not given, and no argument names it
+// but as part of a folder. That gets a warning.
+bool PassOverInFolder(const model::ScenarioFile& file,
+                      const std::vector<std::string>& arguments);
+
 }  // namespace tenure::cli
 
 #endif  // TENURE_TOOLS_CLI_TEST_CASES_H_

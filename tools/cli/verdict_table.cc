@@ -55,6 +55,8 @@ void VerdictTable::Add(const std::string& path, const Replayed& replayed,
         "Under ", report::CaseName(run),
         ", leaders of different terms overlap, as fenced_overlap allows."));
   }
+  if (const std::string text = report::NotJudgedText(run); !text.empty())
+    note(text);
   if (!run.deterministic()) note(report::DeterminismText(run));
   if (ranges.runs_with_work_cut_short > 0) {
     note(absl::StrCat("Under ", report::CaseName(run),

@@ -151,10 +151,9 @@ absl::StatusOr<int> BenchYear(const model::ScenarioFile& file, uint64_t runs,
 }
 
 // `compared`, if not null, gathers the columns for one chart of several files.
-absl::StatusOr<int> BenchFile(const std::string& path, uint64_t runs, int jobs,
-                              std::vector<report::Column>* compared) {
-  TENURE_ASSIGN_OR_RETURN(const model::ScenarioFile file,
-                          model::LoadScenario(path));
+absl::StatusOr<int> BenchFile(const model::ScenarioFile& file, uint64_t runs,
+                              int jobs, std::vector<report::Column>* compared) {
+  const std::string& path = file.path;
   if (compared != nullptr &&
       (HasRates(file.written) || file.written.faults.empty())) {
     return model::ErrorAt(path, 1,
@@ -210,14 +209,24 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
   std::vector<report::Column> compared;
   if (FLAGS_csv) std::cout << report::CsvHeader();
   int exit_status = kExitOk;
-  for (const std::string& file : files) {
+  size_t passed_over = 0;
+  for (const std::string& path : files) {
+    const absl::StatusOr<model::ScenarioFile> file = model::LoadScenario(path);
+    if (file.ok() && PassOverInFolder(*file, arguments)) {
+      ++passed_over;
+      continue;
+    }
     const absl::StatusOr<int> status =
-        BenchFile(file, runs, jobs, compares ? &compared : nullptr);
+        file.ok() ? BenchFile(*file, runs, jobs, compares ? &compared : nullptr)
+                  : file.status();
     if (!status.ok()) {
       std::cerr << os::PrintableLines(std::string(status.status().message()))
                 << "\n";
     }
     exit_status = std::max(exit_status, status.value_or(kExitBadInput));
+  }
+  if (passed_over == files.size()) {
+    return absl::InvalidArgumentError("nothing was played; add --programs");
   }
   if (compares && exit_status != kExitBadInput) {
     TENURE_RETURN_IF_ERROR(

@@ -113,8 +113,8 @@ absl::StatusOr<std::string> Verdicts() {
       "| Scenario | Source | Symptom | Other electors | `tenure` "
       "|\n|---|---|---|---|---|\n";
   for (const model::ScenarioFile& file : files) {
-    // The table is of models, and these have none.
-    if (file.written.has_peers) continue;
+    // The table is of models, and this folder is for real programs.
+    if (file.path.starts_with("services/")) continue;
     TENURE_ASSIGN_OR_RETURN(const std::vector<model::TestCase> test_cases,
                             file.TestCases());
     std::vector<std::string> others;

@@ -34,9 +34,9 @@ class Replayer {
   Replayer(uint64_t runs, int jobs, bool tell_stories)
       : runs_(runs), jobs_(jobs), tell_stories_(tell_stories) {}
 
-  // A file that is `optional` is passed over if it needs --programs.
-  void RunFile(const std::string& path, bool optional) {
-    if (const absl::Status status = TryFile(path, optional); !status.ok()) {
+  void RunFile(const std::string& path,
+               const std::vector<std::string>& arguments) {
+    if (const absl::Status status = TryFile(path, arguments); !status.ok()) {
       Refuse(path, status);
     }
   }
@@ -60,22 +60,22 @@ class Replayer {
           << "Expectations NOT played, for want of a program: " << skipped
           << ".\n";
     }
-    if (std::cmp_equal(skipped, cases_.size())) {
-      return absl::InvalidArgumentError("nothing was played; add --programs");
-    }
     TENURE_RETURN_IF_ERROR(WriteTimeline(FLAGS_html, page_));
     if (!FLAGS_junit.empty()) {
       TENURE_RETURN_IF_ERROR(WriteWhole(FLAGS_junit, report::JunitXml(cases_)));
+    }
+    if (std::cmp_equal(skipped, cases_.size())) {
+      return absl::InvalidArgumentError("nothing was played; add --programs");
     }
     return exit_status_;
   }
 
  private:
-  absl::Status TryFile(const std::string& path, bool optional) {
+  absl::Status TryFile(const std::string& path,
+                       const std::vector<std::string>& arguments) {
     TENURE_ASSIGN_OR_RETURN(const model::ScenarioFile file,
                             model::LoadScenario(path));
-    if (optional && file.written.has_peers && !FLAGS_programs) {
-      Warn(path + " is skipped: it needs --programs");
+    if (PassOverInFolder(file, arguments)) {
       cases_.push_back({file.written.name, "load",
                         report::JunitCase::Result::kSkipped,
                         "it needs --programs"});
@@ -161,10 +161,7 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
   for (const absl::Status& status : empty_folders) {
     replayer.Refuse("folder", status);
   }
-  for (const std::string& file : files) {
-    const bool named = std::ranges::count(arguments, file, Locate) > 0;
-    replayer.RunFile(file, /*optional=*/!named);
-  }
+  for (const std::string& file : files) replayer.RunFile(file, arguments);
   return replayer.Finish();
 }
 

@@ -354,7 +354,8 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
     TENURE_RETURN_IF_ERROR(ReportFinding(*result.finding, shrunk, text, json));
   }
   report::AddCoverage(result.coverage, core_probes, json);
-  if (!result.finding || FLAGS_verbose) {
+  // The rare paths are those of a Lease.
+  if ((!result.finding || FLAGS_verbose) && !fleet.able_to_lead) {
     absl::StrAppend(&text, "\n",
                     report::CoverageText(result.coverage, core_probes));
   }

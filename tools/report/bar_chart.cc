@@ -32,6 +32,11 @@ void AddPanel(pugi::xml_node svg, int left, const BarPanel& panel) {
   };
   int top = kTop;
   for (const Bar& bar : panel.bars) {
+    // This row was not measured.
+    if (bar.label.empty()) {
+      top += kRow;
+      continue;
+    }
     AddElement(svg, "rect",
                {{"x", left},
                 {"y", top + 4},

@@ -91,6 +91,9 @@ Json AsJson(const Column& column) {
        {"availability", Json{{"min", report.ranges.availability.min()},
                              {"max", report.ranges.availability.max()},
                              {"mean", report.mean_availability}}}});
+  if (column.test_case.scenario.able_to_lead) {
+    json["needless_losses"] = json["requests_per_minute"] = Json();
+  }
   AddPolicy(column.test_case, json, column.programs);
   if (column.programs) {
     json.update({{"programs", ProgramNames(column.test_case.scenario)},
@@ -121,10 +124,13 @@ std::string CsvHeader() {
 std::string AsCsv(const Column& column) {
   const FailoverReport& report = column.report;
   std::string csv = absl::StrFormat(
-      "%s,%s,%d,%d,%d,%d,%d,%.3f", CsvText(column.test_case.scenario.name),
+      "%s,%s,%d,%d,%d,%d,%s", CsvText(column.test_case.scenario.name),
       CsvText(report.elector), report.runs, report.runs_with_overlap,
-      report.runs_without_successor, report.losses, report.needless_losses,
-      report.requests_per_minute);
+      report.runs_without_successor, report.losses,
+      column.test_case.scenario.able_to_lead
+          ? ","
+          : absl::StrFormat("%d,%.3f", report.needless_losses,
+                            report.requests_per_minute));
   for (const sim::Distribution* sample :
        {&report.failover, &report.since_last_renewal, &report.max_unserved}) {
     csv += StatisticsCsv(*sample);
@@ -169,6 +175,9 @@ std::string AsTable(const std::vector<Column>& columns) {
                "");
     }
   }
+  // Without a Lease there are no settings to show, and no renewals to count.
+  const bool by_lease = !columns.front().test_case.scenario.able_to_lead;
+  if (!by_lease) rows.resize(1);
   const auto row = [&](const std::string& label, const auto& cell) {
     rows.push_back({label});
     for (const Column& column : columns) {
@@ -197,7 +206,9 @@ std::string AsTable(const std::vector<Column>& columns) {
     statistic("failover ", &FailoverReport::failover, name);
   }
   for (const char* name : {"p50", "max"}) {
-    statistic("since last renewal ", &FailoverReport::since_last_renewal, name);
+    if (by_lease)
+      statistic("since last renewal ", &FailoverReport::since_last_renewal,
+                name);
   }
   for (const char* name : {"p50", "max"}) {
     statistic("longest unserved ", &FailoverReport::max_unserved, name);
@@ -220,9 +231,10 @@ std::string AsTable(const std::vector<Column>& columns) {
   share("runs with two leaders", &FailoverReport::runs_with_overlap);
   row("losses in a run",
       [](const FailoverReport& r) { return RangeText(r.ranges.losses); });
-  row("needless losses",
-      [](const FailoverReport& r) { return absl::StrCat(r.needless_losses); });
-  if (!columns.front().test_case.scenario.able_to_lead) {
+  if (by_lease) {
+    row("needless losses", [](const FailoverReport& r) {
+      return absl::StrCat(r.needless_losses);
+    });
     row("requests per minute", [](const FailoverReport& r) {
       return absl::StrFormat("%.1f", r.requests_per_minute);
     });

@@ -237,6 +237,7 @@ std::string TermsOf(const RunResult& run, const Violation& violation) {
 std::string Explain(const RunResult& run, const Violation& violation) {
   // These are not about who holds the Lease.
   if (violation.kind == ViolationKind::kStuckRollout ||
+      violation.kind == ViolationKind::kStuckService ||
       violation.kind == ViolationKind::kRestart) {
     return FaultsInPlay(run, violation);
   }

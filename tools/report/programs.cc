@@ -91,11 +91,30 @@ std::string DescriptionHints(const RunResult& run) {
     return absl::StrCat("No program asked for the lock.",
                         run.outcome.last_lines, "\n");
   }
+  if (run.scenario().able_to_lead && run.outcome.history.terms.empty()) {
+    return "No line matched acts_from; --show_output shows the lines, and "
+           "--verbose the connections.\n";
+  }
   if (described && run.outcome.history.terms.empty()) {
     return Wrap(
         absl::StrCat("No line matched acts_from; ", kIfNoLineMatches, "."), "");
   }
   return ThawHint(run) + UnseenStopHint(run);
+}
+
+std::string NotJudgedText(const RunResult& run) {
+  const model::History& history = run.outcome.history;
+  const std::vector<model::Span> gaps = history.Gaps(history.acting, {});
+  if (!run.scenario().able_to_lead || !run.ok() || gaps.empty() ||
+      gaps.back().to != history.end ||
+      std::ranges::any_of(run.outcome.verdict.violations,
+                          &model::Violation::ongoing)) {
+    return "";
+  }
+  return absl::StrCat("NOT JUDGED: nobody leads for the last ",
+                      sim::FormatSeconds(history.end - gaps.back().from),
+                      " of the run, but in that time no candidate was able to "
+                      "for longer than stuck_after.");
 }
 
 std::string NotServedText(const RunResult& run) {

@@ -33,6 +33,9 @@ inline constexpr char kCausesOfDivergence[] =
     "run left, the times of files, /proc, or the processor's rdrand (as "
     "std::random_device does).";
 
+// For a run with able_to_lead that passes, but ends with no leader. Else "".
+std::string NotJudgedText(const RunResult& run);
+
 }  // namespace tenure::report
 
 #endif  // TENURE_TOOLS_REPORT_PROGRAMS_H_

@@ -486,6 +486,7 @@ std::string Story(const RunResult& run, bool verbose) {
   for (const std::string& mismatch : run.mismatches) {
     absl::StrAppend(&text, "  - ", mismatch, "\n");
   }
+  text += Wrap(NotJudgedText(run), "");
   if (run.real()) text += DescriptionHints(run) + NotServedText(run);
   if (run.real() && !run.live()) text += Wrap(DeterminismText(run), "");
   return text;

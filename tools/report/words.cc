@@ -60,8 +60,9 @@ std::string FaultName(const model::Scenario& scenario,
   std::string name = WriteFaultKind(scenario, fault);
   if (fault.kind->extent == model::Extent::kRequests &&
       fault.chance_ppm < model::kCertainPpm) {
-    absl::StrAppend(&name, " (", 100.0 * fault.chance_ppm / model::kCertainPpm,
-                    "% of the time)");
+    absl::StrAppend(
+        &name, " (", 100.0 * fault.chance_ppm / model::kCertainPpm,
+        IsOnPeerLinks(fault, scenario) ? "% of packets)" : "% of the time)");
   }
   if (fault.direction != model::Direction::kBoth) {
     name += fault.direction == model::Direction::kOut ? " (outward only)"
@@ -87,7 +88,8 @@ std::string FarEndsText(const RunResult& run, const model::Event& targeted) {
        ++event) {
     names.push_back(run.scenario().candidates[event->candidate].name);
   }
-  return names.empty() ? "" : ", towards " + absl::StrJoin(names, ", ");
+  return names.empty() ? ""
+                       : " (links with " + absl::StrJoin(names, ", ") + ")";
 }
 
 std::string SetSuffix(const model::TestCase& test_case) {

@@ -20,7 +20,7 @@ std::string StatusName(int status);
 // Such as `hold (writes, first 1)`.
 std::string FaultName(const model::Scenario& scenario,
                       const model::Fault& fault);
-// Such as ", towards b", for a fault that has `to`. The event is one of its
+// Such as " (links with b)", for a fault that has `to`. The event is one of its
 // kFaultTargeted in the run's log.
 std::string FarEndsText(const RunResult& run, const model::Event& targeted);
 // Such as ", release=true". Empty if nothing was set.

@@ -1,4 +1,4 @@
-#include "model/format/peer_rules.h"
+#include "model/format/program_rules.h"
 
 #include <algorithm>
 #include <vector>
@@ -80,8 +80,6 @@ std::string CheckVariables(const Scenario& scenario, const Candidate& process,
   std::string name;
   for (re2::StringPiece rest = words;
        re2::RE2::FindAndConsume(&rest, *kAddress, &name);) {
-    if (!scenario.has_peers)
-      return "addresses need a `service` or able_to_lead";
     if (std::ranges::count(addresses, name) > 0) continue;
     return absl::StrCat("there is no address \"", name, "\"",
                         os::DidYouMean(name, addresses),
@@ -98,7 +96,7 @@ std::string CheckVariables(const Scenario& scenario, const Candidate& process,
 
 }  // namespace
 
-std::optional<Breach> FindBreach(const Scenario& scenario) {
+std::optional<ProgramError> FindProgramError(const Scenario& scenario) {
   std::vector<std::string> addresses;
   for (const Candidate& process : scenario.candidates) {
     if (scenario.has_peers) addresses.push_back(AddressVariable(process));
@@ -111,12 +109,13 @@ std::optional<Breach> FindBreach(const Scenario& scenario) {
       cause = absl::StrCat("another name also gives the variable ",
                            AddressVariable(process));
     }
-    if (cause.empty() && !process.program.command.empty()) {
+    if (cause.empty() && scenario.has_peers) {
       cause = CheckVariables(scenario, process, addresses);
     }
     if (cause.empty()) continue;
-    return Breach{process.line, absl::StrCat(RoleName(process), " \"",
-                                             process.name, "\": ", cause)};
+    return ProgramError{
+        process.line,
+        absl::StrCat(RoleName(process), " \"", process.name, "\": ", cause)};
   }
   return std::nullopt;
 }
