@@ -110,7 +110,7 @@ class Simplifier {
       s.latency = {Range::Exactly(s.latency.range.high)};
     });
     for (size_t i = 0; i < candidates; ++i) {
-      PlainerCandidate(i);
+      if (!scenario_.candidates[i].is_service) PlainerCandidate(i);
     }
     for (size_t i = 0; i < faults; ++i) PlainerFault(i);
     MoveEarlier();

@@ -268,9 +268,11 @@ void ProgramHost::StartLeading(std::optional<uint64_t> number) {
   leading_ = true;
   life_->term_number = number;
   life_->term_began = process_.context().now();
-  Event granted{EventKind::kTermGranted, process_.index()};
-  if (number) granted.detail = TermNumber{*number};
-  process_.context().Emit(std::move(granted));
+  decltype(Event::detail) detail;
+  if (number) detail = TermNumber{*number};
+  process_.context().Emit({.kind = EventKind::kTermGranted,
+                           .candidate = process_.index(),
+                           .detail = detail});
   process_.Emit(EventKind::kWorkStarted);
 }
 

@@ -182,9 +182,8 @@ absl::Status RealRun::CheckShortfalls(const History& history) const {
   for (int i = 0; std::cmp_less(i, hosts_.size()); ++i) {
     const std::string lacking = gateway_.shortfalls.Explanation(i);
     const bool asked = hosts_[i]->seen().asked_for_lock;
-    if (lacking.empty() ||
-        ((asked || scenario_.able_to_lead) && !history.terms.empty()))
-      continue;
+    const bool took_part = asked || scenario_.able_to_lead;
+    if (lacking.empty() || (took_part && !history.terms.empty())) continue;
     return AboutCandidate(
         path_, scenario_.candidates[i],
         absl::StrCat(asked ? "nobody ever led, with no fault to explain it"

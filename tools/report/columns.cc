@@ -206,9 +206,8 @@ std::string AsTable(const std::vector<Column>& columns) {
     statistic("failover ", &FailoverReport::failover, name);
   }
   for (const char* name : {"p50", "max"}) {
-    if (by_lease)
-      statistic("since last renewal ", &FailoverReport::since_last_renewal,
-                name);
+    if (!by_lease) break;
+    statistic("since last renewal ", &FailoverReport::since_last_renewal, name);
   }
   for (const char* name : {"p50", "max"}) {
     statistic("longest unserved ", &FailoverReport::max_unserved, name);

@@ -52,8 +52,8 @@ std::string SvgComparison(const std::vector<Column>& columns) {
   std::vector<std::string> rows;
   std::vector<BarPanel> panels;
   std::string notes = absl::StrCat(
-      "The bar is the median of ", columns.front().report.runs,
-      " runs, and the line goes from the fastest to the slowest.\n");
+      "The bar and its number are the median of ", columns.front().report.runs,
+      " runs. The line goes from the fastest to the slowest.\n");
   double longest = 0;
   for (const Column& column : columns) {
     const model::Scenario& scenario = column.test_case.scenario;
