@@ -23,11 +23,14 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     return 0;
   }
   const model::Scenario& scenario = test_cases->front().scenario;
-  model::Simulation simulation(scenario, scenario.seed, nullptr,
-                               /*max_events=*/5000);
-  simulation.AddModels();
-  simulation.RunUntil(tenure::sim::Time(scenario.duration));
-  std::move(simulation).Finish();
+  // Services have no models, so such a file is only loaded and written.
+  if (!scenario.has_peers) {
+    model::Simulation simulation(scenario, scenario.seed, nullptr,
+                                 /*max_events=*/5000);
+    simulation.AddModels();
+    simulation.RunUntil(tenure::sim::Time(scenario.duration));
+    std::move(simulation).Finish();
+  }
   if (!model::ParseScenario(
            WriteScenario(scenario, test_cases->front().expectation), "f")
            .ok()) {
