@@ -5,11 +5,7 @@ set -euo pipefail
 # shellcheck source=tests/tools/expect.sh
 source tests/tools/expect.sh
 
-if ! tests/programs/can_trace; then
-  [[ -z ${TENURE_REQUIRE_TRACING:-} ]] || exit 1
-  echo "SKIPPED"
-  exit 0
-fi
+skip_unless_tracing
 
 tenure=tools/tenure
 file="$TEST_TMPDIR/s.txtpb"

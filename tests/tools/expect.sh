@@ -30,6 +30,14 @@ lacks() {
   ! grep -qE -- "$1" "$out" || fail "a line matches $1"
 }
 
+# Ends a test of --programs where they cannot run. In CI that is a failure.
+skip_unless_tracing() {
+  tests/programs/can_trace && return
+  [[ -z ${TENURE_REQUIRE_TRACING:-} ]] || exit 1
+  echo "SKIPPED"
+  exit 0
+}
+
 # Saves each scenario of the README and the docs in $TEST_TMPDIR.
 extract_examples() {
   awk -v folder="$TEST_TMPDIR" '
