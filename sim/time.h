@@ -3,6 +3,7 @@
 #ifndef TENURE_SIM_TIME_H_
 #define TENURE_SIM_TIME_H_
 
+#include <algorithm>
 #include <chrono>
 #include <string>
 #include <string_view>
@@ -39,6 +40,11 @@ inline double Seconds(Time time) { return Seconds(time.time_since_epoch()); }
 using os::FormatDuration;
 using os::kMaxDuration;
 using os::ParseDuration;
+
+// However many delays are added up, the sum cannot overflow.
+inline Duration CappedSum(Duration a, Duration b) {
+  return std::min(a + b, kMaxDuration);
+}
 using os::ParseSignedDuration;
 
 // Reads "a..b", or one duration.

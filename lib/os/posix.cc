@@ -53,6 +53,14 @@ int PollTimeout(MonoTime time) {
       std::clamp<int64_t>(left.count(), 0, std::numeric_limits<int>::max()));
 }
 
+int PollNow(std::vector<pollfd>& fds) {
+  int ready = 0;
+  do {
+    ready = poll(fds.data(), fds.size(), 0);
+  } while (ready < 0 && errno == EINTR);
+  return ready;
+}
+
 void Fd::Close() {
   if (valid()) close(std::exchange(fd_, -1));
 }

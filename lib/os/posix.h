@@ -3,6 +3,8 @@
 #ifndef TENURE_LIB_OS_POSIX_H_
 #define TENURE_LIB_OS_POSIX_H_
 
+#include <poll.h>
+
 #include <string>
 #include <utility>
 #include <vector>
@@ -19,6 +21,8 @@ Now ReadClocks();
 
 // A timeout for poll(): milliseconds until `time`, rounded up; -1 for kNever.
 int PollTimeout(MonoTime time);
+// A poll that does not wait. Returns how many are ready, or -1 with errno.
+int PollNow(std::vector<pollfd>& fds);
 
 // Owns a file descriptor.
 class Fd {

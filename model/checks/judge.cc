@@ -1,7 +1,10 @@
 #include "model/checks/judge.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
+
+#include "lib/os/check.h"
 
 namespace tenure::model {
 namespace {
@@ -47,13 +50,31 @@ void AddFigures(const History& history, Verdict& verdict) {
   }
 }
 
+const Span* OlderTermOf(const Violation& overlap, const History& history) {
+  const auto term = std::ranges::find_if(history.terms, [&](const Span& span) {
+    return (span.candidate == overlap.candidate ||
+            span.candidate == overlap.rival) &&
+           span.from <= overlap.from && overlap.from < span.to;
+  });
+  TENURE_CHECK(term != history.terms.end());
+  return &*term;
+}
+
 // Two leaders with one number are a violation of their own. An overlap that
 // lasts to the end of the run may never end.
-void SetAsideFencedOverlaps(Duration allowed, Verdict& verdict) {
+void SetAsideFencedOverlaps(Duration allowed, const History& history,
+                            Verdict& verdict) {
+  // A freeze splits an overlap, so the allowance is for a whole term.
+  std::map<const Span*, Duration> overlap_of;
+  for (const Violation& violation : verdict.violations) {
+    if (violation.kind != ViolationKind::kTwoLeaders) continue;
+    overlap_of[OlderTermOf(violation, history)] +=
+        violation.to - violation.from;
+  }
   for (const Violation& violation : std::exchange(verdict.violations, {})) {
-    const bool is_fenced = violation.kind == ViolationKind::kTwoLeaders &&
-                           !violation.ongoing &&
-                           violation.to - violation.from <= allowed;
+    const bool is_fenced =
+        violation.kind == ViolationKind::kTwoLeaders && !violation.ongoing &&
+        overlap_of[OlderTermOf(violation, history)] <= allowed;
     (is_fenced ? verdict.fenced_overlaps : verdict.violations)
         .push_back(violation);
   }
@@ -153,7 +174,7 @@ Verdict Judge::Conclude(const Running& checks, const History& history) const {
   AddFigures(history, verdict);
   if (const std::optional<Duration>& allowed =
           scenario_.checks.fenced_overlap) {
-    SetAsideFencedOverlaps(*allowed, verdict);
+    SetAsideFencedOverlaps(*allowed, history, verdict);
   }
   return verdict;
 }

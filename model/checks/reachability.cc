@@ -1,6 +1,7 @@
 #include "model/checks/reachability.h"
 
 #include <algorithm>
+#include <span>
 
 #include "model/checks/stuck_follower.h"
 
@@ -41,7 +42,6 @@ void Reachability::On(const Event& event) {
   node.changed_at = event.at;
   if (event.kind == kStarted) {
     node.up = !scenario_.candidates[event.candidate].is_service;
-
     node.put_down = node.frozen = false;
   } else if (event.kind == kReady) {
     node.up = !node.put_down;
@@ -102,12 +102,21 @@ bool Reachability::IsUndisturbedSince(int candidate, sim::Time since) const {
 
 bool Reachability::ShouldBeReady(int service) const {
   const Node& node = nodes_[service];
-  // It may need more than the scenario says, so each of its links must work.
   const auto is_clear = [this](const Link& link) {
     return IsClear(link.state, bound_ / kHarmlessDelaysPerBound);
   };
-  return !node.put_down && !node.frozen &&
-         std::ranges::all_of(links_[service], is_clear) && IsAble(service);
+  // It may need more than the scenario says, so its link with each other
+  // service must work.
+  const auto links =
+      std::span(links_[service]).subspan(Contenders(scenario_).size());
+  if (!node.is_left_alone() || !std::ranges::all_of(links, is_clear))
+    return false;
+  if (!scenario_.candidates[service].able_to_serve.IsAmongMajority(service))
+    return IsAble(service);
+  // Members that are not ready must not excuse each other.
+  return MeetsNeeds(service, [&](const Node& member, const Link& link) {
+    return member.is_left_alone() && is_clear(link);
+  });
 }
 
 }  // namespace tenure::model

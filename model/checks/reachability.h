@@ -18,7 +18,8 @@ class Reachability {
   static EventSet Wanted();
   void On(const Event& event);
 
-  // Over links with no fault on them, though it may have to connect again.
+  // Over links with no partition, refusal, loss or long delay, though it may
+  // have to connect again.
   bool IsAble(int process) const;
   // Over links that carry its present connections, if slowly.
   bool IsInTouch(int candidate) const;
@@ -41,6 +42,7 @@ class Reachability {
     sim::Time changed_at;
 
     bool works() const { return up && !frozen; }
+    bool is_left_alone() const { return !put_down && !frozen; }
   };
   struct Link {
     PeerLinkState state;

@@ -71,16 +71,30 @@ class StuckFollower final : public Check {
   void OnEventWithoutLease(const Event& event) {
     const auto able =
         std::ranges::count_if(history.candidates, &CandidateState::eligible);
-    const auto* link = std::get_if<PeerLinkState>(&event.detail);
     if (event.kind == kWorkStarted) excused_faults_.clear();
     if (event.kind == kFaultStarted) {
       latest_fault_ = {event.value, event.at, able};
     } else if (latest_fault_ && latest_fault_->at == event.at &&
-               (able < latest_fault_->able_before ||
-                (link && link->newest_dead)) &&
+               (able < latest_fault_->able_before || MayEndASession(event)) &&
                excused_faults_.insert(latest_fault_->index).second) {
       resets_.push_back(event.at);
     }
+  }
+
+  // A candidate that a poor link has made unable keeps its place in line, so it
+  // can be hit again.
+  bool MayEndASession(const Event& event) const {
+    if (const auto* link = std::get_if<PeerLinkState>(&event.detail)) {
+      const auto is_unable = [&](int process) {
+        const CandidateState& state = history.candidates[process];
+        return state.live && !state.link_is_good;
+      };
+      return link->newest_dead ||
+             (link->blocked &&
+              (is_unable(event.candidate) || is_unable(event.value)));
+    }
+    return EventSet{kAskedToStop, kExited, kFrozen}.Has(event.kind) &&
+           !scenario.candidates[event.candidate].is_service;
   }
 
   void OnOwnerEvent(const Event& event, Ownership& ownership) {

@@ -1,4 +1,5 @@
 #include <map>
+#include <utility>
 
 #include "model/checks/check.h"
 #include "model/checks/reachability.h"
@@ -17,35 +18,61 @@ class StuckService final : public Check {
     reachability_.On(event);
     for (int service = static_cast<int>(Contenders(scenario).size());
          service < std::ssize(scenario.candidates); ++service) {
-      if (!reachability_.IsReady(service) &&
-          reachability_.ShouldBeReady(service)) {
-        overdue_since_.try_emplace(service, event.at);
-      } else if (const auto overdue = overdue_since_.extract(service)) {
-        Judge(service, overdue.mapped(), event.at);
-      }
+      Follow(service, event.at);
     }
   }
 
   void Finish() override {
-    for (const auto& [service, since] : overdue_since_) {
-      Judge(service, since, history.end);
+    for (auto& [service, outage] : outages_) {
+      outage.ExtendTo(history.end);
+      Judge(service, outage);
     }
     MergeViolations(/*touching=*/false);
   }
 
  private:
-  void Judge(int service, sim::Time from, sim::Time to) {
-    if (to - from <= StuckBound(scenario, history)) return;
-    violations.push_back({.from = from, .to = to, .candidate = service});
+  // It is over only once the service has stayed ready for the bound, so that a
+  // crash loop is one outage.
+  struct Outage {
+    sim::Time from;
+    sim::Time to;
+    Duration unready{0};
+    bool ready_again = false;
+
+    void ExtendTo(sim::Time now) {
+      if (!ready_again) unready += now - std::exchange(to, now);
+    }
+  };
+
+  void Follow(int service, sim::Time now) {
+    const bool ready = reachability_.IsReady(service);
+    const bool excused = !reachability_.ShouldBeReady(service);
+    if (const auto open = outages_.find(service); open != outages_.end()) {
+      Outage& outage = open->second;
+      outage.ExtendTo(now);
+      outage.ready_again = ready;
+      if (excused || now - outage.to > StuckBound(scenario, history)) {
+        Judge(service, outage);
+        outages_.erase(open);
+      }
+    }
+    if (ready || excused) return;
+    outages_.try_emplace(service, Outage{.from = now}).first->second.to = now;
+  }
+
+  void Judge(int service, const Outage& outage) {
+    if (outage.unready <= StuckBound(scenario, history)) return;
+    violations.push_back(
+        {.from = outage.from, .to = outage.to, .candidate = service});
   }
 
   Reachability reachability_{scenario};
-  std::map<int, sim::Time> overdue_since_;
+  std::map<int, Outage> outages_;
 };
 
 std::string Sentence(const Wording& words) {
   return absl::StrCat(
-      words.candidate, " is not ready for ", words.length,
+      words.candidate, " is not ready, or keeps exiting, for ", words.length,
       ", although no fault is on it; the bound is ",
       sim::FormatSeconds(StuckBound(words.scenario, words.history)));
 }

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "lib/os/check.h"
 #include "model/checks/check.h"
 #include "model/checks/stuck_follower.h"
 #include "model/format/scenario_file.h"
@@ -68,6 +69,7 @@ auto Cost(const Scenario& scenario) {
 }
 
 Scenario WithoutCandidate(Scenario scenario, int gone) {
+  TENURE_CHECK(!scenario.has_peers);
   scenario.candidates.erase(scenario.candidates.begin() + gone);
   std::erase_if(scenario.faults, [gone](const Fault& fault) {
     return (fault.on == std::vector{gone} && !fault.by_role()) ||

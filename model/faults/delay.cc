@@ -6,9 +6,7 @@
 namespace tenure::model {
 namespace {
 
-Duration Sum(Duration a, Duration b) {
-  return std::min(a + b, sim::kMaxDuration);
-}
+using sim::CappedSum;
 
 void ReadFields(const Field<schema::Fault>& message, Scenario& /*scenario*/,
                 Fault& fault) {
@@ -35,10 +33,10 @@ const char* WhyNoEffect(const Fault& fault) {
 void Impose(const ActiveFault& active, Conditions& conditions) {
   const auto& [request, reply] = active.fault->Get<Delay>();
   sim::Range& total = conditions.link.delay;
-  total.high = Sum(total.high, request.high + reply.high);
+  total.high = CappedSum(total.high, request.high + reply.high);
   // One with a count does nothing until it meets its first request.
   if (active.fault->count > 0 && active.requests == 0) return;
-  total.low = Sum(total.low, request.low + reply.low);
+  total.low = CappedSum(total.low, request.low + reply.low);
 }
 
 void ImposeOnPath(const ActiveFault& active, Direction direction,
@@ -51,9 +49,9 @@ Effect Intercept(const Interception& request) {
   const auto& delay = request.active.fault->Get<Delay>();
   Treatment& treatment = request.treatment;
   treatment.request_delay =
-      Sum(treatment.request_delay, request.draws.Within(delay.request));
+      CappedSum(treatment.request_delay, request.draws.Within(delay.request));
   treatment.reply_delay =
-      Sum(treatment.reply_delay, request.draws.Within(delay.reply));
+      CappedSum(treatment.reply_delay, request.draws.Within(delay.reply));
   return Effect::kAffected;
 }
 

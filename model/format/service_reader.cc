@@ -111,8 +111,7 @@ void ReadNeedsOfServices(const Field<schema::Scenario>& root,
         messages[service.entry - root->candidate_size()], able_to_serve);
     if (!needs) continue;
     service.able_to_serve = ReadNeeds(needs, scenario);
-    if (!root->has_able_to_lead())
-      needs.Fail("has no effect without able_to_lead");
+
     if (NeedsItself(scenario, index)) {
       needs.Fail(
           "makes the service need itself; the members of one group need "
@@ -136,9 +135,12 @@ void CheckChecks(const Field<schema::Scenario>& root,
   }
   for (const std::string& name : scenario.checks.enabled) {
     const ViolationKind kind = *FindViolationKind(name);
-    const char* why = kind == ViolationKind::kNeedlessElection
-                          ? WhyImpossible(CheckOf(kind), scenario)
-                          : WhyNotApplicable(CheckOf(kind), scenario);
+    // Released files may enable the older checks where they cannot occur.
+    const bool is_strict = kind == ViolationKind::kNeedlessElection ||
+                           kind == ViolationKind::kDuplicateTerm ||
+                           kind == ViolationKind::kStuckService;
+    const char* why = is_strict ? WhyImpossible(CheckOf(kind), scenario)
+                                : WhyNotApplicable(CheckOf(kind), scenario);
     if (why == nullptr) continue;
     checks.Locate("enable").Fail(
         absl::StrCat(name, " cannot occur, because ", why));

@@ -90,8 +90,7 @@ absl::Status Relay::Read() {
   }
   std::vector<pollfd> fds;
   AddToPoll(fds);
-  while (poll(fds.data(), fds.size(), 0) < 0) {
-    if (errno == EINTR) continue;
+  if (os::PollNow(fds) < 0) {
     return absl::UnavailableError("cannot poll the programs' connections: " +
                                   os::ErrnoText(errno));
   }

@@ -10,10 +10,20 @@
 
 #include "model/events/event.h"
 #include "model/scenario/fault.h"
+#include "model/scenario/scenario.h"
+#include "sim/chooser.h"
 
 namespace tenure::model {
 
 inline constexpr int kNoFault = -1;
+
+// How long a message takes one way, before any fault adds to that.
+inline Duration DrawLatency(const Latency& latency, sim::Stream& draws) {
+  if (latency.p99 > Duration(0)) [[unlikely]] {
+    return draws.LongTailed(latency.range.low, latency.p99);
+  }
+  return draws.Within(latency.range);
+}
 
 // What holds between one process and one of several API servers.
 struct ServerConditions {

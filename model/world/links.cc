@@ -6,14 +6,6 @@
 #include "lib/os/check.h"
 
 namespace tenure::model {
-namespace {
-
-sim::Range Sum(sim::Range a, sim::Range b) {
-  return {std::min(a.low + b.low, sim::kMaxDuration),
-          std::min(a.high + b.high, sim::kMaxDuration)};
-}
-
-}  // namespace
 
 bool Links::Path::IsDead(int64_t connection) const {
   return connection <= dead_for_good ||
@@ -24,10 +16,10 @@ bool Links::Path::IsDead(int64_t connection) const {
 
 void Links::Path::AddTo(PeerLinkState& state) const {
   for (const PathConditions& fault : faults) {
-    // A refusal does no harm in a direction in which nobody connects.
-    state.blocked |= fault.holds || (fault.refuses && newest > 0);
+    state.blocked |= fault.holds;
     state.lossy |= fault.loss_ppm > 0;
-    state.delay = Sum(state.delay, fault.delay);
+    state.delay.low = sim::CappedSum(state.delay.low, fault.delay.low);
+    state.delay.high = sim::CappedSum(state.delay.high, fault.delay.high);
   }
   state.any_dead |= !open.empty() && IsDead(*open.begin());
 }
@@ -61,20 +53,39 @@ void Links::SetConditions(int process,
 
 void Links::Update(int from, int to) {
   Path& way = path(from, to);
-  const std::vector<PathConditions>& received = imposed_[to][from].in;
-  way.faults = imposed_[from][to].out;
-  way.faults.insert(way.faults.end(), received.begin(), received.end());
+  const std::vector<PathConditions>& sent = imposed_[from][to].out;
+  way.faults = sent;
+  for (PathConditions received : imposed_[to][from].in) {
+    // A fault on both ends has one chance to lose a packet, and not two.
+    if (std::ranges::count(sent, received.fault, &PathConditions::fault) > 0)
+      received.loss_ppm = 0;
+    way.faults.push_back(received);
+  }
   for (const PathConditions& fault : way.faults) {
     if (!fault.dead_for_good) continue;
     way.dead_for_good = std::max(way.dead_for_good, fault.dead_connections);
   }
 }
 
+// A refusal does no harm in a direction in which nobody would connect.
+bool Links::RefusalBlocks(int from, int to) {
+  const auto refuses = [](const Path& way) {
+    return std::ranges::any_of(way.faults, &PathConditions::refuses);
+  };
+  const std::vector<Candidate>& processes = context_.scenario.candidates;
+  const bool is_client =
+      !processes[from].is_service && processes[to].is_service;
+  return refuses(path(from, to)) &&
+         (is_client || path(from, to).newest > 0 || refuses(path(to, from)));
+}
+
 void Links::Report(int one, int other) {
   const Path& there = path(one, other);
   const Path& back = path(other, one);
   const int64_t newest = std::max(there.newest, back.newest);
-  PeerLinkState state = {.newest_dead = newest > 0 && there.IsDead(newest)};
+  PeerLinkState state = {
+      .blocked = RefusalBlocks(one, other) || RefusalBlocks(other, one),
+      .newest_dead = newest > 0 && there.IsDead(newest)};
   there.AddTo(state);
   back.AddTo(state);
   if (path(one, other).reported == state) return;
@@ -112,14 +123,10 @@ bool Links::AnyFault(const Path& path, Predicate harms) {
 
 Duration Links::DrawTransit(int from, int to) {
   Path& way = path(from, to);
-  const Latency& latency = context_.scenario.latency;
-  const Duration usual =
-      latency.p99 > Duration(0)
-          ? way.draws.LongTailed(latency.range.low, latency.p99)
-          : way.draws.Within(latency.range);
+  const Duration usual = DrawLatency(context_.scenario.latency, way.draws);
   Duration added{0};
   AnyFault(way, [&](const PathConditions& fault) {
-    added = std::min(added + way.draws.Within(fault.delay), sim::kMaxDuration);
+    added = sim::CappedSum(added, way.draws.Within(fault.delay));
     return fault.delay.high > Duration(0);
   });
   return usual + added;

@@ -52,6 +52,7 @@ class Links {
 
   Path& path(int from, int to) { return paths_[from * imposed_.size() + to]; }
   void Update(int from, int to);
+  bool RefusalBlocks(int from, int to);
   void Report(int one, int other);
   // Returns whether any fault on the path `harms`, and notes each that does.
   template <typename Predicate>

@@ -93,11 +93,7 @@ inline Message& Network::NewMessage(int process, RequestId id,
 }
 
 inline Duration Network::Latency(int process) {
-  sim::Stream& draws = endpoints_[process].latency;
-  if (latency_.p99 > Duration(0)) [[unlikely]] {
-    return draws.LongTailed(latency_.range.low, latency_.p99);
-  }
-  return draws.Within(latency_.range);
+  return DrawLatency(latency_, endpoints_[process].latency);
 }
 
 inline void Network::Schedule(TaskKind kind, const Message& message,

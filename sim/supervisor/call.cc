@@ -38,16 +38,15 @@ bool Call::FilesAreReady() {
   for (const WatchedFile& file : wait.files) {
     fds.push_back({file.fd.get(), file.events});
   }
-  const int ready = PollNow(fds);
+  const int ready = os::PollNow(fds);
   Check(ready >= 0, "poll a program's files");
   return ready > 0;
 }
 
 Action Call::Unsupported(const std::string& what, int error) {
   machine.Remark(absl::StrCat(
-      "is refused ", what,
-      ", which virtual time does not support; if it cannot do without, use "
-      "`tenure live`"));
+      "is refused ", what, ", which virtual time does not support",
+      machine.networked ? "" : "; if it cannot do without, use `tenure live`"));
   return Answer(-error);
 }
 
@@ -107,14 +106,6 @@ timespec ToTimespec(Duration duration) {
 timeval ToTimeval(Duration duration) {
   const timespec time = ToTimespec(duration);
   return {time.tv_sec, time.tv_nsec / 1000};
-}
-
-int PollNow(std::vector<pollfd>& fds) {
-  int ready = 0;
-  do {
-    ready = poll(fds.data(), fds.size(), 0);
-  } while (ready < 0 && errno == EINTR);
-  return ready;
 }
 
 }  // namespace tenure::sim::supervisor

@@ -137,9 +137,6 @@ Duration ToDuration(timeval time);
 timespec ToTimespec(Duration duration);
 timeval ToTimeval(Duration duration);
 
-// A poll that does not wait. Returns how many are ready, or -1 with errno.
-int PollNow(std::vector<pollfd>& fds);
-
 }  // namespace tenure::sim::supervisor
 
 #endif  // TENURE_SIM_SUPERVISOR_CALL_H_

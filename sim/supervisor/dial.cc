@@ -19,7 +19,7 @@ size_t Fill(int fd) {
   static const auto* const kFiller = new std::string(16384, '\0');
   size_t filled = 0;
   std::vector<pollfd> state = {{fd, POLLOUT}};
-  while (PollNow(state) > 0) {
+  while (os::PollNow(state) > 0) {
     const ssize_t sent =
         send(fd, kFiller->data(), kFiller->size(), MSG_DONTWAIT | MSG_NOSIGNAL);
     if (sent <= 0) break;

@@ -116,8 +116,8 @@ void Lifecycle::OnExec(Thread& thread) {
   if (tracee.Registers().cs != kLongMode && !tracee.killed()) {
     return waiter_.Fail(absl::UnimplementedError(
         process.executable +
-        " is a 32-bit program, which virtual time does not support; use "
-        "`tenure live`"));
+        " is a 32-bit program, which virtual time does not support" +
+        process.machine.WayOut()));
   }
   const uint64_t persona =
       std::strtoull(tracee.ProcFile("personality").c_str(), nullptr, 16);

@@ -142,6 +142,12 @@ struct TcpSocket {
 };
 
 struct Machine {
+  // Ends a message about a program that virtual time cannot run. Real time has
+  // no network between machines.
+  const char* WayOut() const {
+    return networked ? "" : "; use `tenure live` for such a program";
+  }
+
   int index = 0;
   Clock clock;
   // Gives each command that is started its stream.

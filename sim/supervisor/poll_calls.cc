@@ -136,7 +136,7 @@ Action PollOnce(Call& call, const Form& form) {
   // poll reports a hang-up that select does not count, and would for ever.
   std::erase_if(call.wait.files, [](const WatchedFile& file) {
     std::vector<pollfd> one = {{file.fd.get(), file.events}};
-    return PollNow(one) > 0;
+    return os::PollNow(one) > 0;
   });
   return kHold;
 }

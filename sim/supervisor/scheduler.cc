@@ -81,7 +81,7 @@ bool Scheduler::PollFiles(std::span<pollfd> watched) {
       }
     }
   }
-  const int ready = PollNow(polled_);
+  const int ready = os::PollNow(polled_);
   if (ready < 0) waiter_.FailedTo("poll the programs' files");
   std::copy_n(polled_.begin(), watched.size(), watched.begin());
   for (size_t i = 0; i < pollers_.size(); ++i) {

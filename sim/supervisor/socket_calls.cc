@@ -177,7 +177,13 @@ Action CreateSocket(Call& call) {
   // The C library tries netlink for each name that it looks up, and does
   // without.
   if (family != AF_INET && family != AF_INET6) return Answer(-EAFNOSUPPORT);
-  if (type != SOCK_STREAM) return call.Unsupported("UDP or DNS", EAFNOSUPPORT);
+  if (type != SOCK_STREAM) {
+    return call.Unsupported(
+        call.machine.networked
+            ? "UDP or DNS (for a host's name, write $(ADDRESS_NAME))"
+            : "UDP or DNS",
+        EAFNOSUPPORT);
+  }
   const long fd = call.RunInstead({SYS_socket, {AF_UNIX, call.Argument(1)}});
   if (fd >= 0) Socket(call, static_cast<int>(fd)).PassForTcp(family);
   return Answer(fd);

@@ -86,7 +86,7 @@ Action TimerfdSettime(Call& call) {
   TimerFile* file = FindTimerFile(call);
   if (file == nullptr) return Answer(-EINVAL);
   std::vector<pollfd> fired = {{file->ours.get(), POLLIN}};
-  if (eventfd_t count = 0; PollNow(fired) > 0) {
+  if (eventfd_t count = 0; os::PollNow(fired) > 0) {
     call.Check(eventfd_read(file->ours.get(), &count) == 0, "reset a timer");
   }
   const auto setting = call.Read<itimerspec>(call.Argument(2));

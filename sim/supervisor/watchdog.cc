@@ -24,8 +24,6 @@ constexpr int kInstructionsWatched = 10'000;
 constexpr int kMaxPreemptions = 3;
 constexpr Duration kPatienceWithDisk = std::chrono::minutes(1);
 
-constexpr char kWayOut[] = "; use `tenure live` for such a program";
-
 // R for running, S for asleep, D for waiting for a disk, and so on.
 char StateOf(const Tracee& tracee) {
   // "PID (NAME) STATE ...", where NAME may hold anything.
@@ -88,7 +86,7 @@ void Watchdog::Spend(const Machine& machine, Time now, int calls) {
                     limits.calls_per_second,
                     " more for each second, where a new thread or process "
                     "counts as ",
-                    kCallsPerBirth, kWayOut));
+                    kCallsPerBirth, machine.WayOut()));
 }
 
 void Watchdog::CountBirth(const Machine& machine, Time now) {
@@ -119,7 +117,7 @@ void Watchdog::MeasureCpu(Process& process, Time now) {
     Stop(absl::StrCat("its program never rests: it passed the limit of ",
                       FormatDuration(limits.cpu), " of CPU, and ",
                       FormatDuration(limits.cpu_per_second),
-                      " more for each second", kWayOut));
+                      " more for each second", process.machine.WayOut()));
   }
 }
 
@@ -152,7 +150,8 @@ std::optional<int> Watchdog::AwaitStop(Thread& thread, Time now) {
     if (asleep >= (state == 'D' ? kPatienceWithDisk : limits.blocked)) {
       Stop(absl::StrCat("its program blocks in ",
                         CallName(std::atoi(tracee.ProcFile("syscall").c_str())),
-                        ", which virtual time does not support", kWayOut));
+                        ", which virtual time does not support",
+                        process.machine.WayOut()));
     }
   }
   return std::nullopt;
@@ -174,7 +173,8 @@ void Watchdog::BreakLoop(Thread& thread, std::optional<Address> address) {
   if (++preemptions_ > kMaxPreemptions) {
     Stop(absl::StrCat("its program never rests: it passed the limit of ",
                       kMaxPreemptions,
-                      " preemptions in loops with no system call", kWayOut));
+                      " preemptions in loops with no system call",
+                      thread.process.machine.WayOut()));
   }
 }
 

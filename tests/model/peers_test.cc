@@ -66,6 +66,11 @@ class Timeline {
     return At(to, {kWorkEnded, candidate});
   }
 
+  Timeline& AllowOverlap(int seconds) {
+    scenario_.checks.fenced_overlap = std::chrono::seconds(seconds);
+    return *this;
+  }
+
   Verdict Judged() {
     EventStream stream;
     Judge judge(scenario_, stream);
@@ -126,6 +131,18 @@ TEST(AbleToLead, AFaultThatDisablesACandidateRestartsTheCountOnce) {
   EXPECT_TRUE(again.IsStuck());
 }
 
+TEST(AbleToLead, ACandidateOnAPoorLinkMayStillBeNextInLine) {
+  const auto poor = [] {
+    return Timeline(kChain)
+        .Leads(0, 1, 85)
+        .Link(50, 1, 6, {.lossy = true})
+        .At(92, {kFaultStarted});
+  };
+  EXPECT_TRUE(poor().IsStuck());
+  EXPECT_FALSE(poor().At(92, {kExited, 1, true}).IsStuck());
+  EXPECT_FALSE(poor().Cut(92, 1, 6).IsStuck());
+}
+
 TEST(AbleToLead, ASmallDelayExcusesNobody) {
   for (const int milliseconds : {100, 101}) {
     const PeerLinkState slow = {
@@ -136,26 +153,62 @@ TEST(AbleToLead, ASmallDelayExcusesNobody) {
   }
 }
 
+bool HasStuckService(Timeline& timeline) {
+  return timeline.Judged().Has(ViolationKind::kStuckService);
+}
+
 TEST(StuckService, IsOneThatNoFaultKeepsFromBeingReady) {
-  const auto is_stuck = [](Timeline& timeline) {
-    return timeline.Judged().Has(ViolationKind::kStuckService);
-  };
   const Event killed = {kExited, 6, true};
-  EXPECT_FALSE(is_stuck(Timeline(kChain).At(5, killed)));
-  EXPECT_TRUE(is_stuck(Timeline(kChain).At(5, {kExited, 6})));
-  EXPECT_FALSE(is_stuck(Timeline(kChain)
-                            .At(5, killed)
-                            .At(6, {kStarted, 6, 2})
-                            .At(16, {kReady, 6})));
-  EXPECT_TRUE(is_stuck(Timeline(kChain)
-                           .At(5, killed)
-                           .At(6, {kStarted, 6, 2})
-                           .At(17, {kReady, 6})));
+  EXPECT_FALSE(HasStuckService(Timeline(kChain).At(5, killed)));
+  EXPECT_TRUE(HasStuckService(Timeline(kChain).At(5, {kExited, 6})));
+  EXPECT_FALSE(HasStuckService(Timeline(kChain)
+                                   .At(5, killed)
+                                   .At(6, {kStarted, 6, 2})
+                                   .At(16, {kReady, 6})));
+  EXPECT_TRUE(HasStuckService(Timeline(kChain)
+                                  .At(5, killed)
+                                  .At(6, {kStarted, 6, 2})
+                                  .At(17, {kReady, 6})));
   // What it needs is gone.
-  EXPECT_FALSE(is_stuck(Timeline(kChain)
-                            .At(4, {kExited, 3, true})
-                            .At(4, {kExited, 4, true})
-                            .At(5, {kExited, 6})));
+  EXPECT_FALSE(HasStuckService(Timeline(kChain)
+                                   .At(4, {kExited, 3, true})
+                                   .At(4, {kExited, 4, true})
+                                   .At(5, {kExited, 6})));
+}
+
+TEST(StuckService, IsNotExcusedByItsFellowsOrItsClients) {
+  Timeline ensemble(kChain);
+  for (const int member : {3, 4, 5}) ensemble.At(5, {kExited, member, true});
+  EXPECT_FALSE(HasStuckService(ensemble.At(6, {kStarted, 3, 2})));
+  EXPECT_TRUE(HasStuckService(ensemble.At(7, {kStarted, 4, 2})));
+  EXPECT_TRUE(
+      HasStuckService(Timeline(kChain).Cut(2, 0, 6).At(5, {kExited, 6})));
+  EXPECT_FALSE(
+      HasStuckService(Timeline(kChain).Cut(2, 3, 6).At(5, {kExited, 6})));
+}
+
+TEST(StuckService, AddsUpTheGapsOfACrashLoop) {
+  for (const int period : {14, 15}) {
+    Timeline timeline(kChain);
+    for (int exit = 20; exit < 60; exit += period) {
+      timeline.At(exit, {kExited, 6})
+          .At(exit + 4, {kStarted, 6, 2})
+          .At(exit + 4, {kReady, 6});
+    }
+    EXPECT_EQ(HasStuckService(timeline), period == 14);
+  }
+}
+
+TEST(FencedOverlap, IsAllowedOnceForATermHoweverOftenItFreezes) {
+  for (const int end : {31, 32}) {
+    Timeline timeline(kMajority);
+    timeline.AllowOverlap(5)
+        .Leads(0, 1, end)
+        .Leads(1, 20, 100)
+        .At(23, {kWorkPaused, 0})
+        .At(29, {kWorkResumed, 0});
+    EXPECT_EQ(timeline.Judged().Has(ViolationKind::kTwoLeaders), end == 32);
+  }
 }
 
 TEST(AbleToLead, ALeaderThatIsCutOffServesNobody) {
@@ -239,6 +292,8 @@ TEST(PeerFormat, RefusesWhatCouldNotWork) {
            {valid + service + "replicas: 30 }", "at most 32 processes"},
            {valid + service + R"(able_to_serve { reaches: "s" } })",
             "need itself"},
+           {valid + R"(expect { with { name: "c" start: "1h" } })",
+            "test:6: the run is over before \"c\" starts"},
            {valid + R"(candidate { pod {} })", "no fixed address"},
            {valid + R"(candidate { elector: "tenure" })",
             "leave out `elector`"},

@@ -50,6 +50,11 @@ shows '5\.105s +lock \| got probe' '5\.130s +a \| echo ok' '5\.130s +a \| connec
 probe 'on: "a" direction: OUT probability: 0.4 partition {}'
 shows '^ +1.\.010s +a \| echo ok 10ms' 'echo ok (210|610|1410)ms'
 lacks 'echo ok ([2-9].|[13-5]..)ms'
+# It is the same chance when both ends are targets.
+probe 'on: "a" probability: 0.4 partition {}'
+grep 'a |' "$out" >"$TEST_TMPDIR/one_end"
+probe 'on: ["a", "lock"] probability: 0.4 partition {}'
+grep 'a |' "$out" | cmp - "$TEST_TMPDIR/one_end" || fail "a loss on both ends is drawn twice"
 
 probe 'for: "3s" on: "a" refuse {}'
 shows '5\.010s +a \| connect refused 10ms' '5\.000s +a \| echo closed' '8\.010s +a \| connect ok'
@@ -113,16 +118,24 @@ shows 'TWO_LEADERS .* and still going'
 scenario client "$two"' fault { at: "5s" on: "a" crash {} } fault { at: "5s" on: "b" partition {} }'
 exits 0 "$tenure" run "$file" --programs
 shows 'NOT JUDGED: nobody leads for the last 15s'
+exits 0 "$tenure" run "$file" --programs --json
+shows '"not_judged_s":15'
 scenario client "$two"' fault { at: "5s" on: "a" crash {} }'
 sed -i 's/stuck_after: "4s"/stuck_after: "1s"/' "$file"
 exits 1 "$tenure" run "$file" --programs
 shows 'STUCK_FOLLOWER: nobody acts for .*b was able to lead; the bound is 1s'
 
+# A refusal also keeps it from a service that it has not tried.
+scenario client "$one"' fault { at: "5s" on: "a" direction: OUT refuse {} }'
+sed -i 's/name: "lock"/& replicas: 2/; s/ADDRESS_LOCK/&_1/' "$file"
+exits 0 "$tenure" run "$file" --programs
+shows 'NOT JUDGED'
+
 # A service that does not come back must not pass for one that a fault keeps down.
 scenario client "$one"' fault { at: "5s" for: "1s" on: "lock" crash {} }'
 sed -i 's/\["peer", "server", ""\]/["sh", "-c", "mkdir $DATA_DIR\/pid \&\& exec peer server"]/' "$file"
 exits 1 "$tenure" run "$file" --programs
-shows 'STUCK_SERVICE: lock is not ready for 14s'
+shows 'STUCK_SERVICE: lock is not ready, or keeps exiting, for 14s'
 
 # Search, shrinking, and a chart of several files.
 scenario client "$two"' expect {} expect { with { program { args: "deaf" } } }'
@@ -166,6 +179,8 @@ exits 2 "$tenure" live "$file"
 shows 'only virtual time'
 exits 2 "$tenure" search "$file" --programs --faults=reject
 shows 'reject needs the Lease'
+exits 2 "$tenure" search "$file" --programs --faults=server
+shows 'faults=server includes .*, which needs the Lease'
 exits 2 "$tenure" search "$file" --programs --hunt=FOREIGN_RELEASE
 shows 'FOREIGN_RELEASE cannot occur'
 sed -i 's/\^listening/^ready/; s/on: "leader"/on: "lock"/' "$file"
@@ -178,5 +193,14 @@ scenario client "$one"
 sed -i 's/\^leading (/^(/' "$file"
 exits 2 "$tenure" run "$file" --programs
 shows 'the term "leading 1" is not a decimal number'
+scenario client "$one"
+sed -i 's/"4s"/"4s" enable: DUPLICATE_TERM/; s/?P<term>//' "$file"
+exits 2 "$tenure" run "$file" --programs
+shows ':5:.*DUPLICATE_TERM cannot occur, because no acts_from captures the term'
+scenario client "$one"
+sed -i 's/\["peer", "client", [^]]*\]/["bash", "-c", "echo >\/dev\/udp\/127.0.0.1\/53"]/' "$file"
+exits 2 "$tenure" run "$file" --programs
+shows 'DNS \(for a host.s name, write \$\(ADDRESS_NAME\)\)'
+lacks 'tenure live'
 
 finish

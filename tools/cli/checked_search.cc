@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "lib/os/status_macros.h"
 #include "model/checks/check.h"
@@ -27,6 +28,14 @@ DEFINE_bool(guide, true,
 
 namespace tenure::cli {
 namespace {
+
+// The subject of a sentence about a kind that --faults has chosen.
+std::string AsAskedFor(const model::FaultKind& kind) {
+  if (absl::StrContains(FLAGS_faults, kind.name))
+    return absl::StrCat("--faults=", kind.name);
+  return absl::StrCat("--faults=", kind.group, " includes ", kind.name,
+                      ", which");
+}
 
 // Empty if it can.
 std::string WhyItCannotOccur(model::ViolationKind kind,
@@ -86,7 +95,7 @@ absl::StatusOr<model::SearchOptions> SearchOptionsFor(
             : nullptr;
     if (kind->needs_pod && !HasPods(fleet)) {
       return absl::InvalidArgumentError(absl::StrCat(
-          path, ": --faults=", kind->name, " needs a candidate with `pod {}`"));
+          path, ": ", AsAskedFor(*kind), " needs a candidate with `pod {}`"));
     }
     if (FLAGS_programs && kind->needs_model) {
       why = "cannot be applied to a real process";
@@ -96,7 +105,7 @@ absl::StatusOr<model::SearchOptions> SearchOptionsFor(
     }
     if (why == nullptr) continue;
     const std::string problem =
-        absl::StrCat(path, ": --faults=", kind->name, " ", why);
+        absl::StrCat(path, ": ", AsAskedFor(*kind), " ", why);
     if (options.kinds.size() == 1 || options.KindsFor(fleet).empty()) {
       return absl::InvalidArgumentError(problem);
     }

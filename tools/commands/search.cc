@@ -352,6 +352,10 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
         Shrink(file.path, *runner, *result.finding, options,
                [before](uint64_t) { return interrupts == before; }));
     TENURE_RETURN_IF_ERROR(ReportFinding(*result.finding, shrunk, text, json));
+    if (interrupts > before) {
+      text += "Shrinking was interrupted, so less may be enough.\n";
+      json["shrinking_interrupted"] = true;
+    }
   }
   report::AddCoverage(result.coverage, core_probes, json);
   // The rare paths are those of a Lease.

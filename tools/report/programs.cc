@@ -102,17 +102,23 @@ std::string DescriptionHints(const RunResult& run) {
   return ThawHint(run) + UnseenStopHint(run);
 }
 
-std::string NotJudgedText(const RunResult& run) {
+std::optional<Duration> TimeNotJudged(const RunResult& run) {
   const model::History& history = run.outcome.history;
   const std::vector<model::Span> gaps = history.Gaps(history.acting, {});
   if (!run.scenario().able_to_lead || !run.ok() || gaps.empty() ||
       gaps.back().to != history.end ||
       std::ranges::any_of(run.outcome.verdict.violations,
                           &model::Violation::ongoing)) {
-    return "";
+    return std::nullopt;
   }
+  return history.end - gaps.back().from;
+}
+
+std::string NotJudgedText(const RunResult& run) {
+  const std::optional<Duration> time = TimeNotJudged(run);
+  if (!time) return "";
   return absl::StrCat("NOT JUDGED: nobody leads for the last ",
-                      sim::FormatSeconds(history.end - gaps.back().from),
+                      sim::FormatSeconds(*time),
                       " of the run, but in that time no candidate was able to "
                       "for longer than stuck_after.");
 }

@@ -3,6 +3,7 @@
 #ifndef TENURE_TOOLS_REPORT_PROGRAMS_H_
 #define TENURE_TOOLS_REPORT_PROGRAMS_H_
 
+#include <optional>
 #include <string>
 
 #include "tools/report/run_result.h"
@@ -33,7 +34,9 @@ inline constexpr char kCausesOfDivergence[] =
     "run left, the times of files, /proc, or the processor's rdrand (as "
     "std::random_device does).";
 
-// For a run with able_to_lead that passes, but ends with no leader. Else "".
+// How long nobody has led at the end of a run with able_to_lead that passes.
+std::optional<Duration> TimeNotJudged(const RunResult& run);
+// "" if there is no such time.
 std::string NotJudgedText(const RunResult& run);
 
 }  // namespace tenure::report

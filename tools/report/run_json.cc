@@ -61,6 +61,7 @@ Json RunJson(const RunResult& run) {
   const bool programs = run.hosting == model::Hosting::kPrograms;
   AddPolicy(*run.test_case, json, programs);
   if (scenario.checks.fenced_overlap) json["fenced_overlaps"] = fenced;
+  if (const auto time = TimeNotJudged(run)) json["not_judged_s"] = *time;
   if (run.real()) json["not_served"] = run.outcome.not_served;
   if (run.live()) json["unchecked_models"] = Json::array();
   if (programs) {
