@@ -1,10 +1,9 @@
 #include "model/checks/judge.h"
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
-#include "lib/os/check.h"
+#include "model/checks/fenced_overlap.h"
 
 namespace tenure::model {
 namespace {
@@ -47,36 +46,6 @@ void AddFigures(const History& history, Verdict& verdict) {
   if (history.end > first_term) {
     verdict.availability =
         1 - sim::Seconds(unserved) / sim::Seconds(history.end - first_term);
-  }
-}
-
-const Span* OlderTermOf(const Violation& overlap, const History& history) {
-  const auto term = std::ranges::find_if(history.terms, [&](const Span& span) {
-    return (span.candidate == overlap.candidate ||
-            span.candidate == overlap.rival) &&
-           span.from <= overlap.from && overlap.from < span.to;
-  });
-  TENURE_CHECK(term != history.terms.end());
-  return &*term;
-}
-
-// Two leaders with one number are a violation of their own. An overlap that
-// lasts to the end of the run may never end.
-void SetAsideFencedOverlaps(Duration allowed, const History& history,
-                            Verdict& verdict) {
-  // A freeze splits an overlap, so the allowance is for a whole term.
-  std::map<const Span*, Duration> overlap_of;
-  for (const Violation& violation : verdict.violations) {
-    if (violation.kind != ViolationKind::kTwoLeaders) continue;
-    overlap_of[OlderTermOf(violation, history)] +=
-        violation.to - violation.from;
-  }
-  for (const Violation& violation : std::exchange(verdict.violations, {})) {
-    const bool is_fenced =
-        violation.kind == ViolationKind::kTwoLeaders && !violation.ongoing &&
-        overlap_of[OlderTermOf(violation, history)] <= allowed;
-    (is_fenced ? verdict.fenced_overlaps : verdict.violations)
-        .push_back(violation);
   }
 }
 

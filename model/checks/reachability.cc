@@ -26,8 +26,8 @@ Reachability::Reachability(const Scenario& scenario)
       links_(nodes_.size(), std::vector<Link>(nodes_.size())) {}
 
 EventSet Reachability::Wanted() {
-  return {kStarted, kReady,  kAskedToStop,  kExited,
-          kFrozen,  kThawed, kClockChanged, kPeerLinkChanged};
+  return {kStarted, kReady,        kAskedToStop,     kExited,  kFrozen,
+          kThawed,  kClockChanged, kPeerLinkChanged, kKeptDown};
 }
 
 void Reachability::On(const Event& event) {
@@ -48,7 +48,10 @@ void Reachability::On(const Event& event) {
   } else if (event.kind == kAskedToStop || event.kind == kExited) {
     node.up = false;
     node.put_down |= event.kind == kAskedToStop || event.value != 0;
+    node.exited_by_itself = !node.put_down;
     node.frozen = false;
+  } else if (event.kind == kKeptDown) {
+    node.put_down = true;
   } else if (event.kind == kClockChanged) {
     node.clock_drifts = event.value != kTrueRatePpm;
   } else {
@@ -105,17 +108,24 @@ bool Reachability::ShouldBeReady(int service) const {
   const auto is_clear = [this](const Link& link) {
     return IsClear(link.state, bound_ / kHarmlessDelaysPerBound);
   };
-  // It may need more than the scenario says, so its link with each other
-  // service must work.
-  const auto links =
-      std::span(links_[service]).subspan(Contenders(scenario_).size());
-  if (!node.is_left_alone() || !std::ranges::all_of(links, is_clear))
+  // It may need more than the scenario says: any other service, or one of the
+  // candidates.
+  const std::span links = links_[service];
+  const size_t candidates = Contenders(scenario_).size();
+  if (!node.is_left_alone() || node.clock_drifts ||
+      std::ranges::none_of(links.first(candidates), is_clear) ||
+      !std::ranges::all_of(links.subspan(candidates), is_clear)) {
     return false;
-  if (!scenario_.candidates[service].able_to_serve.IsAmongMajority(service))
+  }
+  if (!scenario_.candidates[service].able_to_serve.IsAmongMajority(service)) {
     return IsAble(service);
-  // Members that are not ready must not excuse each other.
+  }
+  // Members that are not ready must not excuse each other, except that one that
+  // waits is not to blame for one that exits.
   return MeetsNeeds(service, [&](const Node& member, const Link& link) {
-    return member.is_left_alone() && is_clear(link);
+    const bool is_excuse =
+        member.exited_by_itself && !member.up && !node.exited_by_itself;
+    return member.is_left_alone() && is_clear(link) && !is_excuse;
   });
 }
 

@@ -89,9 +89,8 @@ class StuckFollower final : public Check {
         const CandidateState& state = history.candidates[process];
         return state.live && !state.link_is_good;
       };
-      return link->newest_dead ||
-             (link->blocked &&
-              (is_unable(event.candidate) || is_unable(event.value)));
+      return link->newest_dead || is_unable(event.candidate) ||
+             is_unable(event.value);
     }
     return EventSet{kAskedToStop, kExited, kFrozen}.Has(event.kind) &&
            !scenario.candidates[event.candidate].is_service;

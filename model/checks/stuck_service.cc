@@ -8,6 +8,9 @@
 namespace tenure::model {
 namespace {
 
+// From this many on, the moments in which it is ready count for nothing.
+constexpr int kRelapsesOfCrashLoop = 3;
+
 // Nobody is able to lead without the service, so no follower would be found
 // stuck in its place.
 class StuckService final : public Check {
@@ -38,6 +41,7 @@ class StuckService final : public Check {
     sim::Time to;
     Duration unready{0};
     bool ready_again = false;
+    int relapses = 0;
 
     void ExtendTo(sim::Time now) {
       if (!ready_again) unready += now - std::exchange(to, now);
@@ -50,8 +54,10 @@ class StuckService final : public Check {
     if (const auto open = outages_.find(service); open != outages_.end()) {
       Outage& outage = open->second;
       outage.ExtendTo(now);
+      const bool is_over = now - outage.to > StuckBound(scenario, history);
+      outage.relapses += outage.ready_again && !ready && !excused && !is_over;
       outage.ready_again = ready;
-      if (excused || now - outage.to > StuckBound(scenario, history)) {
+      if (excused || is_over) {
         Judge(service, outage);
         outages_.erase(open);
       }
@@ -61,7 +67,10 @@ class StuckService final : public Check {
   }
 
   void Judge(int service, const Outage& outage) {
-    if (outage.unready <= StuckBound(scenario, history)) return;
+    const Duration length = outage.relapses >= kRelapsesOfCrashLoop
+                                ? outage.to - outage.from
+                                : outage.unready;
+    if (length <= StuckBound(scenario, history)) return;
     violations.push_back(
         {.from = outage.from, .to = outage.to, .candidate = service});
   }

@@ -23,6 +23,7 @@ enum class EventKind : uint8_t {
   kThawed,
   kClockChanged,  // value: its rate, in parts per million
   kReady,         // Of a service, once in each life.
+  kKeptDown,      // Of a service that is due to start, by a fault.
 
   // Of a pod, and of the Deployment that it is in.
   kPodChanged,   // value: a PodChange

@@ -119,7 +119,13 @@ SearchResult Search(const Runner& runner, const Scenario& fleet,
         result.Report(runner, finding, outcome);
       }
       // Other threads ran past the finding, so count again up to it.
-      if (!stopped && !result.diverged) run_block(hit + 1);
+      if (!stopped && !result.diverged && options.jobs > 1) {
+        SearchResult roughly = result;
+        for (const Worker& worker : workers) roughly.AddCounts(worker.tally);
+        run_block(hit + 1);
+        roughly.stopped = stopped;
+        if (stopped) return roughly;
+      }
     }
     for (const Worker& worker : workers) result.AddCounts(worker.tally);
   }

@@ -112,6 +112,9 @@ std::optional<ProgramError> FindProgramError(const Scenario& scenario) {
     if (cause.empty() && scenario.has_peers) {
       cause = CheckVariables(scenario, process, addresses);
     }
+    // Shrinking would drop such a process, and peers name each other.
+    if (scenario.has_peers && process.start.low >= scenario.duration)
+      cause = "the run is over before it starts";
     if (cause.empty()) continue;
     return ProgramError{
         process.line,

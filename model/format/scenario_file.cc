@@ -102,14 +102,8 @@ absl::Status PrepareFleet(const std::string& path, int line,
   double events = 0;
   const std::vector<int> firsts = FirstOfEachProcess(scenario);
   for (Candidate& candidate : scenario.candidates) {
-    const int at = line > 0 ? line : candidate.line;
-    // Shrinking would drop such a process, and peers name each other.
-    if (scenario.has_peers && candidate.start.low >= scenario.duration) {
-      return ErrorAt(path, at,
-                     absl::StrCat("the run is over before \"", candidate.name,
-                                  "\" starts"));
-    }
     if (!HasElector(scenario, candidate)) continue;
+    const int at = line > 0 ? line : candidate.line;
     if (const absl::Status status = PrepareCandidate(candidate); !status.ok()) {
       return ErrorAt(path, at,
                      absl::StrCat("candidate \"", candidate.name,

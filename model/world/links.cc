@@ -7,6 +7,19 @@
 
 namespace tenure::model {
 
+namespace {
+
+// Members of one group may connect in either direction, so they are not.
+bool IsClientOf(const Scenario& scenario, int client, int server) {
+  if (!scenario.candidates[client].is_service)
+    return scenario.candidates[server].is_service;
+  const Needs& needs = scenario.candidates[client].able_to_serve;
+  return std::ranges::count(needs.any_of, server) > 0 ||
+         (needs.IsAmongMajority(server) && !needs.IsAmongMajority(client));
+}
+
+}  // namespace
+
 bool Links::Path::IsDead(int64_t connection) const {
   return connection <= dead_for_good ||
          std::ranges::any_of(faults, [&](const PathConditions& fault) {
@@ -72,11 +85,9 @@ bool Links::RefusalBlocks(int from, int to) {
   const auto refuses = [](const Path& way) {
     return std::ranges::any_of(way.faults, &PathConditions::refuses);
   };
-  const std::vector<Candidate>& processes = context_.scenario.candidates;
-  const bool is_client =
-      !processes[from].is_service && processes[to].is_service;
   return refuses(path(from, to)) &&
-         (is_client || path(from, to).newest > 0 || refuses(path(to, from)));
+         (IsClientOf(context_.scenario, from, to) ||
+          path(from, to).newest > 0 || refuses(path(to, from)));
 }
 
 void Links::Report(int one, int other) {

@@ -64,6 +64,7 @@ void Process::OnStartDue(uint32_t ticket) {
   start_missed_ = start_held_;
   if (start_missed_) return;
   owed_start_ = network_.conditions(index_).kept_down;
+  if (owed_start_ && candidate_.is_service) Emit(EventKind::kKeptDown);
   if (owed_start_) return;
   Begin();
   for (Process* other : others_) other->Begin();

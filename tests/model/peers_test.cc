@@ -141,6 +141,12 @@ TEST(AbleToLead, ACandidateOnAPoorLinkMayStillBeNextInLine) {
   EXPECT_TRUE(poor().IsStuck());
   EXPECT_FALSE(poor().At(92, {kExited, 1, true}).IsStuck());
   EXPECT_FALSE(poor().Cut(92, 1, 6).IsStuck());
+  EXPECT_FALSE(
+      poor()
+          .Link(92, 1, 6,
+                {.lossy = true,
+                 .delay = sim::Range::Exactly(std::chrono::minutes(1))})
+          .IsStuck());
 }
 
 TEST(AbleToLead, ASmallDelayExcusesNobody) {
@@ -187,6 +193,42 @@ TEST(StuckService, IsNotExcusedByItsFellowsOrItsClients) {
       HasStuckService(Timeline(kChain).Cut(2, 3, 6).At(5, {kExited, 6})));
 }
 
+TEST(StuckService, IsExcusedByAFaultOnItself) {
+  const Event exits = {kExited, 6};
+  EXPECT_FALSE(HasStuckService(
+      Timeline(kChain).Cut(2, 0, 6).Cut(2, 1, 6).Cut(2, 2, 6).At(5, exits)));
+  EXPECT_FALSE(HasStuckService(
+      Timeline(kChain).At(2, {kClockChanged, 6, 50'000}).At(5, exits)));
+
+  EXPECT_FALSE(
+      HasStuckService(Timeline(kChain).At(5, exits).At(6, {kKeptDown, 6})));
+}
+
+TEST(StuckService, IsTheMemberThatExitsAndNotTheOneThatWaits) {
+  Timeline timeline(kChain);
+  for (const int member : {3, 4, 5}) timeline.At(5, {kExited, member, true});
+  timeline.At(6, {kStarted, 3, 2}).At(6, {kStarted, 4, 2}).At(7, {kExited, 4});
+  const Verdict verdict = timeline.Judged();
+  ASSERT_EQ(verdict.violations.size(), 1);
+  EXPECT_EQ(verdict.violations[0].candidate, 4);
+
+  Timeline all_exit(kChain);
+  for (const int member : {3, 4, 5}) all_exit.At(5, {kExited, member});
+  EXPECT_TRUE(HasStuckService(all_exit));
+}
+
+TEST(StuckService, IsOneThatKeepsExitingThoughItRestartsAtOnce) {
+  for (const int last : {26, 32}) {
+    Timeline timeline(kChain);
+    for (int exit = 20; exit <= last; exit += 3) {
+      timeline.At(exit, {kExited, 6})
+          .At(exit, {kStarted, 6, 2})
+          .At(exit, {kReady, 6});
+    }
+    EXPECT_EQ(HasStuckService(timeline), last == 32);
+  }
+}
+
 TEST(StuckService, AddsUpTheGapsOfACrashLoop) {
   for (const int period : {14, 15}) {
     Timeline timeline(kChain);
@@ -209,6 +251,20 @@ TEST(FencedOverlap, IsAllowedOnceForATermHoweverOftenItFreezes) {
         .At(29, {kWorkResumed, 0});
     EXPECT_EQ(timeline.Judged().Has(ViolationKind::kTwoLeaders), end == 32);
   }
+}
+
+TEST(FencedOverlap, ChargesEachTermWithItsOwnOverlaps) {
+  const auto has_two_leaders = [](Timeline& timeline) {
+    return timeline.AllowOverlap(5).Judged().Has(ViolationKind::kTwoLeaders);
+  };
+  EXPECT_FALSE(has_two_leaders(
+      Timeline(kMajority).Leads(0, 1, 24).Leads(1, 20, 28).Leads(2, 24, 100)));
+  EXPECT_TRUE(has_two_leaders(Timeline(kMajority)
+                                  .Leads(0, 1, 22)
+                                  .Leads(1, 20, 30)
+                                  .Leads(2, 22, 100)
+                                  .At(25, {kWorkPaused, 1})
+                                  .At(26, {kWorkResumed, 1})));
 }
 
 TEST(AbleToLead, ALeaderThatIsCutOffServesNobody) {
@@ -293,7 +349,7 @@ TEST(PeerFormat, RefusesWhatCouldNotWork) {
            {valid + service + R"(able_to_serve { reaches: "s" } })",
             "need itself"},
            {valid + R"(expect { with { name: "c" start: "1h" } })",
-            "test:6: the run is over before \"c\" starts"},
+            "test:6: candidate \"c\": the run is over before it starts"},
            {valid + R"(candidate { pod {} })", "no fixed address"},
            {valid + R"(candidate { elector: "tenure" })",
             "leave out `elector`"},

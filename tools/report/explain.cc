@@ -229,6 +229,12 @@ std::string TermsOf(const RunResult& run, const Violation& violation) {
                           : ", and never printed that it had stopped",
                     ". ");
   }
+  if (const auto& allowed = run.scenario().checks.fenced_overlap;
+      allowed && violation.kind == ViolationKind::kTwoLeaders) {
+    absl::StrAppend(
+        &text, "fenced_overlap allows ", sim::FormatSeconds(*allowed),
+        " for all the overlaps of one term, and none at the end of the run. ");
+  }
   return text;
 }
 

@@ -426,6 +426,7 @@ class Narrator {
       case EventKind::kPeerLinkChanged:
       case EventKind::kFaultTargeted:
       case EventKind::kFaultFarEnd:
+      case EventKind::kKeptDown:
       case EventKind::kTimer:
         return;
     }
