@@ -120,8 +120,8 @@ bool Reachability::ShouldBeReady(int service) const {
   if (!scenario_.candidates[service].able_to_serve.IsAmongMajority(service)) {
     return IsAble(service);
   }
-  // Members that are not ready must not excuse each other, except that one that
-  // waits is not to blame for one that exits.
+  // Members that are not ready must not excuse each other. But a member that
+  // waits for a quorum is not to blame if another has exited.
   return MeetsNeeds(service, [&](const Node& member, const Link& link) {
     const bool is_excuse =
         member.exited_by_itself && !member.up && !node.exited_by_itself;

@@ -37,7 +37,7 @@ class Reachability {
     bool up = false;
     // It has yet to start, or a fault has ended it or asked it to stop.
     bool put_down = true;
-    // The last time that it ended.
+    // No fault caused its latest exit.
     bool exited_by_itself = false;
     bool frozen = false;
     bool clock_drifts = false;

@@ -111,7 +111,6 @@ void ReadNeedsOfServices(const Field<schema::Scenario>& root,
         messages[service.entry - root->candidate_size()], able_to_serve);
     if (!needs) continue;
     service.able_to_serve = ReadNeeds(needs, scenario);
-
     if (NeedsItself(scenario, index)) {
       needs.Fail(
           "makes the service need itself; the members of one group need "

@@ -9,7 +9,7 @@ namespace tenure::model {
 
 namespace {
 
-// Members of one group may connect in either direction, so they are not.
+// Members of one group are not each other's clients: either may connect.
 bool IsClientOf(const Scenario& scenario, int client, int server) {
   if (!scenario.candidates[client].is_service)
     return scenario.candidates[server].is_service;
