@@ -243,7 +243,7 @@ report::JunitCase AsJunitCase(const std::string& path,
 }
 
 absl::Status WriteTimeline(const std::string& path,
-                           const report::TimelinePage& page) {
+                           const timeline::Page& page) {
   if (path.empty() || page.empty()) return absl::OkStatus();
   if (const std::string note = page.LeftOut(); !note.empty()) Warn(note);
   return WriteWhole(path, page.Html());

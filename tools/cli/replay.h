@@ -13,7 +13,7 @@
 #include "model/format/scenario_file.h"
 #include "tools/report/junit.h"
 #include "tools/report/run_result.h"
-#include "tools/report/timeline.h"
+#include "tools/timeline/page.h"
 
 namespace tenure::cli {
 
@@ -59,8 +59,7 @@ report::JunitCase AsJunitCase(const std::string& path,
                               const Replayed& replayed);
 
 // Says on standard error if some runs did not fit.
-absl::Status WriteTimeline(const std::string& path,
-                           const report::TimelinePage& page);
+absl::Status WriteTimeline(const std::string& path, const timeline::Page& page);
 
 // A fault can hide that a program fails for want of something in the server. If
 // anything was not served, this plays the seed with no faults, and returns the

@@ -19,9 +19,9 @@
 #include "tools/cli/replay.h"
 #include "tools/commands/commands.h"
 #include "tools/report/diagnosis.h"
-#include "tools/report/log_timeline.h"
 #include "tools/report/log_words.h"
 #include "tools/report/unchecked.h"
+#include "tools/timeline/log_panel.h"
 
 DEFINE_string(lock, "", "explain only this lock, as NAMESPACE/NAME or NAME");
 DEFINE_int32(year, 0, "the year in which logs that show none begin");
@@ -111,7 +111,7 @@ absl::StatusOr<int> Explain(const std::vector<std::string>& paths) {
   TENURE_ASSIGN_OR_RETURN(const std::vector<Diagnosis> all, Choose(evidence));
 
   report::Document document(FLAGS_markdown);
-  report::TimelinePage page;
+  timeline::Page page;
   std::vector<std::string> notes = evidence.notes;
   std::optional<model::TestCase> saved;
   for (size_t i = 0; i < all.size(); ++i) {
@@ -122,7 +122,8 @@ absl::StatusOr<int> Explain(const std::vector<std::string>& paths) {
                                           fit ? &*fit : nullptr};
     if (FLAGS_json) std::cout << ExplanationJson(explanation) << "\n";
     if (!FLAGS_json) AddExplanation(explanation, FLAGS_verbose, document);
-    if (!FLAGS_html.empty() && i < kMaxFits) AddToTimeline(explanation, page);
+    if (!FLAGS_html.empty() && i < kMaxFits)
+      timeline::AddLogs(explanation, page);
   }
   if (all.size() > kMaxFits) {
     notes.push_back(

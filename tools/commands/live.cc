@@ -24,8 +24,8 @@
 #include "tools/report/prediction.h"
 #include "tools/report/run_json.h"
 #include "tools/report/story.h"
-#include "tools/report/timeline.h"
 #include "tools/report/words.h"
+#include "tools/timeline/page.h"
 
 namespace tenure::cli {
 namespace {
@@ -125,8 +125,8 @@ report::JunitCase AsJunitCase(const Job& job) {
 }
 
 // Under each live run goes its model's, on the same seed.
-report::TimelinePage Timeline(const std::vector<Job>& jobs) {
-  report::TimelinePage page;
+timeline::Page Timeline(const std::vector<Job>& jobs) {
+  timeline::Page page;
   for (const Job& job : jobs) {
     page.Add(job.run);
     if (job.prediction) {

@@ -19,8 +19,8 @@
 #include "tools/commands/commands.h"
 #include "tools/report/junit.h"
 #include "tools/report/story.h"
-#include "tools/report/timeline.h"
 #include "tools/report/words.h"
+#include "tools/timeline/page.h"
 
 namespace tenure::cli {
 namespace {
@@ -125,7 +125,7 @@ class Replayer {
   int exit_status_ = kExitOk;
   VerdictTable table_;
   std::vector<report::JunitCase> cases_;
-  report::TimelinePage page_;
+  timeline::Page page_;
 };
 
 absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {

@@ -22,9 +22,9 @@
 #include "tools/report/findings.h"
 #include "tools/report/policy.h"
 #include "tools/report/programs.h"
-#include "tools/report/timeline.h"
 #include "tools/report/unchecked.h"
 #include "tools/report/words.h"
+#include "tools/timeline/page.h"
 
 DEFINE_uint64(search_runs, 0,
               "how many seeds to search, with the file as the fleet");
@@ -154,7 +154,7 @@ class Suite {
   const int jobs_;
   uint64_t turn_ = 0;
   int shrunk_ = 0;
-  report::TimelinePage page_;
+  timeline::Page page_;
   std::vector<JunitCase> cases_;
 };
 

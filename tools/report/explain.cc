@@ -99,9 +99,9 @@ std::string HoldersView(const RunResult& run, const Event& renewal,
 }
 
 std::string WatchersView(const RunResult& run, const Event& renewal,
-                         int watcher) {
+                         int watcher, sim::Time since) {
   const std::string& name = NameOf(run, watcher);
-  const Event* seen = FirstFrom(run, renewal.at, [&](const Event& event) {
+  const Event* seen = FirstFrom(run, since, [&](const Event& event) {
     return event.candidate == watcher && event.verb != Verb::kDelete &&
            event.lease.spec == renewal.lease.spec &&
            (event.kind == EventKind::kAnswered ||
@@ -114,6 +114,29 @@ std::string WatchersView(const RunResult& run, const Event& renewal,
   if (DurationOf(renewal) <= Duration(0)) return text + ". ";
   return absl::StrCat(text, "; counted from there, it would run out at ",
                       sim::FormatSeconds(seen->at + DurationOf(renewal)), ". ");
+}
+
+// A holder that restarts under a new identity waits out its own renewal. Empty
+// unless it did so by `until`.
+std::string RestartedView(const RunResult& run, const Event& renewal,
+                          sim::Time until) {
+  const auto next_of_kind = [&](EventKind kind, sim::Time from) {
+    return FirstFrom(run, from, [&](const Event& event) {
+      return &event > &renewal && event.kind == kind &&
+             event.candidate == renewal.candidate;
+    });
+  };
+  const Event* restart = next_of_kind(EventKind::kStarted, renewal.at);
+  if (restart == nullptr || restart->at > until) return "";
+  const Event* write = next_of_kind(EventKind::kLeaseChanged, restart->at);
+  if (write == nullptr || write->write().before.spec != renewal.lease.spec ||
+      write->new_holder() == renewal.new_holder()) {
+    return "";
+  }
+  return absl::StrCat(
+      "It restarted at ", sim::FormatSeconds(restart->at),
+      " under a new identity, so the Lease was no longer its own. ",
+      WatchersView(run, renewal, renewal.candidate, restart->at));
 }
 
 // The write with which the author of `latest` came to hold the Lease, and what
@@ -284,7 +307,7 @@ std::string Explain(const RunResult& run, const Violation& violation) {
         term_start(newer) == nullptr ? violation.from : term_start(newer)->at;
     if (const Event* renewal = LastUpTo(run, began, holding(older))) {
       text = HoldersView(run, *renewal, renewal->at) +
-             WatchersView(run, *renewal, newer);
+             WatchersView(run, *renewal, newer, renewal->at);
     }
     if (const Event* write = LastUpTo(run, began, holding(newer))) {
       text += Takeover(run, *write);
@@ -292,9 +315,9 @@ std::string Explain(const RunResult& run, const Violation& violation) {
   } else if (const Event* renewal =
                  LastUpTo(run, violation.from, holding(model::kAnyone))) {
     text = HoldersView(run, *renewal, renewal->at);
-    if (renewal->candidate != violation.candidate) {
-      text += WatchersView(run, *renewal, violation.candidate);
-    }
+    text += renewal->candidate == violation.candidate
+                ? RestartedView(run, *renewal, violation.to)
+                : WatchersView(run, *renewal, violation.candidate, renewal->at);
     const Event* later = LastUpTo(run, violation.to - std::chrono::seconds(1),
                                   holding(model::kAnyone));
     if (violation.kind == ViolationKind::kStuckFollower && later != nullptr &&

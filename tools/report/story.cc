@@ -27,7 +27,6 @@ using model::Event;
 using model::EventKind;
 
 constexpr int kRepeatsShown = 3;
-constexpr size_t kViolationsExplained = 20;
 
 // Null for the core's decisions that the rest of the story already shows.
 const char* Remark(Probe probe) {
@@ -53,49 +52,22 @@ const char* Remark(Probe probe) {
   return kRemarks->contains(probe) ? kRemarks->at(probe) : nullptr;
 }
 
-std::string DialText(const model::Scenario& scenario, const Event& event) {
-  const auto& dial = std::get<model::DialResult>(event.detail);
-  return absl::StrCat(dial.refused ? "is refused by " : "connects to ",
-                      scenario.candidates[event.value].name, ", port ",
-                      dial.port);
-}
-
 class Narrator {
  public:
   Narrator(const RunResult& run, bool verbose)
       : run_(run), scenario_(run.scenario()), verbose_(verbose) {}
 
-  std::vector<StoryLine> Tell() && {
+  std::vector<StoryLine> TellEvents() && {
     const std::vector<Event>& events = run_.log.events;
     for (size_t i = 0; i < events.size(); ++i) {
+      const size_t told = lines_.size();
       if (events[i].kind == EventKind::kFaultTargeted) {
         i = TellFault(i);
       } else {
         Tell(events[i]);
       }
+      if (lines_.size() > told) lines_.back().kind = events[i].kind;
     }
-    size_t told = 0;
-    for (const model::Violation& violation : run_.outcome.verdict.violations) {
-      lines_.push_back(
-          {violation.from, "!!",
-           absl::StrCat(Name(violation.kind), ": ", run_.Headline(violation)),
-           ++told <= kViolationsExplained ? Explain(run_, violation) : ""});
-    }
-    for (const model::Violation& overlap :
-         run_.outcome.verdict.fenced_overlaps) {
-      lines_.push_back(
-          {overlap.from, "!",
-           run_.Headline(overlap) + ", which fenced_overlap allows"});
-    }
-    if (run_.log.thinned()) {
-      lines_.push_back({events[model::EventLog::kMaxDetailed - 1].at, "",
-                        "from here on, requests are too many to tell"});
-    }
-    if (run_.log.truncated) {
-      lines_.push_back({events.back().at, "", "the rest is too long to tell"});
-    }
-    std::stable_sort(lines_.begin(), lines_.end(),
-                     [](const auto& a, const auto& b) { return a.at < b.at; });
     return std::move(lines_);
   }
 
@@ -446,11 +418,41 @@ class Narrator {
   std::map<int, std::map<std::string, Series>> series_;
 };
 
+// Puts the violations, and what the log leaves out, among the lines.
+void AddVerdict(const RunResult& run, std::vector<StoryLine>& lines) {
+  const std::vector<Event>& events = run.log.events;
+  size_t told = 0;
+  for (const model::Violation& violation : run.outcome.verdict.violations) {
+    lines.push_back(
+        {violation.from, "!!",
+         absl::StrCat(Name(violation.kind), ": ", run.Headline(violation)),
+         ++told <= kViolationsExplained ? Explain(run, violation) : ""});
+  }
+  for (const model::Violation& overlap : run.outcome.verdict.fenced_overlaps) {
+    lines.push_back({overlap.from, "!",
+                     run.Headline(overlap) + ", which fenced_overlap allows"});
+  }
+  if (run.log.thinned()) {
+    lines.push_back({events[model::EventLog::kMaxDetailed - 1].at, "",
+                     "from here on, requests are too many to tell"});
+  }
+  if (run.log.truncated) {
+    lines.push_back({events.back().at, "", "the rest is too long to tell"});
+  }
+  std::stable_sort(lines.begin(), lines.end(),
+                   [](const auto& a, const auto& b) { return a.at < b.at; });
+}
+
 }  // namespace
 
 std::vector<StoryLine> StoryLines(const RunResult& run, bool verbose) {
-  const std::vector<StoryLine> lines = Narrator(run, verbose).Tell();
+  std::vector<StoryLine> lines = Narrator(run, verbose).TellEvents();
+  AddVerdict(run, lines);
   return verbose ? lines : FoldRepeats(lines);
+}
+
+std::vector<StoryLine> UnfoldedLines(const RunResult& run) {
+  return Narrator(run, /*verbose=*/false).TellEvents();
 }
 
 std::string Introduction(const model::Scenario& scenario) {

@@ -92,6 +92,14 @@ std::string FarEndsText(const RunResult& run, const model::Event& targeted) {
                        : " (links with " + absl::StrJoin(names, ", ") + ")";
 }
 
+std::string DialText(const model::Scenario& scenario,
+                     const model::Event& event) {
+  const auto& dial = std::get<model::DialResult>(event.detail);
+  return absl::StrCat(dial.refused ? "is refused by " : "connects to ",
+                      scenario.candidates[event.value].name, ", port ",
+                      dial.port);
+}
+
 std::string SetSuffix(const model::TestCase& test_case) {
   return test_case.set.empty() ? ""
                                : ", " + Printable(SettingsText(test_case.set));

@@ -23,6 +23,9 @@ std::string FaultName(const model::Scenario& scenario,
 // Such as " (links with b)", for a fault that has `to`. The event is one of its
 // kFaultTargeted in the run's log.
 std::string FarEndsText(const RunResult& run, const model::Event& targeted);
+// Such as "connects to b, port 2380", for a kDialled.
+std::string DialText(const model::Scenario& scenario,
+                     const model::Event& event);
 // Such as ", release=true". Empty if nothing was set.
 std::string SetSuffix(const model::TestCase& test_case);
 // The elector, with the expectation's name if it has one.
