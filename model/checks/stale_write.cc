@@ -65,7 +65,8 @@ const char* WhyImpossible(const Scenario& fleet) {
   };
   return std::ranges::any_of(fleet.candidates, writes)
              ? nullptr
-             : "no work has write_every, and no program judge_by_writes";
+             : "no candidate has work { write_every } or program { "
+               "judge_by_writes }";
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ std::string Sentence(const Wording& words) {
 const char* WhyImpossible(const Scenario& fleet) {
   return std::ranges::any_of(fleet.candidates, &Candidate::may_have_token)
              ? nullptr
-             : "no elector of this fleet has fencing tokens";
+             : "no candidate's elector has fencing tokens";
 }
 
 }  // namespace

@@ -99,7 +99,8 @@ absl::Status CheckFeatures(const ElectorKind& kind,
                            const Candidate& candidate) {
   if (kind.judges_by_pod && !candidate.pod) {
     return absl::InvalidArgumentError(
-        kind.name + " goes by pods, so the candidate needs `pod {}`");
+        kind.name +
+        " ties leadership to a pod, so the candidate needs `pod {}`");
   }
   if (!kind.is_client_go &&
       (candidate.second_lease || candidate.settings.coordinated)) {

@@ -200,8 +200,8 @@ class Reader {
     } else if (!container_.MountedFile(path)) {
       component_.hidden = true;
       component_.notes.emplace_back(
-          "The configuration that it mounts has another name than the one that "
-          "it is told to read.");
+          "The configuration file that it mounts is not the one that it is "
+          "told to read: their names differ.");
     }
   }
 

@@ -28,11 +28,11 @@ std::vector<std::string> Notes(const Diagnosis& diagnosis) {
                     "to notice a deadline that has passed.");
   }
   if (election.contradiction != nullptr) {
-    notes.push_back(
-        Place(*election.contradiction) +
-        " cannot follow the lines before it in one process. Lines are "
-        "missing, or several processes share this log: give each a file, or "
-        "use `kubectl logs --prefix`. No overlap is stated.");
+    notes.push_back(Place(*election.contradiction) +
+                    " cannot follow the lines before it in one process. Lines "
+                    "are missing, or several processes share this log: give "
+                    "each a file, or use `kubectl logs --prefix`. Tenure "
+                    "therefore does not say whether leaders overlapped.");
   }
   if (election.zones_differ) {
     notes.emplace_back(
@@ -43,8 +43,9 @@ std::vector<std::string> Notes(const Diagnosis& diagnosis) {
   }
   if (diagnosis.library.line_numbers_ignored) {
     notes.emplace_back(
-        "Some line numbers fit no release of client-go, as with a fork or a "
-        "logger's adapter. For those lines only the wording counts.");
+        "Some source line numbers in the logs match no release of client-go, "
+        "as happens with a fork or a logging adapter. For those lines, the "
+        "version is inferred from the wording alone.");
   }
   if (diagnosis.library.mixed_versions) {
     notes.emplace_back(

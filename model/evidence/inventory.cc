@@ -69,7 +69,8 @@ absl::Status AddObject(const std::string& file, const YAML::Node& node,
   // A slip here would otherwise hide a workload.
   if (!RE2::FullMatch(kind, *kKind) || RE2::FullMatch(kind, *kShouted)) {
     return ErrorAt(file, line,
-                   "its `kind` is not spelled as one, such as Deployment");
+                   "its `kind` is not spelled like a Kubernetes kind, such as "
+                   "Deployment or StatefulSet");
   }
   if (++inventory.objects > kMaxObjects) {
     return ErrorAt(

@@ -67,7 +67,9 @@ absl::Status LogReader::Read(const std::string& path, std::istream& input) {
     input.read(&buffer[held],
                static_cast<std::streamsize>(kBufferBytes - held));
     if (input.bad()) {
-      return absl::InvalidArgumentError(path + ": it cannot be read");
+      return absl::InvalidArgumentError(
+          path +
+          ": it cannot be read; if it is a folder, name the log files in it");
     }
     std::string_view text(buffer.data(), held + input.gcount());
     if (line_ == 0 && text.substr(0, 16).find('\0') != std::string::npos) {
@@ -298,7 +300,7 @@ Evidence LogReader::Finish(const ClockHints& hints) {
   note(timeless_, "a line about an election has no time that Tenure can read.");
   note(damaged_,
        "a JSON record is damaged, cut short, or not alone on one line (`jq -c` "
-       "mends the last).");
+       "puts each on its own line).");
   note(past_limit_,
        absl::StrCat("the limit of ", kMaxObservations,
                     " lines about elections, or of ", kMaxSources,

@@ -126,8 +126,10 @@ absl::StatusOr<FailoverReport> MeasureFailover(const Runner& runner,
       });
   if (!error.ok()) return error;
   if (done < runs) {
-    return absl::ResourceExhaustedError(absl::StrCat(
-        "seed ", first_seed + done, " passes the simulator's limits"));
+    return absl::ResourceExhaustedError(
+        absl::StrCat("seed ", first_seed + done,
+                     " exceeds the simulator's limits; `tenure run` with that "
+                     "--seed says which"));
   }
   FailoverReport& report = all.counts;
   report.requests_per_minute = static_cast<double>(all.requests) /

@@ -109,9 +109,9 @@ absl::StatusOr<Hunt> ParseHunt(const std::string& text) {
   for (const ViolationKind kind : kViolationKinds) {
     names.emplace(names.end() - 1, Name(kind));
   }
-  return absl::InvalidArgumentError(
-      absl::StrCat("cannot hunt \"", text, "\"", os::DidYouMean(name, names),
-                   " (there are: ", absl::StrJoin(names, ", "), ")"));
+  return absl::InvalidArgumentError(absl::StrCat(
+      "--hunt: unknown violation \"", text, "\"", os::DidYouMean(name, names),
+      " (there are: ", absl::StrJoin(names, ", "), ")"));
 }
 
 absl::StatusOr<std::vector<const FaultKind*>> ParseFaultKinds(

@@ -228,11 +228,11 @@ absl::Status CheckRates(const std::string& path, const Scenario& scenario) {
     } else if (!ends || fault.until) {
       why = "this fault needs `for`, to say how long it lasts";
     } else if (fault.at.high > Duration(0)) {
-      why = "a fault goes on all year, so leave out `at`";
+      why = "a fault recurs all year at its `rate`, so leave out `at`";
     } else if (scenario.resource_names.size() > 1) {
       why =
-          "the fleet must guard one resource, with no `resource` or "
-          "`elections`";
+          "all candidates must guard the same resource, so leave out "
+          "`resource` and `elections`";
     } else if (scenario.heal) {
       why = "faults must go on, so leave out `heal`";
     }

@@ -41,7 +41,7 @@ void WriteFields(const Fault& fault, const Scenario& /*scenario*/,
 const char* WhyNoEffect(const Fault& fault) {
   const auto& [step, rate_ppm] = fault.Get<Clock>();
   return step == Duration(0) && rate_ppm == kTrueRatePpm
-             ? "it has no step and no rate"
+             ? "it needs a `step` or a `rate`, as in clock { step: \"5s\" }"
              : nullptr;
 }
 

@@ -26,7 +26,8 @@ void WriteFields(const Fault& fault, const Scenario& /*scenario*/,
 const char* WhyNoEffect(const Fault& fault) {
   const auto& [request, reply] = fault.Get<Delay>();
   return request.high + reply.high == Duration(0)
-             ? "it delays neither request nor reply"
+             ? "it needs a `request` or `reply` delay, as in delay { reply: "
+               "\"3s\" }"
              : nullptr;
 }
 

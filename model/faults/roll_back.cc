@@ -21,7 +21,9 @@ void WriteFields(const Fault& fault, const Scenario& /*scenario*/,
 }
 
 const char* WhyNoEffect(const Fault& fault) {
-  return fault.Get<RollBack>().by == Duration(0) ? "it has no `by`" : nullptr;
+  return fault.Get<RollBack>().by == Duration(0)
+             ? "it needs `by`, as in roll_back { by: \"30s\" }"
+             : nullptr;
 }
 
 bool Inject(const Injection& on) {

@@ -22,7 +22,9 @@ void WriteFields(const Fault& fault, const Scenario& /*scenario*/,
 
 const char* WhyNoEffect(const Fault& fault) {
   if (fault.only == Only::kWrite) return "stale_reads hits only reads";
-  return fault.Get<StaleReads>().lag == Duration(0) ? "it has no lag" : nullptr;
+  return fault.Get<StaleReads>().lag == Duration(0)
+             ? "it needs a `lag`, as in stale_reads { lag: \"5s\" }"
+             : nullptr;
 }
 
 void Impose(const ActiveFault& /*active*/, Conditions& conditions) {

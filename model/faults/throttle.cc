@@ -29,8 +29,9 @@ void WriteFields(const Fault& fault, const Scenario& /*scenario*/,
 }
 
 const char* WhyNoEffect(const Fault& fault) {
-  return fault.Get<Throttling>().stall.high == Duration(0) ? "it has no stall"
-                                                           : nullptr;
+  return fault.Get<Throttling>().stall.high == Duration(0)
+             ? "its `stall` is zero"
+             : nullptr;
 }
 
 void Impose(const ActiveFault& active, Conditions& conditions) {

@@ -28,7 +28,9 @@ void WriteFields(const Fault& fault, const Scenario& /*scenario*/,
 }
 
 const char* WhyNoEffect(const Fault& fault) {
-  return fault.Get<Traffic>().requests == 0 ? "it has no requests" : nullptr;
+  return fault.Get<Traffic>().requests == 0
+             ? "it needs `requests`, as in traffic { requests: 100 }"
+             : nullptr;
 }
 
 const char* WhyIgnored(const Fault& fault, const Scenario& scenario) {

@@ -101,8 +101,8 @@ std::vector<Candidate> SplitIntoElections(const Location& field,
   if (count == 0) return {process};
   if (process.resource != 0 || !process.process.empty()) {
     field.Fail(
-        "names its own processes and resources, so leave out `process` and "
-        "`resource`");
+        "sets `process` and `resource` for each election, so leave out "
+        "`process` and `resource`");
   }
   const std::string stem =
       process.lease == 0 ? "lease" : scenario.lease_names[process.lease];
@@ -127,8 +127,8 @@ void CheckProcesses(const Field<schema::Scenario>& root,
     if (candidate.process.empty()) continue;
     if (candidate.pod) {
       messages[candidate.entry].Refuse(
-          "a process with several elections cannot have `pod`; `restart` "
-          "starts it again");
+          "a process with several elections cannot have `pod`; to have it "
+          "restarted, use `restart`");
     } else if (!guarded.emplace(candidate.process, candidate.resource).second) {
       messages[candidate.entry].Refuse(
           absl::StrCat("the elections of process \"", candidate.process,
@@ -296,11 +296,14 @@ void ReadCandidates(const Field<schema::Scenario>& root, Scenario& scenario) {
     ReadName(TENURE_FIELD(message, name), name);
     if (name == "leader" || name == "followers") {
       TENURE_FIELD(message, name)
-          .Fail(absl::StrCat("\"", name, "\" is kept for a fault's `on`"));
+          .Fail(absl::StrCat(
+              "\"", name,
+              "\" is reserved for a fault's `on`; choose another name"));
     }
     ReadCandidateFields(message, scenario, candidate);
     if (candidate.start.low >= scenario.duration) {
-      TENURE_FIELD(message, start).Fail("the run is over by then");
+      TENURE_FIELD(message, start)
+          .Fail("the run is over by then; start earlier, or raise `duration`");
     }
     int replicas = default_replicas;
     Read(TENURE_FIELD(message, replicas), replicas, 1, kMaxCandidates);

@@ -44,9 +44,10 @@ void ReadPercent(const Field<std::string>& field,
 void RequireSeeds(const Location& field, double share, uint64_t seeds) {
   const double needed = std::round(1 / share);
   if (static_cast<double>(seeds) >= needed) return;
-  field.Fail(absl::StrCat(
-      "cannot be told from ", seeds, " seeds; give the expectation `seeds: ",
-      static_cast<int64_t>(std::min(needed, 1e18)), "` or more"));
+  field.Fail(absl::StrCat("cannot be checked with only ", seeds,
+                          " seeds; give the expectation `seeds: ",
+                          static_cast<int64_t>(std::min(needed, 1e18)),
+                          "` or more"));
 }
 
 void ReadShare(const Field<schema::Share>& message, Expectation& expectation) {
@@ -56,7 +57,8 @@ void ReadShare(const Field<schema::Share>& message, Expectation& expectation) {
   if (!message->has_violation() || (!bound.over && !bound.under)) {
     message.Fail("needs a violation, and `under` or `over`");
   } else if (bound.over.value_or(0) >= bound.under.value_or(1)) {
-    message.Fail("no share is within these bounds");
+    message.Fail(
+        "`over` must be less than `under` (they default to 0% and 100%)");
   } else if (bound.under) {
     RequireSeeds(TENURE_FIELD(message, under), *bound.under, expectation.seeds);
   }
@@ -109,9 +111,10 @@ void ReadManySeeds(const Field<schema::Expect>& message,
   }
   for (const ShareBound& share : expectation.shares) {
     if (std::ranges::count(expectation.violations, share.violation) > 0) {
-      message.Refuse(absl::StrCat(
-          Name(share.violation),
-          " is expected on every seed, and so cannot have a share of them"));
+      message.Refuse(
+          absl::StrCat(Name(share.violation),
+                       " is expected on every seed by `violation`, so it "
+                       "cannot also be in `share` or `on_some_seed`"));
     }
   }
 }

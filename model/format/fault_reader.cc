@@ -134,8 +134,9 @@ void CheckLinks(const Field<schema::Fault>& message, const Scenario& scenario,
   } else if (kind.impose_on_path && (given || scenario.able_to_lead) &&
              !IsOnPeerLinks(fault, scenario)) {
     message.Refuse(
-        "a link between processes carries bytes, so a fault on it cannot pick "
-        "requests or a server; only partition can have a probability");
+        "Tenure does not see the requests on a link between processes, so a "
+        "fault there cannot pick requests or a server; only partition can have "
+        "a probability");
   }
 }
 
@@ -151,7 +152,7 @@ void ReadServer(const Field<schema::Fault>& message, const Scenario& scenario,
   if (message->has_server() + message->has_server_of() + at_random > 1) {
     given.Fail("a fault has only one of server, server_of and random_server");
   } else if (servers == 1) {
-    given.Fail("there is only one; add cluster { api_servers: 3 }");
+    given.Fail("there is only one API server; add cluster { api_servers: 3 }");
   } else if (fault.kind->extent != Extent::kRequests) {
     given.Fail(
         absl::StrCat(fault.kind->name,
@@ -221,7 +222,9 @@ void CheckShape(const Field<schema::Fault>& message, const Fault& fault) {
     if (field) field.Fail(cause);
   };
   if (!message->has_at() && !fault.after && !message->has_rate()) {
-    message.Refuse("a fault needs `at` or `after`, or a `rate`");
+    message.Refuse(
+        "a fault needs `at` or `after`, or a `rate`, to say when it starts, as "
+        "in at: \"30s\"");
   }
   if (fault.length) {
     refuse_if_set(TENURE_FIELD(message, until),
@@ -234,7 +237,8 @@ void CheckShape(const Field<schema::Fault>& message, const Fault& fault) {
     refuse_if_set(TENURE_FIELD(message, count), cause);
   }
   if (kind.extent == Extent::kInstant) {
-    const std::string cause = absl::StrCat(kind.name, " is over at once");
+    const std::string cause = absl::StrCat(
+        kind.name, " is instantaneous, so leave out `for` and `until`");
     refuse_if_set(TENURE_FIELD(message, for_), cause);
     refuse_if_set(TENURE_FIELD(message, until), cause);
   }
@@ -243,7 +247,7 @@ void CheckShape(const Field<schema::Fault>& message, const Fault& fault) {
     refuse_if_set(every, "must be at least 1ms");
   }
   if (fault.length && fault.length->high > fault.every) {
-    refuse_if_set(every, "is shorter than `for`");
+    refuse_if_set(every, "must be at least as long as `for`");
   }
 }
 
@@ -261,7 +265,7 @@ std::string WhyNoEffect(const Fault& fault, const Scenario& scenario) {
     return "it starts after `heal`";
   }
   if (fault.length && fault.length->high == Duration(0) && !kind.ends_process) {
-    return "it lasts no time";
+    return "its `for` is zero";
   }
   if (const char* why =
           kind.why_no_effect ? kind.why_no_effect(fault) : nullptr) {
@@ -338,7 +342,7 @@ void ReadFaults(const Field<schema::Scenario>& root, Scenario& scenario) {
     if (const std::string why = WhyNoEffect(fault, scenario);
         !why.empty() && !fault.optional) {
       message.Refuse(absl::StrCat("this ", fault.kind->name,
-                                  " fault can never strike: ", why));
+                                  " fault can never take effect: ", why));
     }
     scenario.faults.push_back(fault);
   }

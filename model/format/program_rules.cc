@@ -106,8 +106,10 @@ std::optional<ProgramError> FindProgramError(const Scenario& scenario) {
                                            : CheckCandidate(scenario, process);
     if (cause.empty() && scenario.has_peers &&
         std::ranges::count(addresses, AddressVariable(process)) > 1) {
-      cause = absl::StrCat("another name also gives the variable ",
-                           AddressVariable(process));
+      cause = absl::StrCat(
+          "rename it, because another process's name also maps to the "
+          "variable ",
+          AddressVariable(process));
     }
     if (cause.empty() && scenario.has_peers) {
       cause = CheckVariables(scenario, process, addresses);

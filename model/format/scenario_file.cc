@@ -45,7 +45,7 @@ void ReadSetting(const Field<schema::Scenario>& root, Scenario& scenario) {
   Read(TENURE_FIELD(root, duration), scenario.duration);
   if (scenario.duration == Duration(0)) {
     TENURE_FIELD(root, duration)
-        .Fail("the run needs one above zero, as in duration: \"2m\"");
+        .Fail("must be set, and above zero, as in duration: \"2m\"");
   }
   const auto network = TENURE_FIELD(root, network);
   Latency& latency = scenario.latency;
@@ -211,7 +211,8 @@ absl::StatusOr<TestCase> ReadTestCase(const ScenarioFile& file,
   const Overrides overrides = TENURE_FIELD(message, with);
   if (overrides.size() * file.written.candidates.size() >
       kMaxCandidatesInAllCases) {
-    overrides.front().Fail("there are too many");
+    overrides.front().Fail(
+        "there are too many `with` blocks for this many candidates");
   }
   TENURE_RETURN_IF_ERROR(file.source->document.status);
   const int line = elector.empty() && overrides.empty() ? 0 : message.line();

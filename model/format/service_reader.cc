@@ -33,7 +33,8 @@ void ReadService(const Field<schema::Service>& message, int entry,
   ReadName(TENURE_FIELD(message, node), service.node);
   Read(TENURE_FIELD(message, start), service.start);
   if (service.start.low >= scenario.duration) {
-    TENURE_FIELD(message, start).Fail("the run is over by then");
+    TENURE_FIELD(message, start)
+        .Fail("the run is over by then; start earlier, or raise `duration`");
   }
   if (const auto restart = TENURE_FIELD(message, restart)) {
     ReadRestart(restart, service.restart.emplace());
@@ -113,8 +114,8 @@ void ReadNeedsOfServices(const Field<schema::Scenario>& root,
     service.able_to_serve = ReadNeeds(needs, scenario);
     if (NeedsItself(scenario, index)) {
       needs.Fail(
-          "makes the service need itself; the members of one group need "
-          "majority_of");
+          "makes the service depend on itself; for the members of one group, "
+          "use majority_of");
     }
   }
 }
@@ -126,7 +127,7 @@ void CheckChecks(const Field<schema::Scenario>& root,
                                    0)) < std::chrono::milliseconds(1)) {
     root.Locate("able_to_lead")
         .Fail(
-            "needs a bound on the time with no leader, as in checks { "
+            "needs a limit on the time with no leader, as in checks { "
             "stuck_after: \"10s\" }");
   }
   if (scenario.able_to_lead && scenario.checks.promises) {

@@ -40,7 +40,8 @@ void CheckCandidates(const Field<schema::Candidate>& message,
       })) {
     lines.push_back(
         TENURE_FIELD(work, checks_term)
-            .Warning(first.elector + " gives its work no Term to ask"));
+            .Warning(first.elector +
+                     " gives its work no way to check that it still leads"));
   }
   if (work->has_write_latency() &&
       std::ranges::all_of(candidates, [](const Candidate& candidate) {
@@ -117,7 +118,7 @@ std::vector<std::string> Warnings(const Field<schema::Scenario>& root,
   if (used.able_to_lead && used.checks.stuck_after >= used.duration) {
     lines.push_back(TENURE_FIELD(root, checks)
                         .Locate("stuck_after")
-                        .Warning("the run is no longer than this, so nobody "
+                        .Warning("is not shorter than `duration`, so nobody "
                                  "can be found stuck"));
   }
   if (used.heal > used.duration) {
@@ -126,10 +127,10 @@ std::vector<std::string> Warnings(const Field<schema::Scenario>& root,
   }
   if (used.checks.promises &&
       std::ranges::none_of(fleet, &Candidate::makes_promises)) {
-    lines.push_back(
-        TENURE_FIELD(TENURE_FIELD(root, checks), promises)
-            .Warning("only tenure is held to them, and this fleet is " +
-                     FleetName(used)));
+    lines.push_back(TENURE_FIELD(TENURE_FIELD(root, checks), promises)
+                        .Warning("these checks apply only to the tenure "
+                                 "elector, and the candidates use " +
+                                 FleetName(used)));
   }
   return lines;
 }

@@ -38,7 +38,8 @@ absl::StatusOr<Launch> MakeLaunch(const std::string& path,
                                   const Candidate& candidate) {
   if (candidate.work.write_every > Duration(0)) {
     return absl::InvalidArgumentError(
-        "write_every needs the simulated resource, which no real process has");
+        "write_every works only with a simulated candidate; for a real "
+        "program, use judge_by_writes instead");
   }
   TENURE_ASSIGN_OR_RETURN(Program program, candidate.program.command.empty()
                                                ? StockProgram(candidate)

@@ -46,7 +46,8 @@ absl::StatusOr<Program> TenureExec(const Candidate& candidate) {
     if (given) {
       return absl::InvalidArgumentError(
           absl::StrCat("the stock `tenure exec` cannot honour ", field,
-                       "; give it a program"));
+                       "; remove that setting, or give the candidate its own "
+                       "program { command: [...] }"));
     }
   }
   std::vector<std::string> command = {"$(TENURE)",
@@ -105,8 +106,10 @@ absl::StatusOr<Program> LibraryProgram(const Candidate& candidate,
         {"reloads_token: false", !candidate.reloads_token},
         {"any on_loss but EXIT", is_manager && on_loss != OnLoss::kExit}}) {
     if (given) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          name, " cannot honour ", setting, "; give it a program"));
+      return absl::InvalidArgumentError(
+          absl::StrCat(name, " cannot honour ", setting,
+                       "; remove that setting, or give the candidate its own "
+                       "program { command: [...] }"));
     }
   }
   // Left to itself, a manager makes its own lock, name and timeout.

@@ -168,9 +168,10 @@ absl::Status RealRun::CheckDescriptions(const History& history) const {
                        LastLinesIfNobodyAsked()));
     }
     if (hosts_[i]->seen().awaited_step && !anyone_stepped) {
-      return AboutCandidate(path_, candidate,
-                            "acts_again_from: no line ever matched it, so a "
-                            "leader that thawed would never count as acting");
+      return AboutCandidate(
+          path_, candidate,
+          "acts_again_from: no line ever matched it, so a leader that resumed "
+          "after being frozen would never count as acting");
     }
   }
   return absl::OkStatus();

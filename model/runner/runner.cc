@@ -32,7 +32,9 @@ std::vector<std::string> Mismatches(const Expectation& expectation,
   const Verdict& verdict = outcome.verdict;
   std::vector<std::string> found;
   if (NothingHappened(expectation, history)) {
-    found.emplace_back("nobody ever led, so the run shows nothing");
+    found.emplace_back(
+        "nobody ever led, so the run tests nothing; is `duration` long enough "
+        "for an election?");
   } else if (NoWriteWasJudged(scenario, outcome)) {
     found.emplace_back(kNoWriteWasJudged);
   }
@@ -80,7 +82,7 @@ std::vector<std::string> Mismatches(const Expectation& expectation,
     if (fault.optional) continue;
     found.push_back(absl::StrCat(
         "the ", fault.kind->name, " fault at line ", fault.line,
-        " never struck; if that is fine, give it `optional: true`"));
+        " never took effect; if that is fine, give it `optional: true`"));
   }
   return found;
 }

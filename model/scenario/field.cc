@@ -51,7 +51,8 @@ Location Location::Find(const google::protobuf::Message& message,
 
 void Read(const Field<std::string>& field, std::string& value) {
   if (!os::IsUtf8(*field) || absl::StrContains(*field, '\0')) {
-    return field.Fail("has an escape that is not text");
+    return field.Fail(
+        "has a backslash escape that gives a zero byte or invalid UTF-8");
   }
   if (field) value = *field;
 }

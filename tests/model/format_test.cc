@@ -58,9 +58,9 @@ TEST(Loader, NamesTheLineAndTheCause) {
       {R"(candidate { replicas: 10000 })", "at most 10000 candidates"},
       {R"(candidate { replicas: 2000 retry_period: "1ms" })",
        "limit of 100000000 events"},
-      {R"(fault { at: "2m" crash {} })", "can never strike"},
-      {R"(fault { at: "1s" only: READ conflict {} })", "can never strike"},
-      {R"(fault { at: "1s" delay {} })", "can never strike"},
+      {R"(fault { at: "2m" crash {} })", "can never take effect"},
+      {R"(fault { at: "1s" only: READ conflict {} })", "can never take effect"},
+      {R"(fault { at: "1s" delay {} })", "can never take effect"},
       {R"(candidate { name: "b" start: "9s" } fault { at: "1s" on: "b" crash {} })",
        "does not start until 9s"},
       {R"(fault { at: "1s" })", "has no kind"},
@@ -141,7 +141,7 @@ TEST(Loader, ValidatesAScenarioThatHasNoText) {
   scenario.faults = {MakeFault("delay")};
   EXPECT_THAT(
       std::string(CompileScenario(ToMessage(scenario, {})).status().message()),
-      HasSubstr("delays neither"));
+      HasSubstr("needs a `request` or `reply` delay"));
 }
 
 TEST(Schema, HasExactlyTheListedFaultsAndChecks) {

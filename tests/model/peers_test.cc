@@ -332,7 +332,7 @@ TEST(PeerFormat, RefusesWhatCouldNotWork) {
   for (const auto& [text, error] :
        std::vector<std::pair<std::string, std::string>>{
            {std::string(kPeers) + kMajority,
-            "test:5: able_to_lead: needs a bound"},
+            "test:5: able_to_lead: needs a limit"},
            {std::string(kPeers) + kChecks, "it needs able_to_lead"},
            {std::string(kPeers) + kChecks + R"(able_to_lead { reaches: "a" })",
             "is a candidate"},
@@ -347,7 +347,7 @@ TEST(PeerFormat, RefusesWhatCouldNotWork) {
             "variable ADDRESS_A"},
            {valid + service + "replicas: 30 }", "at most 32 processes"},
            {valid + service + R"(able_to_serve { reaches: "s" } })",
-            "need itself"},
+            "depend on itself"},
            {valid + R"(expect { with { name: "c" start: "1h" } })",
             "test:6: candidate \"c\": the run is over before it starts"},
            {valid + R"(candidate { pod {} })", "no fixed address"},
@@ -368,7 +368,7 @@ TEST(PeerFormat, RefusesWhatCouldNotWork) {
            {valid + R"(fault { at: "1s" on: "a" to: "a" refuse {} })",
             "no link to itself"},
            {valid + R"(fault { at: "1s" only: READ partition {} })",
-            "carries bytes"},
+            "does not see the requests"},
            {valid + R"(fault { at: "1s" direction: IN dead_connection {} })",
             "is for partition and refuse"},
            {valid + R"(expect { elector: "tenure" })", "no elector to replace"},

@@ -80,11 +80,11 @@ shows '5\.3..s +a \| written' 'a \| leading 1'
 # A fault on a link that nobody uses has shown nothing.
 scenario client "$two"' fault { at: "5s" on: "a" to: "b" partition {} }'
 exits 1 "$tenure" run "$file" --programs
-shows 'the partition fault at line 6 never struck'
+shows 'the partition fault at line 6 never took effect'
 
 scenario client "$two"' fault { at: "0s" for: "9s" dead_connection {} } fault { at: "0s" delay { request: "1ms" } }'
 exits 1 "$tenure" run "$file" --programs
-shows 'the dead_connection fault at line 6 never struck'
+shows 'the dead_connection fault at line 6 never took effect'
 scenario client "$one"' fault { at: "2s" on: "a" direction: IN optional: true refuse {} }'
 exits 0 "$tenure" run "$file" --programs
 shows 'availability 100%'
@@ -176,7 +176,7 @@ shows 'add able_to_lead'
 exits 1 "$tenure" run "$file" --programs --set=program.args=deaf
 shows 'TWO_LEADERS'
 exits 2 "$tenure" live "$file"
-shows 'only virtual time'
+shows 'tenure live. does not support; use .tenure run --programs'
 exits 2 "$tenure" search "$file" --programs --faults=reject
 shows 'reject needs the Lease'
 exits 2 "$tenure" search "$file" --programs --faults=server

@@ -53,7 +53,7 @@ BUILD_WORKING_DIRECTORY=$PWD/mine exits 1 "$tenure" run "it's.txtpb"
 # A fault that misses its target fails the run.
 echo 'duration: "1m" candidate {} fault { at: "30s" only: READ reject {} }' >miss.txtpb
 exits 1 "$tenure" run miss.txtpb
-shows 'never struck'
+shows 'never took effect'
 
 # An output is whole or absent, and never replaces an input.
 echo old >page.html

@@ -58,7 +58,7 @@ exits 1 bash -c "$(sed -n 's/^Replay: //p' "$out")"
 shows '== client-go@0.34' 'losses is 1, not 0'
 exits 1 "$tenure" test any.txtpb --elector=client-go@0.34 --runs=2
 exits 0 "$tenure" search with.txtpb --runs=20
-shows 'The fleet: tenure' 'own faults were in every run' 'expectation 1 \(client-go@0.34\) is not searched; --expect=1'
+shows 'The fleet: tenure' 'own faults were in every run' 'expectation 1 \(client-go@0.34\) are not searched; --expect=1'
 exits 1 "$tenure" search with.txtpb --runs=20 --expect=1
 shows 'The fleet: client-go@0.34, release on'
 
@@ -75,7 +75,7 @@ exits 2 "$tenure" search fleets/tenure --time=0s
 shows 'no runs'
 exits 2 "$tenure" search fleets/tenure --runs=3 --shard=5/10
 exits 2 "$tenure" search fleets/client-go --faults=resign --runs=100
-shows 'no fault struck'
+shows 'no fault took effect'
 exits 2 "$tenure" test fleets/client-go --search_runs=500 --hunt=OVERSTAY
 shows 'OVERSTAY cannot occur'
 exits 2 "$tenure" test fleets/tenure --hunt=OVERSTAY
@@ -85,7 +85,7 @@ exits 2 "$tenure" search fleets/client-go-tight --hunt=FOREIGN_RELEASE
 exits 2 "$tenure" search fleets/client-go --faults=traffic
 echo 'duration: "14s" candidate { replicas: 2 }' >brief.txtpb
 exits 2 "$tenure" search brief.txtpb --exhaustive --max_faults=1 --faults=pause
-shows 'nobody led in time'
+shows 'nobody became leader while faults could still start'
 
 # Figures over many seeds are ranges.
 mkdir seeds

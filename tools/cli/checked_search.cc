@@ -51,7 +51,7 @@ std::string WhyItCannotOccur(model::ViolationKind kind,
   if (check.when == When::kPromised && !fleet.able_to_lead &&
       !fleet.checks.enabled.contains(check.name) &&
       std::ranges::none_of(fleet.candidates, promises)) {
-    return "it is checked only for tenure, which is not in this fleet";
+    return "it is checked only for the tenure elector, which no candidate uses";
   }
   const char* why = WhyImpossible(check, fleet);
   return why == nullptr ? "" : why;
@@ -74,8 +74,8 @@ absl::StatusOr<model::SearchOptions> SearchOptionsFor(
   if (options.vary_timings && (HasPods(fleet) || HasSharedProcesses(fleet))) {
     return absl::InvalidArgumentError(
         path +
-        ": --vary_timings does not take a fleet with pods, or with several "
-        "elections in a process");
+        ": --vary_timings does not work with pods, or with several elections "
+        "in one process");
   }
   TENURE_ASSIGN_OR_RETURN(options.shard, CurrentShard());
   TENURE_ASSIGN_OR_RETURN(options.jobs, Jobs());
@@ -179,10 +179,12 @@ absl::Status CheckResult(const std::string& path, const model::Scenario& fleet,
   if (result.runs == 0) {
     why = "it made no runs";
   } else if (result.with_leader == 0) {
-    why = absl::StrCat("nobody led in time to meet a fault in any of its ",
-                       result.runs, " runs");
+    why = absl::StrCat(
+        "nobody became leader while faults could still start, in any of its ",
+        result.runs, " runs");
   } else if (result.with_fault == 0) {
-    why = absl::StrCat("no fault struck in any of its ", result.runs, " runs");
+    why = absl::StrCat("no fault took effect in any of its ", result.runs,
+                       " runs");
   } else if (result.cut_short > max_cut_short) {
     why = absl::StrCat(result.cut_short, " of its ", result.runs,
                        " runs passed the simulator's limits and were cut "
@@ -191,7 +193,7 @@ absl::Status CheckResult(const std::string& path, const model::Scenario& fleet,
   }
   if (why.empty()) return absl::OkStatus();
   return absl::FailedPreconditionError(absl::StrCat(
-      path, ": the search found nothing, but that shows nothing: ", why));
+      path, ": the search found nothing, but is inconclusive: ", why));
 }
 
 }  // namespace tenure::cli

@@ -161,8 +161,8 @@ absl::Status CheckReports(const std::vector<std::string>& paths,
     if (HasScenarioEnding(path) || path.ends_with(".textproto") ||
         path.ends_with(".pbtxt")) {
       return CannotWrite(path,
-                         "that is a scenario's name; does the flag before it "
-                         "lack its own =FILE?");
+                         "that looks like a scenario file; did you leave out "
+                         "the report's file name, as in --html=FILE?");
     }
     if (!targets.insert(target(path)).second) {
       return CannotWrite(path, "two flags name the same file");

@@ -53,7 +53,7 @@ std::string MergeNext(std::istream& in, std::vector<Json>& merged) try {
   const auto indices = shard.at("shards").get<std::vector<uint64_t>>();
   if (indices.empty() ||
       std::ranges::max(indices) >= shard.at("shard_count").get<uint64_t>()) {
-    return "its shard is not one of its search's";
+    return "its shard number is missing, or is not below its shard_count";
   }
   const auto same = std::ranges::find(
       merged, shard.at("search").get<std::string>(),
@@ -110,7 +110,7 @@ absl::StatusOr<std::vector<Json>> MergeSurveys(
     report::CompleteSurvey(survey);
     if (survey.at("shards").size() < count && !survey.at("found").get<bool>()) {
       return absl::FailedPreconditionError(
-          "nothing was found, but that shows nothing: " +
+          "nothing was found, but the search is incomplete: " +
           survey.at("notes").back().get<std::string>());
     }
   }

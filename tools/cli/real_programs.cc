@@ -79,8 +79,9 @@ absl::Status CheckCandidates(const std::string& path,
       return AboutCandidate(
           path, candidate,
           absl::StrCat(field,
-                       " is for models: of a real program, one lock is "
-                       "followed, and the fake server has no coordinator"));
+                       " cannot be used with a real program: Tenure follows "
+                       "only one of its locks, and the fake API server has no "
+                       "coordinated election"));
     }
     const auto names_address = [](const std::string& word) {
       return absl::StrContains(word, "$(ADDRESS");

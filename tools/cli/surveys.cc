@@ -104,9 +104,10 @@ Json Notes(const model::TestCase& fleet, const model::SearchOptions& options,
       counts.cut_short > 0
           ? "Some runs passed the simulator's limits, and were cut short."
           : "",
-      counts.passed_over > 0 ? "Some violations were not counted, because "
-                               "their faults went past a stated limit."
-                             : ""};
+      counts.passed_over > 0
+          ? "Some violations were not counted, because their faults were "
+            "outside what Tenure's elector guarantees (see docs/guarantees.md)."
+          : ""};
   std::erase(notes, "");
   return notes;
 }
@@ -204,8 +205,8 @@ absl::Status CheckSurveyOutputs(const std::vector<std::string>& inputs) {
   }
   return absl::InvalidArgumentError(
       absl::StrCat(FLAGS_out,
-                   ": here --out names a new or empty folder, for one scenario "
-                   "of each finding",
+                   ": with --all or --merge, --out must be a new or empty "
+                   "folder, which gets one scenario for each finding",
                    error ? ": " + error.message() : ""));
 }
 

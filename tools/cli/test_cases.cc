@@ -46,9 +46,10 @@ absl::StatusOr<std::vector<TestCase>> Playable(
   if (file.written.has_peers && (live || !FLAGS_programs)) {
     return model::ErrorAt(
         file.path, 1,
-        absl::StrCat("its programs connect to each other, which ",
-                     live ? "only virtual time allows; use `run --programs`"
-                          : "no model stands for; add --programs"));
+        absl::StrCat(
+            "its programs connect to each other, which ",
+            live ? "`tenure live` does not support; use `tenure run --programs`"
+                 : "Tenure can test only by running them; add --programs"));
   }
   TENURE_ASSIGN_OR_RETURN(test_cases, Sweep(file.path, std::move(test_cases)));
   for (const TestCase& test_case : test_cases) {
@@ -78,9 +79,10 @@ absl::StatusOr<std::vector<TestCase>> WrittenFleets(
              FleetName(test_case.scenario) == FleetName(fleet.scenario);
     };
     if (test_case.has_overrides || std::ranges::none_of(fleets, is_its_fleet)) {
-      Warn(absl::StrCat(
-          file.path, ": the fleet of ", ExpectationName(test_case),
-          " is not searched; --expect=", test_case.number, " chooses it"));
+      Warn(absl::StrCat(file.path, ": the elector and settings of ",
+                        ExpectationName(test_case),
+                        " are not searched; --expect=", test_case.number,
+                        " searches them"));
     }
   }
   return Playable(file, std::move(fleets), /*live=*/false, /*skipped=*/nullptr);
@@ -121,7 +123,8 @@ absl::StatusOr<std::vector<TestCase>> ChooseTestCases(
   });
   if (test_cases.empty()) {
     return absl::InvalidArgumentError(absl::StrCat(
-        file.path, ": no expectation is \"", FLAGS_expect, "\"",
+        file.path, ": no `expect` block has the name or number \"",
+        FLAGS_expect, "\"",
         FLAGS_elector.empty() ? "" : " and applies to " + FLAGS_elector));
   }
   for (const TestCase& test_case : file.expected) {
@@ -151,9 +154,11 @@ absl::StatusOr<std::vector<TestCase>> ChooseFleets(
 absl::StatusOr<TestCase> ChooseFleet(const model::ScenarioFile& file) {
   TENURE_ASSIGN_OR_RETURN(std::vector<TestCase> fleets, ChooseFleets(file));
   if (fleets.size() == 1) return std::move(fleets.front());
-  return absl::InvalidArgumentError(absl::StrCat(
-      file.path, ": a search takes one fleet, and these flags choose ",
-      fleets.size()));
+  return absl::InvalidArgumentError(
+      absl::StrCat(file.path,
+                   ": a search takes one elector with one set of settings, and "
+                   "these flags choose ",
+                   fleets.size()));
 }
 
 bool PassOverInFolder(const model::ScenarioFile& file,

@@ -63,7 +63,7 @@ absl::StatusOr<int> TuneSeveral(std::vector<model::Deployment> deployments,
                                 const model::Demands& demands, bool recommend) {
   if (!FLAGS_out.empty()) {
     return absl::InvalidArgumentError(
-        "--out is for one elector, and not with --svg");
+        "--out cannot be used with several electors, or with --svg");
   }
   TENURE_RETURN_IF_ERROR(CheckReports({FLAGS_svg}, {}));
   std::vector<report::BarPanel> panels = {{"OUTAGE SURVIVED"},

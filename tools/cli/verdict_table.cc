@@ -60,7 +60,8 @@ void VerdictTable::Add(const std::string& path, const Replayed& replayed,
   if (!run.deterministic()) note(report::DeterminismText(run));
   if (ranges.runs_with_work_cut_short > 0) {
     note(absl::StrCat("Under ", report::CaseName(run),
-                      ", the Term ended work that had not finished stopping."));
+                      ", work that had not finished stopping was cut short, "
+                      "because a rival could have started."));
   }
   if (run.ok()) return;
   absl::StrAppend(&failures_, "FAILED ", report::Printable(scenario.name),
