@@ -30,8 +30,10 @@ void PrintHelp(const Command& command, const std::string& invocation) {
     const bool has_default = !flag.default_value.empty() &&
                              flag.default_value != "false" &&
                              flag.default_value != "0";
+    const auto own = command.flag_help.find(name);
     std::cout << absl::StrFormat(
-        "  --%-18s %s%s\n", name, flag.description,
+        "  --%-18s %s%s\n", name,
+        own == command.flag_help.end() ? flag.description : own->second,
         has_default ? " (default " + flag.default_value + ")" : "");
   }
 }

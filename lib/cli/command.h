@@ -3,6 +3,7 @@
 #ifndef TENURE_LIB_CLI_COMMAND_H_
 #define TENURE_LIB_CLI_COMMAND_H_
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,8 @@ struct Command {
   bool keeps_separator = false;
   // The flags that may be given many times. Line breaks part their values.
   std::vector<std::string> repeatable;
+  // What a flag that several commands share means for this one, by its name.
+  std::map<std::string, std::string> flag_help;
 };
 
 // Sets the flags among `words` and runs `command`, or prints its help.

@@ -6,11 +6,12 @@
 #include "lib/os/status_macros.h"
 
 DEFINE_string(lease_duration, "15s",
-              "how long rivals wait for a silent leader");
+              "how long standbys wait after the last renewal that they saw");
 DEFINE_string(renew_deadline, "10s",
-              "how long a leader goes on without a renewal");
+              "how long the leader goes on without a successful renewal");
 DEFINE_string(retry_period, "2s", "how often the leader renews");
-DEFINE_string(stop_time, "", "how long the work needs to stop");
+DEFINE_string(stop_time, "",
+              "how long your work needs to stop, once it is told to");
 DEFINE_bool(release, false,
             "give the Lease back on stopping (default: the elector's own)");
 

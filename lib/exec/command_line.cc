@@ -17,30 +17,33 @@
 #include "lib/timings.h"
 
 DEFINE_string(lease, "", "the Lease, as NAMESPACE/NAME or NAME");
-DEFINE_string(identity, "", "this candidate's name (default: the host name)");
+DEFINE_string(
+    identity, "",
+    "this candidate's name, which need not be unique (default: the host name)");
 DEFINE_string(kubeconfig, "",
               "the kubeconfig (default: $KUBECONFIG, the pod's service "
               "account, or ~/.kube/config)");
 DEFINE_string(context, "", "the kubeconfig context (default: the current one)");
 DEFINE_string(drain_time, "",
-              "how long the command has to stop when tenure is told to "
-              "(default: --stop_time)");
+              "from a stop signal to KILL; it may exceed the lease (default: "
+              "--stop_time)");
 DEFINE_string(missing_lease_wait, "",
-              "the wait after creating the Lease (default: --lease_duration)");
+              "the wait after creating the Lease; 0s is safe only if nobody "
+              "deletes it (default: --lease_duration)");
 DEFINE_string(request_timeout, "",
               "when a request is abandoned (default: half the term)");
 DEFINE_string(on_loss, "rejoin",
-              "at the renew deadline: end the command and rejoin, end it and "
-              "exit, or pause it");
+              "at the renew deadline: `rejoin` (end the command, and compete "
+              "again), `exit` or `pause`");
 DEFINE_string(max_pause, "",
               "end a paused command after this long (default: no limit)");
 DEFINE_bool(exit_on_loss, false,
             "exit with status 75 after a lost term, and do not compete again");
 DEFINE_string(progress_timeout, "",
               "end the term if the command reports no progress for this long");
-DEFINE_string(
-    http, "",
-    "serve /healthz, /metrics, /leader and /leading on IP:PORT or :PORT");
+DEFINE_string(http, "",
+              "serve /healthz, /metrics, /leader and /leading on IP:PORT or "
+              ":PORT, with no TLS or authentication");
 DEFINE_bool(sidecar, false,
             "run no command, and only answer on --http who leads");
 DEFINE_string(leader_label, "",
@@ -175,33 +178,38 @@ absl::StatusOr<int> Exec(const std::vector<std::string>& arguments) {
 }  // namespace
 
 cli::Command ExecCommand() {
-  return {.name = "exec",
-          .arguments = "--lease=NAMESPACE/NAME [FLAG...] -- COMMAND...",
-          .summary = "Run a command only while leading, on a real cluster.",
-          .details = kDetails,
-          .flags = {"lease",
-                    "identity",
-                    "kubeconfig",
-                    "context",
-                    "lease_duration",
-                    "renew_deadline",
-                    "retry_period",
-                    "stop_time",
-                    "drain_time",
-                    "missing_lease_wait",
-                    "request_timeout",
-                    "release",
-                    "on_loss",
-                    "max_pause",
-                    "exit_on_loss",
-                    "progress_timeout",
-                    "http",
-                    "sidecar",
-                    "leader_label",
-                    "pod",
-                    "events"},
-          .run = Exec,
-          .runs_program = true};
+  return {
+      .name = "exec",
+      .arguments = "--lease=NAMESPACE/NAME [FLAG...] -- COMMAND...",
+      .summary = "Run a command only while leading, on a real cluster.",
+      .details = kDetails,
+      .flags = {"lease",
+                "identity",
+                "kubeconfig",
+                "context",
+                "lease_duration",
+                "renew_deadline",
+                "retry_period",
+                "stop_time",
+                "drain_time",
+                "missing_lease_wait",
+                "request_timeout",
+                "release",
+                "on_loss",
+                "max_pause",
+                "exit_on_loss",
+                "progress_timeout",
+                "http",
+                "sidecar",
+                "leader_label",
+                "pod",
+                "events"},
+      .run = Exec,
+      .runs_program = true,
+      .flag_help = {{"stop_time",
+                     "from TERM to KILL after a lost term (default: all that "
+                     "the lease leaves, 4.19s on the default timings)"},
+                    {"release", "give the Lease back on exit (default true)"}}};
 }
 
 }  // namespace tenure::exec

@@ -19,7 +19,7 @@ class EarlyTakeover final : public Check {
 
 std::string Sentence(const Wording& words) {
   return words.candidate +
-         " takes a record that is neither released nor expired";
+         " takes over a Lease that is neither released nor expired";
 }
 
 }  // namespace

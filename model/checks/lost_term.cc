@@ -13,7 +13,7 @@ class LostTerm final : public Check {
 };
 
 std::string Sentence(const Wording& words) {
-  return words.candidate + " loses a term that it would have kept";
+  return words.candidate + " loses leadership without choosing to give it up";
 }
 
 }  // namespace

@@ -52,7 +52,8 @@ class Overstay final : public Check {
 };
 
 std::string Sentence(const Wording& words) {
-  return words.candidate + " acts beyond the duration that it last wrote";
+  return words.candidate +
+         " still acts as leader after the lease that it last wrote has expired";
 }
 
 }  // namespace

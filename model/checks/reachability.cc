@@ -78,10 +78,13 @@ bool Reachability::MeetsNeeds(int process, const Test& counts) const {
   return needs.empty() || std::ranges::any_of(needs.any_of, reaches);
 }
 
+bool Reachability::ExcusesNobody(const Link& link) const {
+  return IsClear(link.state, bound_ / kHarmlessDelaysPerBound);
+}
+
 bool Reachability::IsAble(int process) const {
   return MeetsNeeds(process, [this](const Node& node, const Link& link) {
-    return node.works() &&
-           IsClear(link.state, bound_ / kHarmlessDelaysPerBound);
+    return node.works() && ExcusesNobody(link);
   });
 }
 
@@ -106,7 +109,7 @@ bool Reachability::IsUndisturbedSince(int candidate, sim::Time since) const {
 bool Reachability::ShouldBeReady(int service) const {
   const Node& node = nodes_[service];
   const auto is_clear = [this](const Link& link) {
-    return IsClear(link.state, bound_ / kHarmlessDelaysPerBound);
+    return ExcusesNobody(link);
   };
   // It may need more than the scenario says: any other service, or one of the
   // candidates.

@@ -54,6 +54,7 @@ class Reachability {
   using Test = std::function<bool(const Node&, const Link&)>;
 
   bool MeetsNeeds(int process, const Test& counts) const;
+  bool ExcusesNobody(const Link& link) const;
 
   const Scenario& scenario_;
   const Duration bound_;

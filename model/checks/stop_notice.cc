@@ -68,8 +68,9 @@ class StopNotice final : public Check {
 };
 
 std::string Sentence(const Wording& words) {
-  return absl::StrCat("this term of ", words.candidate,
-                      " does not end with exactly one stop notice, on time");
+  return absl::StrCat(
+      "this term of ", words.candidate,
+      " ends with its work told to stop late, more than once, or never");
 }
 
 }  // namespace

@@ -192,7 +192,7 @@ std::string Sentence(const Wording& words) {
       words.length, ", although ", words.candidate,
       scenario.able_to_lead ? " was able to lead"
                             : " could reach the API server",
-      "; the bound is ",
+      "; a takeover should take at most ",
       sim::FormatSeconds(StuckBound(words.scenario, words.history)));
 }
 

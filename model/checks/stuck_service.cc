@@ -82,7 +82,7 @@ class StuckService final : public Check {
 std::string Sentence(const Wording& words) {
   return absl::StrCat(
       words.candidate, " is not ready, or keeps exiting, for ", words.length,
-      ", although no fault is on it; the bound is ",
+      ", although no fault affects it; it should recover within ",
       sim::FormatSeconds(StuckBound(words.scenario, words.history)));
 }
 

@@ -114,7 +114,9 @@ absl::Status Explain(const FirstError& error, const std::vector<Token>& tokens,
   std::string hint;
   if (unknown != tokens.end()) {
     line = std::min(line, unknown->line + 1);
-    hint = os::DidYouMean(unknown->text, names);
+    hint = unknown->text == "apiVersion"
+               ? "; for a Kubernetes manifest, use `tenure inspect`"
+               : os::DidYouMean(unknown->text, names);
   } else if (std::ranges::count(tokens, "{", &Token::text) >
              std::ranges::count(tokens, "}", &Token::text)) {
     hint = "; is a closing } or quote missing?";

@@ -43,7 +43,7 @@ printf '%s\n' "I0602 10:00:01.000000 $won" \
   'I0602 10:00:50.000000 1 leaderelection.go:293] successfully renewed lease a/b' >"$tmp/old.log"
 echo "I0602 10:00:40.000000 $won" >"$tmp/new.log"
 exits 0 $tenure explain "$tmp"/{old,new}.log --html="$tmp/open.html"
-exits 0 grep -c '"kind":"TWO_LEADERS","headline":"TWO LEADERS: old renewed' "$tmp/open.html"
+exits 0 grep -c '"violation","TWO LEADERS: old renewed' "$tmp/open.html"
 
 exits 1 $tenure inspect $cluster
 shows 'kube-scheduler@1.34 +15s/10s/2s .* -2.0.*RISK' 'Change: --leader-elect-lease-duration=19s' \

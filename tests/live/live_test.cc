@@ -108,7 +108,7 @@ TEST(LiveTest, TenureExecMeetsEachKindOfFault) {
        R"(holder_changes: "1" losses: "0" max_leaderless: "0s..1.5s")",
        "emptied by"},
       {R"(on: "leader" partition {})", R"(holder_changes: "1" losses: "1")",
-       "PUT is given up"},
+       "PUT has no answer after"},
       {R"(on: "leader" dead_connection {})", R"(losses: "0")",
        "drops connection"},
       {R"(on: "leader" only: WRITE count: 1 drop_reply {})", R"(losses: "0")",

@@ -36,7 +36,7 @@ probe 'for: "3s" on: "a" partition {}'
 shows '0\.30.s +lock +is ready' '0\.30.s +a +starts' 'lock \| accepted 127\.77\.0\.1$' 'a +connects to lock, port 7000' \
   '4\.010s +a \| connect ok 10ms' '4\.010s +a \| echo ok 10ms' \
   '5\.500s +a \| connect hangs 500ms' '7\.500s +lock \| got probe' '7\.505s +a \| echo ok 2505ms' \
-  '8\.010s +a \| connect ok 10ms' 'longest unserved 3s' 'twice, and did the same'
+  '8\.010s +a \| connect ok 10ms' 'cut off\) 3s' 'twice, and did the same'
 
 probe 'for: "3s" on: "a" direction: IN partition {}'
 shows 'partition \(inward only\) on a' '5\.010s +a \| connect ok' '5\.005s +lock \| got probe' '7\.500s +a \| echo ok'
@@ -95,7 +95,7 @@ scenario client "$two $restart"
 exits 0 "$tenure" run "$file" --programs --html="$TEST_TMPDIR/page.html"
 shows 'a +wins term 1' 'b +wins term 2'
 exits 0 grep -F '"serving"' "$TEST_TMPDIR/page.html"
-shows '"leases":\[\]'
+lacks '"name":"Lease"'
 scenario client "$two $restart" forgetful
 exits 1 "$tenure" run "$file" --programs
 shows 'DUPLICATE_TERM: b leads in a term that a has already led in'
@@ -123,7 +123,7 @@ shows '"not_judged_s":15'
 scenario client "$two"' fault { at: "5s" on: "a" crash {} }'
 sed -i 's/stuck_after: "4s"/stuck_after: "1s"/' "$file"
 exits 1 "$tenure" run "$file" --programs
-shows 'STUCK_FOLLOWER: nobody acts for .*b was able to lead; the bound is 1s'
+shows 'STUCK_FOLLOWER: nobody acts for .*b was able to lead; a takeover should take at most 1s'
 
 # A refusal also keeps it from a service that it has not tried.
 scenario client "$one"' fault { at: "5s" on: "a" direction: OUT refuse {} }'
@@ -162,7 +162,7 @@ fault { at: "20s" for: "20s" on: "a" to: "lock" optional: true partition {} }
 fault { at: "50s" on: "a" partition {} }
 SCENARIO
 exits 0 "$tenure" run "$file" --programs
-shows '6.\....s +b +wins the election' 'losses 1' '"lock" never had a connection'
+shows '6.\....s +b +wins the election' 'terms lost 1' '"lock" never had a connection'
 
 # Mistakes that would otherwise pass for quiet runs.
 scenario client "$two $cut"

@@ -69,7 +69,7 @@ bound() {
   exits "$1" "$tenure" run bound.txtpb
   shows "$3"
 }
-bound 0 'on_some_seed: LOST_TERM' 'LOST_TERM: .* loses a term'
+bound 0 'on_some_seed: LOST_TERM' 'LOST_TERM: .* loses leadership'
 bound 1 'on_some_seed: TWO_LEADERS' 'on 0 of 200 seeds \(0%\), but was expected on some'
 bound 1 'share { violation: RESTART under: "1%" }' 'which is not under 1%'
 bound 0 'share { violation: RESTART over: "20%" under: "90%" }' 'RESTART on [0-9]+ of 200'

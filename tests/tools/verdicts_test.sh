@@ -58,9 +58,9 @@ exits 1 bash -c "$(sed -n 's/^Replay: //p' "$out")"
 shows '== client-go@0.34' 'losses is 1, not 0'
 exits 1 "$tenure" test any.txtpb --elector=client-go@0.34 --runs=2
 exits 0 "$tenure" search with.txtpb --runs=20
-shows 'The fleet: tenure' 'own faults were in every run' 'expectation 1 \(client-go@0.34\) are not searched; --expect=1'
+shows 'Candidates: tenure' 'own faults were in every run' 'expectation 1 \(client-go@0.34\) are not searched; --expect=1'
 exits 1 "$tenure" search with.txtpb --runs=20 --expect=1
-shows 'The fleet: client-go@0.34, release on'
+shows 'Candidates: client-go@0.34, release on'
 
 # Nothing passes by doing nothing.
 scenario late 'fault { at: "5s" edit_lease {} optional: true } expect { with { start: "5m" } }'
@@ -105,7 +105,7 @@ for fault in 'dead_connection {}' 'count: 1000 refuse {}' 'expire_credentials {}
   shows '"max_unserved_s":(1[3-9]|2[0-3])\.'
 done
 exits 0 "$tenure" run benchmarks/slow-writes --elector=tenure
-shows 'no violation.*availability [12][0-9]\.?[0-9]?%'
+shows 'no violation' 'availability [12][0-9]\.?[0-9]?%'
 
 # A field that has no effect is named.
 scenario ignored 'defaults { elector: "python"
@@ -147,7 +147,7 @@ done
 # A story says when a Term ended the work.
 "$tenure" new starter.txtpb >/dev/null
 exits 0 "$tenure" run starter.txtpb
-shows 'its Term ends the work'
+shows 'is cut short because a rival may start'
 
 # It states only what the run shows.
 scenario deleted 'defaults { elector: "client-go@0.34" } fault { at: "40.1s" on: "a" for: "20s" partition {} } fault { at: "41s" delete_lease {} }'

@@ -14,17 +14,18 @@
 #include "tools/report/programs.h"
 
 DEFINE_string(hunt, "",
-              "a kind of violation, such as LOST_TERM or RESTART, or "
-              "ENDLESS_OVERLAP (default: any violation)");
+              "look only for this violation, such as TWO_LEADERS, LOST_TERM or "
+              "ENDLESS_OVERLAP");
 DEFINE_string(faults, "",
-              "kinds of fault, or the groups network, server, process and "
-              "pods, with commas");
+              "use only these kinds of fault, or the groups network, server, "
+              "process and pods (A,B,...)");
 DEFINE_string(without, "",
-              "kinds or groups of fault to leave out, with commas");
+              "leave out these kinds or groups of fault (A,B,...)");
 DEFINE_bool(vary_timings, false,
-            "also draw the fleet's timings and the latency for each seed");
-DEFINE_bool(guide, true,
-            "with --programs, first try what the candidates' models fail on");
+            "also choose random timings and latency for each seed");
+DEFINE_bool(
+    guide, true,
+    "with --programs, first try the faults that break the candidates' models");
 
 namespace tenure::cli {
 namespace {

@@ -21,15 +21,17 @@ std::string& MutableProgramName() {
 }
 
 void PrintOverview(const std::vector<Command>& commands, std::ostream& out) {
-  out << "Tenure simulates Kubernetes leader election under faults.\n\n"
+  out << "Tenure simulates Kubernetes leader election under faults, to find "
+         "out whether\n"
+         "there can be two leaders, or none, and how long a failover takes.\n\n"
          "Usage: tenure COMMAND [ARGUMENT...]\n\n";
   for (const Command& command : commands) {
     out << absl::StrFormat("  %-8s %s\n", command.name, command.summary);
   }
   out << "\n`tenure COMMAND --help` describes one. `tenure run incidents` is a "
          "good start.\n"
-         "Exit status: 0 all held, 1 a check or expectation failed, 2 bad "
-         "input or usage.\n";
+         "Exit status: 0 if all is well, 1 if a check or an expectation "
+         "failed, 2 for bad input.\n";
 }
 
 absl::StatusOr<int> Run(const std::vector<Command>& commands,

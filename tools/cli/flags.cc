@@ -4,28 +4,37 @@
 #include "absl/strings/str_cat.h"
 #include "sim/cores.h"
 
-DEFINE_string(elector, "",
-              "the elector to use, such as tenure or client-go@0.34");
-DEFINE_bool(keep_settings, false,
-            "when replacing the elector, change none of the file's settings");
-DEFINE_string(expect, "",
-              "use only the expectation with this name, or this place from 1");
 DEFINE_string(
-    set, "",
-    "FIELD=A,B,...: play each value of a candidate field; it may repeat");
-DEFINE_uint64(seed, 0, "the first seed, in place of the file's");
+    elector, "",
+    "use this elector for every candidate, such as tenure or client-go@0.34");
+DEFINE_bool(
+    keep_settings, false,
+    "when --elector replaces the elector, keep all of the file's settings");
+DEFINE_string(
+    expect, "",
+    "use only the `expect` block with this name or number (the first is 1)");
+DEFINE_string(set, "",
+              "FIELD=A,B,...: set a candidate field to each value in turn; may "
+              "be repeated");
+DEFINE_uint64(seed, 0, "the first seed (default: the file's, or 1)");
 DEFINE_uint64(runs, 0, "how many seeds to run");
-DEFINE_int32(jobs, 0, "how many runs to play at once (default: one a core)");
-DEFINE_bool(json, false, "print one JSON object a line");
+DEFINE_int32(jobs, 0,
+             "how many runs to play at once (default: one for each core)");
+DEFINE_bool(json, false, "print JSON, one object on each line");
 DEFINE_bool(markdown, false, "print Markdown, to paste into a ticket");
-DEFINE_bool(verbose, false, "show every request, or every line of a log");
-DEFINE_bool(programs, false,
-            "run each candidate's real program in virtual time, not its model");
+DEFINE_bool(
+    verbose, false,
+    "show every request, and the repeated lines that a story leaves out");
+DEFINE_bool(
+    programs, false,
+    "run each candidate's real program in virtual time, in place of its model");
 DEFINE_bool(show_output, false,
             "copy the programs' output to standard error as it comes");
-DEFINE_string(outage, "", "the API server outage to ride out");
+DEFINE_string(
+    outage, "",
+    "the longest API server outage that the leader must survive, such as 60s");
 DEFINE_string(out, "", "the file to write");
-DEFINE_string(html, "", "write the timeline to this file");
+DEFINE_string(html, "", "write a timeline page to this file");
 DEFINE_string(svg, "", "write a chart to this file");
 DEFINE_string(junit, "", "write JUnit XML to this file");
 

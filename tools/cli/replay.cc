@@ -208,7 +208,7 @@ std::string SeedsSummary(const Replayed& replayed) {
   for (const auto& bound : replayed.bounds) {
     absl::StrAppend(&text, bound.text, "; ");
   }
-  return absl::StrCat(text, report::VerdictSummary(ranges), "; ",
+  return absl::StrCat(text, report::VerdictSummary(ranges), "\n",
                       report::FiguresSummary(ranges));
 }
 

@@ -10,9 +10,9 @@
 #include "gflags/gflags.h"
 #include "lib/os/posix.h"
 
-DEFINE_string(
-    shard, "",
-    "run share i of n, as in 0/4 (default: from Bazel or an Indexed Job)");
+DEFINE_string(shard, "",
+              "play only part i of n of the seeds, as in 0/4 (default: from "
+              "Bazel or an Indexed Job)");
 
 namespace tenure::cli {
 namespace {

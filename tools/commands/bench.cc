@@ -62,7 +62,7 @@ bool MeasuredSomething(const std::string& path, const report::Column& column) {
                                   : 0;
   if (ineffective_faults > 0) {
     Warn(absl::StrCat(path, ": under ", column.title,
-                      " a fault never struck in ", ineffective_faults,
+                      " a fault never took effect in ", ineffective_faults,
                       " of the runs; `tenure run` says which"));
   }
   if (leaderless > 0) {
@@ -238,28 +238,34 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
 }  // namespace
 
 Command BenchCommand() {
-  return {.name = "bench",
-          .arguments = "PATH... [FLAG...]",
-          .summary =
-              "Measure failover over many seeds, with electors side by side.",
-          .details = R"(
-Failover runs from the first fault to the start of the next term. Recovery runs
-from the end of the last fault until someone acts without a further break. There
-is a column for each expectation, as `tenure run` would play it. --elector takes
-a list. The default is 10,000 runs, or 100 with --programs.
-
-If the file's faults have rates, it gives the overlaps, restarts and downtime of a
-year instead. With several files, --svg draws one chart: a row for each fleet, and
-a panel for each first fault.
-
+  return {
+      .name = "bench",
+      .arguments = "PATH... [FLAG...]",
+      .summary =
+          "Measure failover over many seeds, with electors side by side.",
+      .details = R"(
   tenure bench benchmarks/crash
   tenure bench benchmarks/crash --set=lease_duration=15s,30s,60s --svg=sweep.svg
+  tenure bench benchmarks/partition --elector=tenure,client-go@0.34 --csv
   tenure bench odds/year
-  tenure bench benchmarks/partition --elector=tenure,client-go@0.34 --csv)",
-          .flags = {"elector", "keep_settings", "expect", "set", "runs", "seed",
-                    "jobs", "programs", "json", "csv", "svg"},
-          .run = Run,
-          .repeatable = {"set"}};
+
+It prints a column for each `expect` block of the file. Failover is the time from
+the first fault until a new term starts. Recovery is the time from the end of the
+last fault until someone leads without a further break.
+
+If the file's faults have rates, it prints the overlaps, restarts and downtime of
+an average year instead. With several files, --svg draws them all in one chart.
+The exit status is 1 if a fault never took effect in some run, or nobody led.)",
+      .flags = {"elector", "keep_settings", "expect", "set", "runs", "seed",
+                "jobs", "programs", "json", "csv", "svg"},
+      .run = Run,
+      .repeatable = {"set"},
+      .flag_help = {
+          {"elector",
+           "use this elector for every candidate, or compare a list of them "
+           "(A,B,...)"},
+          {"runs",
+           "how many seeds to play (default 10000, or 100 with --programs)"}}};
 }
 
 }  // namespace tenure::cli

@@ -24,10 +24,11 @@
 #include "tools/timeline/log_panel.h"
 
 DEFINE_string(lock, "", "explain only this lock, as NAMESPACE/NAME or NAME");
-DEFINE_int32(year, 0, "the year in which logs that show none begin");
-DEFINE_string(
-    zone, "",
-    "the zone of times that show none, such as Europe/Paris or +08:00");
+DEFINE_int32(year, 0,
+             "the year of the first line, for logs that do not show one");
+DEFINE_string(zone, "",
+              "the time zone, for logs that do not show one, such as "
+              "Europe/Paris or +08:00");
 
 namespace tenure::cli {
 namespace {
@@ -79,7 +80,8 @@ absl::StatusOr<std::vector<Diagnosis>> Choose(
   if (all.empty()) {
     return absl::NotFoundError(absl::StrCat(
         "found nothing about leader elections in ", evidence.lines,
-        " lines. Tenure reads the logs of client-go, controller-runtime, "
+        evidence.lines == 1 ? " line" : " lines",
+        ". Tenure reads the logs of client-go, controller-runtime, "
         "fabric8 and operator-lib, and API server audit logs.",
         evidence.incomplete ? "\n" + evidence.notes.back() : ""));
   }
@@ -155,19 +157,26 @@ Command ExplainCommand() {
           .arguments = "FILE... [FLAG...]",
           .summary = "Say what happened in an election, from its logs.",
           .details = R"(
-It reads the logs of one process or many, and API server audit logs. For each
-lock it gives the terms, any overlap, the library and its settings, and the known
-causes that fit. Then it replays the incident on a model, and gives the odds.
-
-Give each process a file of its own, or use `kubectl logs --prefix`. The file -
-is standard input. --out saves the scenario of the first lock that has one.
-
   kubectl logs -l app=my-operator --prefix --tail=-1 | tenure explain -
   tenure explain old-leader.log new-leader.log --out=incident.txtpb --html=incident.html
-  tenure explain audit.log --lock=kube-scheduler --markdown)",
+  tenure explain audit.log --lock=kube-scheduler --markdown
+
+For each lock, it says who led when, whether two leaders overlapped, which library
+and settings were in use, and which known causes fit. Then it replays the incident
+on a model, and says how often such a fault gives two leaders.
+
+It reads the logs of the replicas, and API server audit logs. Give each process a
+file of its own, or use `kubectl logs --prefix`. The file - is standard input.
+The exit status is 0 whatever happened, and 2 if the logs show no election.)",
           .flags = {"lock", "year", "zone", "runs", "out", "html", "markdown",
                     "json", "verbose"},
-          .run = Explain};
+          .run = Explain,
+          .flag_help = {
+              {"runs", "how many seeds the odds are taken from (default 1000)"},
+              {"out", "save the replay of the worst lock as a scenario file"},
+              {"html", "draw the logs above their replay, in this file"},
+              {"verbose",
+               "list every line of the logs that is about the election"}}};
 }
 
 }  // namespace tenure::cli

@@ -79,16 +79,17 @@ Command InspectCommand() {
           .arguments = "FILE... [FLAG...]",
           .summary = "Find the risky elections in a cluster's manifests.",
           .details = R"(
-For each workload that elects, it gives the API server outage that it survives,
-its margin against two leaders, its failover, and the smallest change that makes
-it safe. `tenure list presets` shows the components that it knows.
-
-It exits 1 if two leaders are possible, if a library would refuse its timings, or
-if an election does not survive --outage. The file - is standard input.
-
   kubectl get deploy,sts,ds,pods,leases,cm -A -o yaml | tenure inspect -
   helm template my-chart | tenure inspect - --outage=60s
-  tenure inspect /etc/kubernetes/manifests/*.yaml)",
+  tenure inspect /etc/kubernetes/manifests/*.yaml
+
+For each workload that elects a leader, it says whether two leaders are possible,
+how long an API server outage it survives, how long a failover takes, and the
+smallest change that makes it safe. `tenure list presets` shows the components
+that it knows. The file - is standard input.
+
+The exit status is 1 if two leaders are possible, if a library would refuse its
+timings, or if an election does not survive --outage.)",
           .flags = {"outage", "accept", "markdown", "json"},
           .run = Inspect};
 }

@@ -31,17 +31,15 @@ namespace tenure::cli {
 namespace {
 
 constexpr char kDetails[] = R"(
-Serves the fake API server on loopback, starts each candidate's `program` with a
-kubeconfig for it, and applies the scenario's faults in real time. A candidate
-whose elector is tenure needs no program: it runs as `tenure exec`. Beside the
-result stands what the candidates' models do on --runs seeds (default 200).
-
-The run takes the scenario's duration, and is not deterministic. It runs the
-commands in the file, so read the file first. `tenure run FILE --programs` plays
-the same file in virtual time: in about a second, and the same way each time.
-
   tenure live live/hanging-release      (needs kube-scheduler 1.34 on PATH)
-  tenure live incidents/volcano-3835    (runs tenure exec))";
+  tenure live incidents/volcano-3835    (runs tenure exec)
+
+Use this only where `tenure run FILE --programs` does not work: a live run takes
+the scenario's whole duration, and does not repeat exactly. It serves the fake API
+server on loopback, and starts each candidate's `program` with a kubeconfig for it.
+It runs the commands that the file names, so read the file first.
+
+After the result, it prints what the candidates' models do with the same file.)";
 
 constexpr uint64_t kUsualRuns = 200;
 constexpr uint64_t kMaxRuns = 1'000'000;
@@ -170,7 +168,13 @@ Command LiveCommand() {
           .details = kDetails,
           .flags = {"elector", "keep_settings", "expect", "seed", "runs",
                     "verbose", "show_output", "json", "junit", "html"},
-          .run = Live};
+          .run = Live,
+          .flag_help = {{"runs",
+                         "how many seeds the models play (default 200); the "
+                         "programs run once"},
+                        {"html",
+                         "write a timeline page to this file, with the model's "
+                         "run under the real one"}}};
 }
 
 }  // namespace tenure::cli

@@ -26,15 +26,15 @@ constexpr char kStarter[] =
 #   tenure run FILE --html=timeline.html
 description: "The leader is cut off from the API server, and its work is slow to stop."
 duration: "2m"
-network { latency: "5ms" }  # One way. "a..b" is a seeded draw, here and in most durations.
+network { latency: "5ms" }  # One way. A range, such as "5ms..20ms", gives a random value.
 
 # For every candidate. `tenure list electors` shows the electors.
 defaults {
   elector: "client-go@0.34"
   lease_duration: "15s"  renew_deadline: "10s"  retry_period: "2s"
   release: false  # Give the Lease back on stopping.
-  on_loss: EXIT   # Or REJOIN, or IDLE.
-  work { stop_time: "15s" }
+  on_loss: EXIT   # When it loses the lead: EXIT, REJOIN the election, or sit IDLE.
+  work { stop_time: "15s" }  # How long it goes on working after it is told to stop.
   restart { after: "10s" max_backoff: "5m" }
 }
 candidate { name: "a" }
@@ -44,24 +44,23 @@ candidate { name: "b" start: "1s" }
 # `tenure list faults` shows the kinds.
 fault { at: "40s" on: "leader" for: "30s" partition {} }
 
-# The scenario is played once for each expectation. It fails if a violation
-# occurs that is not named here, or if a named one does not.
+# The scenario is played once for each `expect`. It fails if a violation occurs
+# that is not named here, or if a named one does not.
 expect { elector: "client-go@0.34" violation: TWO_LEADERS }
 
-# The same fleet on Tenure's elector. Work that asks its Term is ended before a
-# rival can start, and the story says so. Work that cannot be ended early must
-# fit in the lease under any elector: try work { checks_term: false }.
+# The same on Tenure's elector. Its work checks before each step that it still
+# leads, so it stops before a rival can start. For work that does not check, add
+# checks_term: false to `work` above, and see two leaders here too.
 expect { elector: "tenure" keep_settings: true max_leaderless: "0s..5s" }
 )";
 
 constexpr char kDetails[] = R"(
-It goes to FILE, which must not exist yet, or else to standard output.
-
-With a COMMAND, the scenario is for that program. It is run alone in virtual
-time, to learn its lock and its timings:
-
+  tenure new mine.txtpb
   tenure new manager.txtpb --manifests=config/crd/bases -- bin/manager --leader-elect
-)";
+
+The scenario goes to FILE, which must not exist yet, or else to standard output.
+With a COMMAND, the scenario is for that program. Tenure first runs the program
+alone, in virtual time, to learn its lock and its timings.)";
 
 // The scenario names them from its own folder.
 std::vector<std::string> ManifestsFor(const std::string& file) {

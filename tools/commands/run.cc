@@ -170,26 +170,31 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
 Command RunCommand() {
   return {.name = "run",
           .arguments = "PATH... [FLAG...]",
-          .summary = "Play scenarios and check what they expect.",
+          .summary = "Play scenarios, and check that they do what they expect.",
           .details = R"(
-One file is told as a story; a folder or a sweep gives a table. A scenario is
-played once for each of its expectations. A path that does not exist is looked
-for among the bundled scenarios (`tenure list scenarios`). --elector takes a list.
-The path - is standard input.
-
-With --programs the candidates' real programs run in virtual time, and the same
-seed gives the same run. That runs the commands in the file, so read it first.
-
   tenure run incidents
   tenure run incidents/kubernetes-125530 --html=timeline.html
   tenure run my-outage.txtpb --elector=client-go@0.34 --runs=1000
   tenure run my-outage.txtpb --set=release=true,false --set=lease_duration=15s,30s
-  tenure run incidents/volcano-3835 --programs   (runs the real tenure exec))",
+  tenure run incidents/volcano-3835 --programs   (runs the real tenure exec)
+
+A scenario is played once for each of its `expect` blocks. For one file, it prints
+what happened, line by line. For a folder, or several values in --set, it prints a
+table. A path that does not exist is looked for among the bundled scenarios
+(`tenure list scenarios`). The path - is standard input.
+
+With --programs it runs the commands that the file names, so read the file first.)",
           .flags = {"elector", "keep_settings", "expect", "set", "seed", "runs",
                     "jobs", "programs", "show_output", "verbose", "json",
                     "junit", "html"},
           .run = Run,
-          .repeatable = {"set"}};
+          .repeatable = {"set"},
+          .flag_help = {
+              {"elector",
+               "use this elector for every candidate, or each of a list "
+               "(A,B,...) in turn"},
+              {"runs",
+               "how many seeds each expectation must hold on (default 1)"}}};
 }
 
 }  // namespace tenure::cli

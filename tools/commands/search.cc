@@ -37,13 +37,15 @@ DECLARE_string(hunt);
 DEFINE_int32(max_faults, 0,
              "the most faults in one run (default 6, or 2 with --exhaustive)");
 DEFINE_string(max_length, "",
-              "the longest fault or delay (default: three leases)");
-DEFINE_string(time, "", "stop after this much real time");
+              "the longest fault or delay (default: three lease durations)");
+DEFINE_string(time, "", "stop after this much real time, such as 5m");
 DEFINE_bool(exhaustive, false,
-            "try every placement of faults in the file's duration");
+            "try every placement of up to --max_faults faults, in place of "
+            "random ones");
 DEFINE_bool(all, false, "list every distinct failure, and not only the first");
-DEFINE_bool(merge, false,
-            "add up the files of JSON that shards of --all printed");
+DEFINE_bool(
+    merge, false,
+    "combine the JSON files that the shards of an --all search printed");
 
 namespace tenure::cli {
 namespace {
@@ -238,11 +240,13 @@ absl::StatusOr<int> Survey(const std::string& path,
                            std::optional<Duration> budget) {
   if (FLAGS_exhaustive) {
     return absl::InvalidArgumentError(
-        "--exhaustive takes one fleet, and stops at its first finding");
+        "--exhaustive takes one elector with one set of settings, and stops at "
+        "its first finding");
   }
   if (budget && fleets.size() > 1) {
     return absl::InvalidArgumentError(
-        "fleets are compared on the same seeds, so give --runs and not --time");
+        "electors and settings are compared on the same seeds, so give --runs "
+        "and not --time");
   }
   if (!FLAGS_out.empty() && !FLAGS_all) {
     return absl::InvalidArgumentError(
@@ -332,8 +336,8 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
   json["unchecked_models"] =
       report::UncheckedModels(fleet.candidates, no_model);
   std::string text = absl::StrCat(
-      Summary(options, result), "The fleet: ", FleetText(fleet, options), ".\n",
-      report::Wrap(report::ChangedText(chosen), ""),
+      Summary(options, result), "Candidates: ", FleetText(fleet, options),
+      ".\n", report::Wrap(report::ChangedText(chosen), ""),
       report::Wrap(report::UncheckedText(fleet.candidates, no_model), ""));
   if (!result.finding && !fleet.faults.empty()) {
     text +=
@@ -374,27 +378,23 @@ Command SearchCommand() {
   return {.name = "search",
           .arguments = "FILE [FLAG...]",
           .summary =
-              "Look for faults that break a fleet, and shrink them to "
-              "a short scenario.",
+              "Look for faults that break an election, and shrink them to a "
+              "short scenario.",
           .details = R"(
-FILE gives the fleet. Each seed draws its own faults, which heal before the end.
-Without --faults they stay inside the assumptions of Tenure's elector. The
-default is 100,000 runs. Ctrl-C reports what there is so far. Exit status 1:
-something was found; 130: interrupted with nothing found.
-
-With --all it goes on, and lists each distinct failure with the faults that it
-needs; --out then names a folder. Several electors, or several values in --set,
-give one table of how often each fleet fails. Both take 10,000 runs by default.
-
-With --programs it searches the candidates' real programs, in virtual time, for
-500 runs. If they name a model, the schedules on which that fails go first.
-
-  tenure search fleets/tenure --vary_timings --time=1m
   tenure search fleets/client-go --faults=network --hunt=FOREIGN_RELEASE --out=bug.txtpb
   tenure search fleets/client-go --all --without=delete_lease,edit_lease
   tenure search fleets/client-go --elector=client-go@0.31,client-go@0.37 --set=release=true,false
+  tenure search fleets/tenure --vary_timings --time=1m
+  tenure search fleets/tenure-short --exhaustive --max_faults=2
   tenure search --merge shard-0.json shard-1.json
-  tenure search fleets/tenure-short --exhaustive --max_faults=2)",
+
+FILE describes the candidates. Each seed adds random faults, which end before the
+run does. Without --faults, it uses only those that a correct elector survives.
+It stops at the first violation, unless you give --all. With several electors, or
+several values in --set, it prints one table of how often each fails.
+
+The exit status is 1 if something was found, and 2 if the search could not have
+found anything. Ctrl-C reports what there is so far, with status 130 if that is nothing.)",
           .flags = {"elector",  "keep_settings", "expect",     "set",
                     "all",      "merge",         "hunt",       "faults",
                     "without",  "max_faults",    "max_length", "runs",
@@ -402,7 +402,19 @@ With --programs it searches the candidates' real programs, in virtual time, for
                     "programs", "guide",         "shard",      "jobs",
                     "out",      "svg",           "verbose",    "json"},
           .run = Run,
-          .repeatable = {"set"}};
+          .repeatable = {"set"},
+          .flag_help = {
+              {"elector",
+               "use this elector for every candidate, or compare a list of "
+               "them (A,B,...)"},
+              {"runs",
+               "how many seeds to try (default 100000; 10000 with --all or a "
+               "table; 500 with --programs)"},
+              {"out",
+               "save the shrunk scenario to this file, or with --all each one "
+               "to this empty folder"},
+              {"verbose",
+               "show every request, or with --all explain every finding"}}};
 }
 
 }  // namespace tenure::cli

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <filesystem>
 #include <iostream>
 #include <optional>
 #include <string>
@@ -27,21 +28,28 @@
 #include "tools/timeline/page.h"
 
 DEFINE_uint64(search_runs, 0,
-              "how many seeds to search, with the file as the fleet");
+              "after the replays, search this many seeds for faults that break "
+              "the election");
 
 namespace tenure::cli {
 namespace {
 
 using report::JunitCase;
 
-// "" if Bazel has not set the variable.
-std::string OutputPath(const char* variable, const std::string& suffix = "") {
+// The flag's file, or else the one that Bazel's variable gives, or else "".
+std::string OutputPath(const std::string& flag, const char* variable,
+                       const std::string& suffix = "") {
   const char* path = std::getenv(variable);
-  return path == nullptr ? "" : path + suffix;
+  return !flag.empty() || path == nullptr ? flag : path + suffix;
 }
 
-std::string OutputFile(const std::string& name) {
-  return OutputPath("TEST_UNDECLARED_OUTPUTS_DIR", "/" + name);
+// Each finding after the first gets its number, as in shrunk-2.txtpb.
+std::string ShrunkPath(int number) {
+  std::filesystem::path path =
+      OutputPath(FLAGS_out, "TEST_UNDECLARED_OUTPUTS_DIR", "/shrunk.txtpb");
+  if (path.empty() || number == 1) return path;
+  return path.replace_filename(absl::StrCat(path.stem().string(), "-", number,
+                                            path.extension().string()));
 }
 
 absl::Status WriteIfAsked(const std::string& path, const std::string& content) {
@@ -111,11 +119,7 @@ class Suite {
     test.message = absl::StrCat(Name(result.finding->kind), " at seed ",
                                 result.finding->scenario.seed);
     test.detail = shrunk.Text();
-    ++shrunk_;
-    return WriteIfAsked(
-        OutputFile(shrunk_ == 1 ? "shrunk.txtpb"
-                                : absl::StrCat("shrunk-", shrunk_, ".txtpb")),
-        shrunk.scenario);
+    return WriteIfAsked(ShrunkPath(++shrunk_), shrunk.scenario);
   }
 
   void Refuse(const std::string& path, const absl::Status& status) {
@@ -143,9 +147,11 @@ class Suite {
                                       : kExitCheckFailed);
       }
     }
-    TENURE_RETURN_IF_ERROR(WriteTimeline(OutputFile("timeline.html"), page_));
-    TENURE_RETURN_IF_ERROR(
-        WriteIfAsked(OutputPath("XML_OUTPUT_FILE"), report::JunitXml(cases_)));
+    TENURE_RETURN_IF_ERROR(WriteTimeline(
+        OutputPath(FLAGS_html, "TEST_UNDECLARED_OUTPUTS_DIR", "/timeline.html"),
+        page_));
+    TENURE_RETURN_IF_ERROR(WriteIfAsked(
+        OutputPath(FLAGS_junit, "XML_OUTPUT_FILE"), report::JunitXml(cases_)));
     return exit_status;
   }
 
@@ -163,7 +169,7 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
     return absl::InvalidArgumentError("test needs scenario files");
   }
   for (const char* flag :
-       {"hunt", "faults", "without", "vary_timings", "guide"}) {
+       {"hunt", "faults", "without", "vary_timings", "guide", "out"}) {
     if (WasGiven(flag) && FLAGS_search_runs == 0) {
       return absl::InvalidArgumentError(absl::StrCat(
           "--", flag,
@@ -173,6 +179,8 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
   TENURE_ASSIGN_OR_RETURN(const uint64_t runs,
                           Runs(FLAGS_programs ? 20 : 200, 1'000'000'000));
   TENURE_RETURN_IF_ERROR(CheckRunner());
+  TENURE_RETURN_IF_ERROR(
+      CheckReports({FLAGS_junit, FLAGS_html}, arguments, FLAGS_out));
   TENURE_ASSIGN_OR_RETURN(const model::Shard shard, CurrentShard());
   TENURE_ASSIGN_OR_RETURN(const int jobs, Jobs());
   Suite suite(shard, jobs);
@@ -195,15 +203,25 @@ Command TestCommand() {
       .name = "test",
       .arguments = "FILE... [FLAG...]",
       .summary =
-          "Replay and search as a Bazel test; tenure_scenario_test calls this.",
+          "Test scenarios in CI: replay them on many seeds, then search.",
       .details = R"(
-Plays each expectation on 200 seeds, or 20 with --programs, then searches if
-asked to. It honours Bazel's sharding, and writes JUnit XML, the timeline and
-any shrunk scenario where Bazel collects them.)",
+  tenure test manager.txtpb --programs --search_runs=200 --junit=results.xml --out=found.txtpb
+
+Each `expect` block must hold on every seed. With --search_runs, random faults
+must then cause no violation. The exit status is 1 if either fails.
+
+tenure_scenario_test runs this command under Bazel. There it follows Bazel's
+sharding, and writes its three files where Bazel collects them.)",
       .flags = {"elector", "keep_settings", "expect", "seed", "runs",
                 "search_runs", "faults", "without", "hunt", "vary_timings",
-                "shard", "jobs", "programs", "guide"},
-      .run = Run};
+                "shard", "jobs", "programs", "guide", "junit", "html", "out"},
+      .run = Run,
+      .flag_help = {{"runs",
+                     "how many seeds each expectation must hold on (default "
+                     "200, or 20 with --programs)"},
+                    {"out",
+                     "if the search finds a violation, save its shrunk "
+                     "scenario to this file"}}};
 }
 
 }  // namespace tenure::cli

@@ -26,15 +26,15 @@
 #include "tools/report/unchecked.h"
 #include "tools/report/words.h"
 
-DEFINE_string(
-    timings, "",
-    "existing timings to judge: lease/deadline/period, as in 137/107/26");
+DEFINE_string(timings, "",
+              "judge these timings: "
+              "LEASE_DURATION/RENEW_DEADLINE/RETRY_PERIOD, as in 15/10/2");
 DEFINE_string(failover, "", "the slowest acceptable failover after a crash");
 DEFINE_string(latency, "5ms", "the one-way latency to the API server");
 DEFINE_string(
     client_timeout, "",
     "the client's timeout for one request (default: the elector's own)");
-DEFINE_int32(candidates, 3, "how many candidates there are");
+DEFINE_int32(candidates, 3, "how many replicas compete");
 
 namespace tenure::cli {
 namespace {
@@ -88,7 +88,7 @@ absl::StatusOr<model::Deployment> ReadDeployment(const std::string& elector) {
   const model::ElectorKind& kind = **model::FindElector(candidate.elector);
   if (kind.judges_by_pod) {
     return absl::InvalidArgumentError(
-        kind.name + " goes by pods, and has no timings to tune");
+        kind.name + " ties leadership to a pod, and has no timings to tune");
   }
   for (const auto& [flag, field] : {std::pair("release", "release"),
                                     {"client_timeout", "request_timeout"}}) {
@@ -292,23 +292,33 @@ absl::StatusOr<int> Run(const std::vector<std::string>& arguments) {
 }  // namespace
 
 Command TuneCommand() {
-  return {.name = "tune",
-          .arguments = "FLAG...",
-          .summary = "Recommend lease timings, or judge the ones you have.",
-          .details = R"(
-With --outage it recommends timings; with timings it judges them. Either way the
-figures come from simulation. Exit status 1: unsafe, or the demands are not met.
-Several electors give one table.
-
+  return {
+      .name = "tune",
+      .arguments = "FLAG...",
+      .summary = "Recommend lease timings, or judge the ones you have.",
+      .details = R"(
   tenure tune --elector=kube-scheduler@1.34 --outage=45s
-  tenure tune --elector=tenure,client-go@0.34,fabric8@7.7.0 --outage=45s --svg=tune.svg
   tenure tune --elector=client-go@0.34 --outage=60s --failover=2m --stop_time=5s
-  tenure tune --elector=client-go@0.34 --timings=137/107/26 --release --out=overlap.txtpb)",
-          .flags = {"elector", "outage", "failover", "latency", "stop_time",
-                    "release", "client_timeout", "candidates", "timings",
-                    "lease_duration", "renew_deadline", "retry_period", "runs",
-                    "jobs", "out", "svg", "json"},
-          .run = Run};
+  tenure tune --elector=client-go@0.34 --timings=137/107/26 --release --out=overlap.txtpb
+  tenure tune --elector=tenure,client-go@0.34,fabric8@7.7.0 --outage=45s --svg=tune.svg
+
+With --outage, it recommends timings that survive such an outage. With --timings,
+it judges yours. The figures come from simulating the elector. The exit status is
+1 if two leaders are possible, or if --outage or --failover is not met.)",
+      .flags = {"elector", "outage", "failover", "latency", "stop_time",
+                "release", "client_timeout", "candidates", "timings",
+                "lease_duration", "renew_deadline", "retry_period", "runs",
+                "jobs", "out", "svg", "json"},
+      .run = Run,
+      .flag_help = {
+          {"elector",
+           "the library or component, such as client-go@0.34, or a list "
+           "(A,B,...) (default tenure)"},
+          {"runs",
+           "how many seeds the failover times are taken from (default 2000)"},
+          {"out",
+           "if two leaders are possible, save a scenario that shows it to this "
+           "file"}}};
 }
 
 }  // namespace tenure::cli

@@ -170,7 +170,7 @@ std::string AsTable(const std::vector<Column>& columns) {
       notes +=
           Wrap(absl::StrCat(
                    "Under ", column.title,
-                   ", the Term ended work that had not finished stopping in ",
+                   ", work that had not finished stopping was cut short in ",
                    runs, " runs."),
                "");
     }

@@ -37,7 +37,8 @@ std::string Caveats(const Column& column, const std::string& where) {
   for (const auto& [runs, what] :
        {std::pair(report.runs_with_overlap, "two leaders at once"),
         {report.runs_without_successor, "no successor"},
-        {report.runs_with_ineffective_fault, "a fault that never struck"}}) {
+        {report.runs_with_ineffective_fault,
+         "a fault that never took effect"}}) {
     if (runs == 0) continue;
     text += Wrap(absl::StrCat(where, ": ", what, " in ", runs, " of ",
                               report.runs, " runs."),

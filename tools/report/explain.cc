@@ -139,6 +139,22 @@ std::string RestartedView(const RunResult& run, const Event& renewal,
       WatchersView(run, renewal, renewal.candidate, restart->at));
 }
 
+// What the violation's candidate had to wait for after the renewal.
+std::string NextView(const RunResult& run, const Event& renewal,
+                     const Violation& violation) {
+  const Event* next = FirstFrom(run, renewal.at, [&](const Event& event) {
+    return &event > &renewal && event.kind == EventKind::kLeaseChanged &&
+           event.value == renewal.value;
+  });
+  if (next != nullptr && next->at <= violation.to &&
+      next->candidate == renewal.candidate && next->new_holder().empty()) {
+    return "It released the Lease at " + sim::FormatSeconds(next->at) + ". ";
+  }
+  return renewal.candidate == violation.candidate
+             ? RestartedView(run, renewal, violation.to)
+             : WatchersView(run, renewal, violation.candidate, renewal.at);
+}
+
 // The write with which the author of `latest` came to hold the Lease, and what
 // the Lease was just before it.
 std::string Takeover(const RunResult& run, const Event& latest) {
@@ -315,9 +331,7 @@ std::string Explain(const RunResult& run, const Violation& violation) {
   } else if (const Event* renewal =
                  LastUpTo(run, violation.from, holding(model::kAnyone))) {
     text = HoldersView(run, *renewal, renewal->at);
-    text += renewal->candidate == violation.candidate
-                ? RestartedView(run, *renewal, violation.to)
-                : WatchersView(run, *renewal, violation.candidate, renewal->at);
+    text += NextView(run, *renewal, violation);
     const Event* later = LastUpTo(run, violation.to - std::chrono::seconds(1),
                                   holding(model::kAnyone));
     if (violation.kind == ViolationKind::kStuckFollower && later != nullptr &&
@@ -337,7 +351,7 @@ std::string Explain(const RunResult& run, const Violation& violation) {
   if (last_run != nullptr && last_run->kind == EventKind::kElectorEnded &&
       violation.ongoing && !run.log.thinned()) {
     absl::StrAppend(&text, "The elector of ", NameOf(run, violation.candidate),
-                    " returned at ", sim::FormatSeconds(last_run->at),
+                    " stopped running at ", sim::FormatSeconds(last_run->at),
                     ", and nothing ran it again. ");
   }
   return text + FaultsInPlay(run, violation);

@@ -70,11 +70,12 @@ std::string Leaderless(const model::SeedRanges& ranges) {
 
 std::string FiguresSummary(const model::SeedRanges& ranges) {
   return absl::StrCat(ranges.runs_without_leader == ranges.runs
-                          ? "nobody ever led"
-                          : "longest without a leader " + Leaderless(ranges),
-                      "; longest unserved ", RangeText(ranges.max_unserved),
-                      ", availability ", RangeText(ranges.availability),
-                      "; losses ", RangeText(ranges.losses), ", restarts ",
+                          ? "   nobody ever led"
+                          : "   longest without a leader " + Leaderless(ranges),
+                      "; longest unserved (no leader, or one that is cut off) ",
+                      RangeText(ranges.max_unserved), "\n   availability ",
+                      RangeText(ranges.availability), ", terms lost ",
+                      RangeText(ranges.losses), ", restarts ",
                       RangeText(ranges.restarts));
 }
 

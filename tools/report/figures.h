@@ -22,7 +22,8 @@ std::string Percent(double share);
 // Such as "TWO_LEADERS 4.2s", or "TWO_LEADERS 1s to 2s in 70 of 200".
 std::string VerdictSummary(const model::SeedRanges& ranges);
 std::string Leaderless(const model::SeedRanges& ranges);
-// Time with no leader and unserved, availability, losses and restarts.
+// Time with no leader and unserved, availability, losses and restarts: two
+// indented lines, of which the second is not ended.
 std::string FiguresSummary(const model::SeedRanges& ranges);
 
 }  // namespace tenure::report

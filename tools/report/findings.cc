@@ -83,9 +83,9 @@ std::string PassedOverText(const model::SearchResult& result) {
   return Wrap(
       absl::StrCat(
           "In ", result.passed_over,
-          " runs a violation was not counted, because the faults went past a "
-          "stated limit: a newcomer met a replaced Lease, or slow requests had "
-          "to be started again."),
+          " runs a violation was not counted, because the faults were outside "
+          "what Tenure's elector guarantees: a candidate started just after "
+          "the Lease was replaced, or slow requests had to be sent again."),
       "");
 }
 

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "model/electors/version.h"
 #include "nlohmann/json.hpp"
 #include "tools/report/unchecked.h"
@@ -55,9 +56,14 @@ Policy PolicyOf(const model::Scenario& scenario, bool programs) {
 
 std::string PolicyText(const model::Scenario& scenario) {
   const Policy policy = PolicyOf(scenario);
-  return absl::StrCat("release ", policy.release, ", on loss ", policy.on_loss,
-                      ", request timeout ", policy.request_timeout,
-                      ", timings ", policy.timings);
+  const std::vector<std::string> timings = absl::StrSplit(policy.timings, '/');
+  return absl::StrCat(
+      timings.size() == 3
+          ? absl::StrCat("lease ", timings[0], ", renew deadline ", timings[1],
+                         ", retry period ", timings[2])
+          : "timings " + policy.timings,
+      ", request timeout ", policy.request_timeout, ", release ",
+      policy.release, ", on loss ", policy.on_loss);
 }
 
 std::string ChangedText(const model::TestCase& test_case) {

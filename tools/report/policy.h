@@ -23,7 +23,7 @@ struct Policy {
 // With `programs`, nothing is known of one that names no elector.
 Policy PolicyOf(const model::Scenario& scenario, bool programs = false);
 
-// Such as "release off, on loss EXIT, request timeout 5s, timings 15s/10s/2s".
+// Such as "lease 15s, renew deadline 10s, ..., release off, on loss EXIT".
 std::string PolicyText(const model::Scenario& scenario);
 
 // A sentence, or "" if replacing the elector changed nothing.

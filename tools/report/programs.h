@@ -23,7 +23,7 @@ std::string DeterminismText(const RunResult& run);
 // paragraph that says what to change, or "". The run must have its log.
 std::string DescriptionHints(const RunResult& run);
 inline constexpr char kIfNoLineMatches[] =
-    "--show_output shows the lines, and judge_by_writes: true needs none";
+    "--show_output shows the lines, or judge_by_writes: true does without them";
 
 // The requests that the fake server could not serve. Empty if there were none.
 std::string NotServedText(const RunResult& run);

@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -37,8 +38,8 @@ const char* Remark(Probe probe) {
       {Probe::kOwnWriteRecognised,
        "reads the Lease, and recognises its own write"},
       {Probe::kMissingLeaseClaimed,
-       "claims the new Lease, and will wait in case an old one was deleted "
-       "under a leader"},
+       "claims the new Lease, and waits in case a deleted one still has a "
+       "leader"},
       {Probe::kSilentWatchReplaced,
        "finds that its watch has missed a change, and replaces it"},
       {Probe::kHeadStartGiven,
@@ -146,6 +147,7 @@ class Narrator {
   }
 
   void TellLease(const Event& event) {
+    if (IsOfUnusedLease(scenario_, event)) return;
     const bool deleted = event.kind == EventKind::kLeaseDeleted;
     const Holder holder = deleted ? Holder{} : event.lease.spec.holder;
     const auto [known, is_new] = holders_.try_emplace(event.value, holder);
@@ -163,6 +165,10 @@ class Narrator {
     } else {
       text = holder.empty() ? (is_new ? "names nobody" : "emptied by " + by)
                             : "names " + HolderName(scenario_, holder);
+      if (event.IsOwnRecord() &&
+          absl::StartsWith(HolderName(scenario_, holder), by + "#")) {
+        absl::StrAppend(&text, " (a new process of ", by, ")");
+      }
     }
     if (verbose_) {
       absl::StrAppend(&text, " (version ",
@@ -211,7 +217,7 @@ class Narrator {
       if (routine && !verbose_) return;
       return SayUnlessRepeated(
           event, name,
-          absl::StrCat(name, " is given up after ", took,
+          absl::StrCat(name, " has no answer after ", took, ", and is given up",
                        committed ? ", although it was applied" : ""));
     }
     const bool failed =
@@ -292,7 +298,7 @@ class Narrator {
       case EventKind::kThawed:
         return Announce(event, "thaws");
       case EventKind::kElectorEnded:
-        return Announce(event, "its elector returns");
+        return Announce(event, "its elector stops running");
       case EventKind::kTermGranted:
         granted_[event.candidate] = lines_.size();
         if (const auto* term = std::get_if<model::TermNumber>(&event.detail)) {
@@ -302,7 +308,7 @@ class Narrator {
             event,
             event.lease.version == Version::kNone
                 ? "wins the election"
-                : absl::StrCat("wins the election with token ",
+                : absl::StrCat("wins the election with fencing token  ",
                                static_cast<uint64_t>(event.lease.version)));
       case EventKind::kWorkStarted:
         ++working_[event.candidate];
@@ -331,8 +337,8 @@ class Narrator {
                        : "has renewed the same record, and RESUMES its work");
       case EventKind::kWorkCutShort:
         return Announce(event,
-                        "its Term ends the work, which had not finished "
-                        "stopping: a rival may start now");
+                        "its work had not finished stopping, and is cut short "
+                        "because a rival may start now");
       case EventKind::kWorkEnded:
         return Announce(event, --working_[event.candidate] > 0
                                    ? "the work of one of its terms ends"
@@ -481,7 +487,7 @@ std::string Story(const RunResult& run, bool verbose) {
   }
   const model::SeedRanges figures = RangesOf(run);
   absl::StrAppend(&text, run.ok() ? "AS EXPECTED: " : "FAILED: ",
-                  VerdictSummary(figures), "; ", FiguresSummary(figures),
+                  VerdictSummary(figures), "\n", FiguresSummary(figures),
                   run.scenario().able_to_lead
                       ? ""
                       : absl::StrCat(", requests ", run.outcome.requests),

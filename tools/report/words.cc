@@ -92,6 +92,16 @@ std::string FarEndsText(const RunResult& run, const model::Event& targeted) {
                        : " (links with " + absl::StrJoin(names, ", ") + ")";
 }
 
+bool IsOfUnusedLease(const model::Scenario& scenario,
+                     const model::Event& write) {
+  return write.candidate == model::kNobody && write.at == sim::Time() &&
+         std::ranges::none_of(scenario.candidates,
+                              [&](const model::Candidate& each) {
+                                return each.lease == write.value ||
+                                       each.second_lease == write.value;
+                              });
+}
+
 std::string DialText(const model::Scenario& scenario,
                      const model::Event& event) {
   const auto& dial = std::get<model::DialResult>(event.detail);

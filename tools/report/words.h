@@ -23,6 +23,9 @@ std::string FaultName(const model::Scenario& scenario,
 // Such as " (links with b)", for a fault that has `to`. The event is one of its
 // kFaultTargeted in the run's log.
 std::string FarEndsText(const RunResult& run, const model::Event& targeted);
+// A scenario's initial Lease is also created under names that nobody uses.
+bool IsOfUnusedLease(const model::Scenario& scenario,
+                     const model::Event& write);
 // Such as "connects to b, port 2380", for a kDialled.
 std::string DialText(const model::Scenario& scenario,
                      const model::Event& event);

@@ -90,8 +90,9 @@ std::string Notes(const std::vector<YearlyColumn>& columns) {
                 "`pod`."));
     }
     for (const int line : report.lines_of_idle_faults) {
-      note(absl::StrCat("Under ", title, " the fault at line ", line,
-                        " NEVER struck, so the figures say nothing of it."));
+      note(absl::StrCat(
+          "Under ", title, " the fault at line ", line,
+          " NEVER took effect, so the figures say nothing of it."));
     }
     if (report.fails_when_calm) {
       note(absl::StrCat("Under ", title,

@@ -28,12 +28,12 @@ constexpr EventKind kTelling[] = {
     EventKind::kTermGranted,  EventKind::kFaultTargeted,
     EventKind::kWorkStarted,  EventKind::kStopNotice,
     EventKind::kPauseNotice,  EventKind::kResumeNotice,
-    EventKind::kStarted,      EventKind::kProbe,
-    EventKind::kFaultEnded,   EventKind::kLeaseDeleted,
-    EventKind::kLog,          EventKind::kExited,
+    EventKind::kProbe,        EventKind::kFaultEnded,
+    EventKind::kLeaseDeleted, EventKind::kLog,
     EventKind::kAnswered,     EventKind::kCancelled,
-    EventKind::kWorkCutShort, EventKind::kWorkEnded,
-    EventKind::kLeaseChanged, EventKind::kReady};
+    EventKind::kLeaseChanged, EventKind::kWorkCutShort,
+    EventKind::kExited,       EventKind::kStarted,
+    EventKind::kWorkEnded,    EventKind::kReady};
 
 size_t Rank(const StoryLine& line) {
   return std::ranges::find(kTelling, line.kind) - std::begin(kTelling);
@@ -51,8 +51,9 @@ std::vector<StoryLine> KeyEvents(const RunResult& run,
   bool begun = false;
   for (const StoryLine& line : story) {
     if (line.at > episode.to) break;
-    begun = begun || line.at >= episode.from ||
-            (line.at >= earliest && line.kind == EventKind::kFaultTargeted);
+    const bool is_fault = line.kind == EventKind::kFaultTargeted ||
+                          line.kind == EventKind::kFaultEnded;
+    begun = begun || line.at >= (is_fault ? earliest : episode.from);
     if (!begun || Rank(line) == std::size(kTelling)) continue;
     // The texts of failed requests differ in their times.
     const bool is_request =
@@ -155,8 +156,7 @@ std::optional<Episode> FirstWait(const RunResult& run) {
       sim::Time(), first.from,
       "The first leader starts after " + FormatSeconds(first.from),
       absl::StrCat(claims ? "Tenure's elector waits before it leads on a new "
-                            "Lease, in case an old one was deleted under a "
-                            "leader. "
+                            "Lease, in case a deleted one still has a leader. "
                           : "",
                    "The figures count from then on.")};
 }

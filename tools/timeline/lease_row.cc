@@ -53,6 +53,7 @@ std::map<int, std::vector<Record>> RecordsOf(const report::RunResult& run,
   for (const Event& event : run.log.events) {
     const bool deleted = event.kind == EventKind::kLeaseDeleted;
     if (!deleted && event.kind != EventKind::kLeaseChanged) continue;
+    if (report::IsOfUnusedLease(run.scenario(), event)) continue;
     std::vector<Record>& records = leases[event.value];
     if (!deleted && !event.write().created && !records.empty() &&
         event.lease.spec == event.write().before.spec) {

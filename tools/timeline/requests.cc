@@ -40,8 +40,7 @@ void Requests::Take(const Event& event) {
     request.ended = &event;
     request.overtaken =
         event.kind == kCancelled && request.applied != nullptr &&
-        IsSuccess(request.applied->value) && last_watch_event_ != nullptr &&
-        last_watch_event_->at == event.at;
+        last_watch_event_ != nullptr && last_watch_event_->at == event.at;
   }
   if (event.kind == kWatchEvent) last_watch_event_ = &event;
   if (event.at > last_) return;
@@ -79,9 +78,10 @@ Mark Requests::ToMark(const Request& request, sim::Time end) {
   }
   if (answered) return mark("request", "gets " + StatusName(ended->value));
   if (request.overtaken) {
-    return mark("request",
-                "succeeds. The watch shows the result first, so the client "
-                "does not wait for the reply");
+    return mark("overtaken",
+                absl::StrCat("gets ", StatusName(applied->value),
+                             " at the server. The watch brings the news first, "
+                             "so the client does not wait for the reply"));
   }
   const std::string at_server =
       applied == nullptr

@@ -29,7 +29,7 @@ class Requests {
     const model::Event* applied = nullptr;
     // Its answer, its cancellation, or the end of its process.
     const model::Event* ended = nullptr;
-    // It was cancelled on a watch event that showed its result.
+    // It was cancelled on a watch event, after the server had handled it.
     bool overtaken = false;
   };
 

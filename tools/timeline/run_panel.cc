@@ -159,7 +159,7 @@ void AddFigures(const RunResult& run, Panel& panel) {
   panel.verdict = report::VerdictSummary(figures);
   panel.figures = {{"Two leaders, longest", FormatSeconds(verdict.max_overlap)},
                    {"No leader, longest", report::Leaderless(figures)},
-                   {"No leader or one cut off, longest",
+                   {"Unserved (no leader, or cut off), longest",
                     FormatSeconds(verdict.max_unserved)},
                    {"Availability", report::Percent(verdict.availability)},
                    {"Terms lost", report::RangeText(figures.losses)},
@@ -174,7 +174,9 @@ void AddRemarks(const RunResult& run, Panel& panel) {
   }
   notes.push_back(report::ChangedText(*run.test_case));
   if (run.outcome.history.work_cut_short > 0) {
-    notes.emplace_back("Its Term ended work that had not finished stopping.");
+    notes.emplace_back(
+        "Work that had not finished stopping was cut short, because a rival "
+        "could have started.");
   }
   if (!run.outcome.verdict.fenced_overlaps.empty()) {
     notes.emplace_back(

@@ -50,23 +50,25 @@ class Keyboard {
   }
 
   /**
-   * Chooses the mark that is nearest to where the reader is.
+   * Chooses the mark of the row's top line that is nearest to where the reader is.
    * @param {Row} row
    */
   enterRow(row) {
     const time = clamp(this.time, row.view.from, row.view.to);
     const distance = (/** @type {Mark} */ mark) => Math.max(mark.from - time, time - mark.to, 0);
-    const nearest = row.marks.reduce((best, mark) => (distance(mark) <= distance(best) ? mark : best));
-    this.select(row, nearest, time);
+    const nearest = row.lines[0].marks.reduce((best, mark) => (distance(mark) <= distance(best) ? mark : best));
+    this.select(row, nearest, this.selected ? time : clamp(time, nearest.from, nearest.to));
   }
 
   /** @param {1|-1} direction @param {boolean} skipRoutine */
   step(direction, skipRoutine) {
     if (!this.selected) return this.enterRow(this.row);
     const { row, mark } = this.selected;
-    let index = row.marks.indexOf(mark) + direction;
+    // In the middle of a long mark, the next is the next from there.
+    const started = row.marks.filter((each) => each.from <= this.time).length;
+    let index = mark.from >= this.time ? row.marks.indexOf(mark) + direction : started - (direction < 0 ? 1 : 0);
     while (skipRoutine && row.marks[index] && STYLES[row.marks[index].style].routine) index += direction;
-    this.select(row, row.marks[index] || mark);
+    if (row.marks[index]) this.select(row, row.marks[index]);
   }
 
   /**

@@ -8,7 +8,7 @@ function stylesIn(panels) {
   for (const row of panels.flatMap((panel) => panel.rows)) {
     for (const [, , style] of row.marks) used.add(style);
   }
-  return Object.keys(STYLES).filter((style) => used.has(style));
+  return Object.keys(STYLES).filter((style) => used.has(style) && STYLES[style].legend !== "");
 }
 
 /** @type {(styles: string[]) => void} */

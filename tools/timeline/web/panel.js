@@ -41,7 +41,7 @@ class Panel {
     const list = add(element, "ol");
     for (const [at, who, text] of events) {
       const item = add(list, "li");
-      add(item, "time", seconds(at));
+      add(item, "time", `${at.toFixed(3)}s`);
       const sentence = add(item, "span");
       add(sentence, "b", who);
       add(sentence, "span", ` ${text}`);

@@ -7,7 +7,7 @@
  * @typedef {object} Style
  * @property {Track} track
  * @property {Paint} paint
- * @property {string} [legend] If the name of the style does not say enough.
+ * @property {string} [legend] If the name of the style does not say enough. Empty: it has no entry.
  * @property {Colour} [label] The colour of the mark's label, if it is not ink.
  * @property {boolean} [labelOnPaper] The label needs a clear ground.
  * @property {boolean} [labelRunsOn] The label may go past the mark, as far as the next.
@@ -64,6 +64,8 @@ const request = (colour, end) => (pen, { x, y, width, height }, { point }, toX) 
   end(pen, x + width, middle);
 };
 
+const plainRequest = request("soft", (pen, x, y) => pen.box(x - 1.5, y - 2.5, 1.5, 5));
+
 /**
  * Full height at the write, and none at the expiry.
  * @type {Paint}
@@ -95,7 +97,8 @@ const STYLES = {
   "pod not ready": { track: TRACKS.pod, paint: hollow("lease") },
   "pod ending": { track: TRACKS.pod, paint: striped("soft", 2, 4), legend: "pod Terminating or Failed" },
   "bad connection": { track: TRACKS.connection, paint: thin(4, striped("fault", 6, 8)) },
-  "request": { track: TRACKS.requests, paint: request("soft", (pen, x, y) => pen.box(x - 1.5, y - 2.5, 1.5, 5)), routine: true, ending: "ended" },
+  "request": { track: TRACKS.requests, paint: plainRequest, routine: true, ending: "answered" },
+  "overtaken": { track: TRACKS.requests, paint: plainRequest, routine: true, ending: "cancelled", legend: "" },
   "error": { track: TRACKS.failures, paint: request("bad", (pen, x, y) => pen.cross(x, y)), ending: "answered" },
   "no answer": { track: TRACKS.failures, paint: request("ink", (pen, x, y) => pen.ring(x, y)), ending: "waited until" },
   "watch": { track: TRACKS.watches, paint: thin(1, solid("acting")), ending: "open until" },
