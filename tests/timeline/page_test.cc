@@ -34,6 +34,7 @@ class PageTest : public ::testing::Test {
     browser->Resize(1200, 800);
     browser->SetColours(/*dark=*/false);
   }
+  // An attempt to load anything is refused, and is an error too.
   void TearDown() override { EXPECT_THAT(browser->errors(), IsEmpty()); }
 
   static std::string Tip() {
@@ -121,6 +122,8 @@ TEST_F(PageTest, TheAddressKeepsTheView) {
                                     {"#50..140", "50s to 140s"},
                                     {"#1m30s..2m", "90s to 120s"},
                                     {"#0..500ms", "0s to 0.5s"},
+                                    {"#44s..", "44s to 240s"},
+                                    {"#500..600", "0s to 240s"},
                                     {"#9x..", "0s to 240s"}}) {
     browser->GoTo(hash);
     EXPECT_EQ(Range(), range) << hash;
@@ -139,14 +142,16 @@ TEST_F(PageTest, TheMouseZoomsAndPans) {
 
 TEST_F(PageTest, EachScenarioHasItsOwnViewAndNoRunIsMissing) {
   browser->Open("run reports");
-  EXPECT_GT(browser->Evaluate("document.querySelectorAll('section').length"),
-            60);
+
   EXPECT_THAT(browser->Text("document.body.innerText"),
-              HasSubstr("webhook-outlasts-request-timeout"));
+              AllOf(HasSubstr("webhook-outlasts-request-timeout"),
+                    Not(HasSubstr("only the first"))));
+  const std::string other = Range(3);
   browser->GoTo("#5:10s..20s");
   EXPECT_EQ(Range(4), "10s to 20s");
   browser->Press("-");
   EXPECT_TRUE(AddressEndsIn("#5:5s..25s"));
+  EXPECT_EQ(Range(3), other);
 
   browser->Open("run FILE --set=start=$(seq -s s, 201)s",
                 R"(duration: "4m" candidate {})");
@@ -247,6 +252,23 @@ TEST_F(PageTest, EachPanelSaysWhatDecidedItsFigures) {
               HasSubstr("expires at 45.175s"));
   EXPECT_THAT(Read(0, "Lease", "expired", 50), HasSubstr("45.175s to 69.867s"));
   browser->Screenshot("near-miss");
+}
+
+TEST_F(PageTest, ANearMissShowsAtAnyZoom) {
+  browser->Open("run FILE",
+                R"(duration: "12h" candidate { elector: "client-go@0.36" }
+      fault { at: "5h" for: "9s" partition {} })");
+  // The columns in which the curve is under half its height.
+  EXPECT_EQ(browser->Evaluate(absl::Substitute(
+                R"({ const {canvas, lines: [, {top, height}]} = $0;
+        const {data} = canvas.getContext('2d').getImageData(0, top + height / 2, canvas.width, 1);
+        const dips = [];
+        for (let x = 0; x < canvas.width; x++) {
+          if (data[4 * x + 3] === 0) dips.push(Math.round(12 * x / canvas.width));
+        }
+        [...new Set(dips)].join() })",
+                RowOf(0, "Lease"))),
+            "5");
 }
 
 TEST_F(PageTest, ShowsWhyAFollowerDoesNothing) {
@@ -376,7 +398,7 @@ TEST_F(PageTest, ALastingClockFaultLastsAndLabelsDoNotCollide) {
   EXPECT_EQ(labels[1], 0);
 }
 
-TEST_F(PageTest, MarkupStaysTextAndNothingIsLoaded) {
+TEST_F(PageTest, MarkupStaysText) {
   browser->Open("run FILE", R"(name: "</title><b id=x>" duration: "30s"
       description: "</script><img src=x> <!-- @DATA@"
       candidate { name: "<b id=x>Zoë" })");
@@ -384,10 +406,8 @@ TEST_F(PageTest, MarkupStaysTextAndNothingIsLoaded) {
               HasSubstr("</script><img src=x> <!-- @DATA@"));
   EXPECT_THAT(Read(0, "<b id=x>Zoë", "acting", 20),
               HasSubstr("<b id=x>Zoë: is acting"));
-  EXPECT_EQ(
-      browser->Evaluate("document.querySelectorAll('img, #x').length + "
-                        "performance.getEntriesByType('resource').length"),
-      0);
+  EXPECT_EQ(browser->Evaluate("document.querySelectorAll('img, #x').length"),
+            0);
 }
 
 }  // namespace

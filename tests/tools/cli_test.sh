@@ -98,4 +98,14 @@ shows interrupted
 exits 0 "$tenure" list
 shows controller-runtime dead_connection reports/duplicate-identity
 
+# Without Bazel, `test` saves its results where its flags say.
+exits 1 "$tenure" test fleets/client-go --runs=2 --search_runs=1000 --hunt=TWO_LEADERS --junit=ci.xml --html=ci.html --out=ci.txtpb
+exits 0 grep -l TWO_LEADERS ci.xml ci.html ci.txtpb
+shows xml html txtpb
+exits 2 "$tenure" test ci.txtpb --search_runs=1 --out=ci.txtpb
+
+echo 'apiVersion: v1' >manifest.yaml
+exits 2 "$tenure" run manifest.yaml
+shows 'manifest.yaml:1: .*tenure inspect'
+
 finish

@@ -60,7 +60,7 @@ exits 1 "$tenure" test any.txtpb --elector=client-go@0.34 --runs=2
 exits 0 "$tenure" search with.txtpb --runs=20
 shows 'Candidates: tenure' 'own faults were in every run' 'expectation 1 \(client-go@0.34\) are not searched; --expect=1'
 exits 1 "$tenure" search with.txtpb --runs=20 --expect=1
-shows 'Candidates: client-go@0.34, release on'
+shows 'Candidates: client-go@0.34, .*release on'
 
 # Nothing passes by doing nothing.
 scenario late 'fault { at: "5s" edit_lease {} optional: true } expect { with { start: "5m" } }'
@@ -93,7 +93,7 @@ scenario seeds/some 'defaults { elector: "client-go@0.34" restart {} } fault { a
 exits 1 "$tenure" run seeds --runs=200
 shows 'no violation +0s to [0-9.]+s +0 to 1 ' 'NO, in [0-9]{2,3} of 200' '[0-9]{2,3} of 200 seeds fail'
 exits 1 "$tenure" run seeds/some.txtpb --runs=200
-shows 'As expected on 200 of 200 seeds.* restarts 0 to 1' 'FAILED on [0-9]{2,3} of 200 seeds'
+shows 'As expected on 200 of 200 seeds' 'restarts 0 to 1' 'FAILED on [0-9]{2,3} of 200 seeds'
 
 # A leader that is cut off serves nobody.
 scenario unserved 'fault { at: "40s" on: "leader" partition {} }'

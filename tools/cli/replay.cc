@@ -219,7 +219,7 @@ report::JunitCase AsJunitCase(const std::string& path,
   report::JunitCase test{
       .suite = run.scenario().name,
       .name = report::CaseName(run),
-      .output = report::Wrap(SeedsSummary(replayed), "  ") +
+      .output = "  " + SeedsSummary(replayed) + "\n" +
                 report::Wrap(run.real() ? report::DeterminismText(run)
                                         : report::PolicyText(run.scenario()),
                              "  ") +

@@ -26,6 +26,7 @@
 #include "tools/report/unchecked.h"
 #include "tools/report/words.h"
 #include "tools/timeline/page.h"
+#include "tools/timeline/run_panel.h"
 
 DEFINE_uint64(search_runs, 0,
               "after the replays, search this many seeds for faults that break "
@@ -114,7 +115,7 @@ class Suite {
     TENURE_ASSIGN_OR_RETURN(
         const ShrunkFinding shrunk,
         Shrink(file.path, *runner, *result.finding, options));
-    page_.Add(shrunk.run);
+    page_.Add(timeline::RunPanel(shrunk.run));
     test.result = JunitCase::Result::kFailed;
     test.message = absl::StrCat(Name(result.finding->kind), " at seed ",
                                 result.finding->scenario.seed);

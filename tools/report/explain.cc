@@ -49,16 +49,27 @@ std::chrono::seconds DurationOf(const Event& write) {
   return std::chrono::seconds(write.lease.spec.duration_seconds);
 }
 
-std::string HoldersView(const RunResult& run, const Event& renewal,
-                        sim::Time since) {
+std::string HoldersView(const RunResult& run, const Event& renewal) {
+  const sim::Time since = renewal.at;
   const std::string& name = NameOf(run, renewal.candidate);
-  const Event* told = FirstFrom(run, since, [&](const Event& event) {
-    return event.candidate == renewal.candidate &&
-           (event.kind == EventKind::kStopNotice ||
-            event.kind == EventKind::kPauseNotice ||
-            event.kind == EventKind::kCrashed ||
-            event.kind == EventKind::kExited);
+  // An elector may go on renewing while its work winds down.
+  const Event* latest = LastUpTo(run, since, [&](const Event& event) {
+    return &event < &renewal && event.candidate == renewal.candidate &&
+           (event.kind == EventKind::kStarted ||
+            event.kind == EventKind::kTermGranted ||
+            event.kind == EventKind::kStopNotice ||
+            event.kind == EventKind::kWorkEnded);
   });
+  const bool winds_down =
+      latest != nullptr && latest->kind == EventKind::kStopNotice;
+  const Event* told =
+      winds_down ? latest : FirstFrom(run, since, [&](const Event& event) {
+        return event.candidate == renewal.candidate &&
+               (event.kind == EventKind::kStopNotice ||
+                event.kind == EventKind::kPauseNotice ||
+                event.kind == EventKind::kCrashed ||
+                event.kind == EventKind::kExited);
+      });
   const std::string text = absl::StrCat(
       "The last successful renewal by ", name, " was at ",
       sim::FormatSeconds(renewal.at),
@@ -241,6 +252,25 @@ std::string FaultsInPlay(const RunResult& run, const Violation& violation) {
                             ".");
 }
 
+bool IsAboutOwnTerm(ViolationKind kind) {
+  return kind == ViolationKind::kLostTerm ||
+         kind == ViolationKind::kUnforcedLoss ||
+         kind == ViolationKind::kStaleWrite ||
+         kind == ViolationKind::kOverstay || kind == ViolationKind::kStopNotice;
+}
+
+// A write that kept the Lease alive while nobody acted.
+std::string LaterWriteText(const RunResult& run, const Event& write) {
+  const std::string& name = NameOf(run, write.candidate);
+  const std::string at = sim::FormatSeconds(write.at);
+  return write.write().author_gone
+             ? absl::StrCat("A write that ", name,
+                            " had sent before it went down landed at ", at,
+                            ", and renewed the Lease. ")
+             : absl::StrCat("A write of ", name, " renewed the Lease at ", at,
+                            ", although it was not acting. ");
+}
+
 // With no Lease to read, all that is known is what each program printed.
 std::string TermsOf(const RunResult& run, const Violation& violation) {
   std::string text;
@@ -280,6 +310,9 @@ std::string TermsOf(const RunResult& run, const Violation& violation) {
 }  // namespace
 
 std::string Explain(const RunResult& run, const Violation& violation) {
+  if (run.log.truncated && violation.to > run.log.events.back().at) {
+    return "The run is too long to say why.";
+  }
   // These are not about who holds the Lease.
   if (violation.kind == ViolationKind::kStuckRollout ||
       violation.kind == ViolationKind::kStuckService ||
@@ -322,24 +355,30 @@ std::string Explain(const RunResult& run, const Violation& violation) {
     const sim::Time began =
         term_start(newer) == nullptr ? violation.from : term_start(newer)->at;
     if (const Event* renewal = LastUpTo(run, began, holding(older))) {
-      text = HoldersView(run, *renewal, renewal->at) +
+      text = HoldersView(run, *renewal) +
              WatchersView(run, *renewal, newer, renewal->at);
     }
     if (const Event* write = LastUpTo(run, began, holding(newer))) {
       text += Takeover(run, *write);
     }
-  } else if (const Event* renewal =
-                 LastUpTo(run, violation.from, holding(model::kAnyone))) {
-    text = HoldersView(run, *renewal, renewal->at);
+  } else if (const Event* renewal = LastUpTo(
+                 run, violation.from,
+                 holding(IsAboutOwnTerm(violation.kind) ? violation.candidate
+                                                        : model::kAnyone))) {
+    text = HoldersView(run, *renewal);
     text += NextView(run, *renewal, violation);
     const Event* later = LastUpTo(run, violation.to - std::chrono::seconds(1),
                                   holding(model::kAnyone));
     if (violation.kind == ViolationKind::kStuckFollower && later != nullptr &&
         later->at > violation.from) {
-      absl::StrAppend(&text, NameOf(run, later->candidate),
-                      " was still renewing at ", sim::FormatSeconds(later->at),
-                      " without acting. ");
+      text += LaterWriteText(run, *later);
     }
+  } else if (const auto& initial = run.scenario().lease;
+             initial && initial->holder != Identity::kNone) {
+    text = absl::StrCat("From the start the Lease named ",
+                        HolderName(run.scenario(), {initial->holder}),
+                        ", with a duration of ", initial->duration_seconds,
+                        "s, and no candidate had written it yet. ");
   } else {
     text = "No candidate had written the Lease yet. ";
   }

@@ -222,9 +222,7 @@ class Narrator {
     }
     const bool failed =
         event.value != http::kOk && event.value != http::kCreated;
-    const bool routine =
-        event.value == http::kNotFound ||
-        (event.value == http::kConflict && event.verb == Verb::kCreate);
+    const bool routine = IsRoutineRefusal(event);
     const bool slow =
         event.at - request.sent >
         scenario_.candidates[event.candidate].settings.retry_period;
@@ -308,7 +306,7 @@ class Narrator {
             event,
             event.lease.version == Version::kNone
                 ? "wins the election"
-                : absl::StrCat("wins the election with fencing token  ",
+                : absl::StrCat("wins the election with fencing token ",
                                static_cast<uint64_t>(event.lease.version)));
       case EventKind::kWorkStarted:
         ++working_[event.candidate];

@@ -92,6 +92,11 @@ std::string FarEndsText(const RunResult& run, const model::Event& targeted) {
                        : " (links with " + absl::StrJoin(names, ", ") + ")";
 }
 
+bool IsRoutineRefusal(const model::Event& answer) {
+  return answer.value == http::kNotFound ||
+         (answer.value == http::kConflict && answer.verb == Verb::kCreate);
+}
+
 bool IsOfUnusedLease(const model::Scenario& scenario,
                      const model::Event& write) {
   return write.candidate == model::kNobody && write.at == sim::Time() &&

@@ -23,6 +23,9 @@ std::string FaultName(const model::Scenario& scenario,
 // Such as " (links with b)", for a fault that has `to`. The event is one of its
 // kFaultTargeted in the run's log.
 std::string FarEndsText(const RunResult& run, const model::Event& targeted);
+// An answer that a healthy election gets too: there is no Lease yet, or another
+// has just created it.
+bool IsRoutineRefusal(const model::Event& answer);
 // A scenario's initial Lease is also created under names that nobody uses.
 bool IsOfUnusedLease(const model::Scenario& scenario,
                      const model::Event& write);

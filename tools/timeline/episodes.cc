@@ -20,8 +20,10 @@ using report::RunResult;
 using report::StoryLine;
 using sim::FormatSeconds;
 
-constexpr size_t kMaxEvents = 8;
+constexpr size_t kMaxEvents = 10;
 constexpr size_t kViolationsWithEvents = 3;
+constexpr char kFiguresStartThen[] =
+    "The figures above count from the start of the first term.";
 
 // The kinds of story line that explain an episode, the most telling first.
 constexpr EventKind kTelling[] = {
@@ -29,10 +31,10 @@ constexpr EventKind kTelling[] = {
     EventKind::kWorkStarted,  EventKind::kStopNotice,
     EventKind::kPauseNotice,  EventKind::kResumeNotice,
     EventKind::kProbe,        EventKind::kFaultEnded,
-    EventKind::kLeaseDeleted, EventKind::kLog,
+    EventKind::kLeaseDeleted, EventKind::kLeaseChanged,
+    EventKind::kStarted,      EventKind::kLog,
     EventKind::kAnswered,     EventKind::kCancelled,
-    EventKind::kLeaseChanged, EventKind::kWorkCutShort,
-    EventKind::kExited,       EventKind::kStarted,
+    EventKind::kWorkCutShort, EventKind::kExited,
     EventKind::kWorkEnded,    EventKind::kReady};
 
 size_t Rank(const StoryLine& line) {
@@ -45,7 +47,7 @@ std::vector<StoryLine> KeyEvents(const RunResult& run,
                                  const std::vector<StoryLine>& story,
                                  const Episode& episode) {
   const sim::Time earliest =
-      episode.from - StuckBound(run.scenario(), run.outcome.history);
+      episode.from - 2 * StuckBound(run.scenario(), run.outcome.history);
   std::vector<const StoryLine*> chosen;
   std::set<std::tuple<std::string, size_t, std::string>> seen;
   bool begun = false;
@@ -54,7 +56,9 @@ std::vector<StoryLine> KeyEvents(const RunResult& run,
     const bool is_fault = line.kind == EventKind::kFaultTargeted ||
                           line.kind == EventKind::kFaultEnded;
     begun = begun || line.at >= (is_fault ? earliest : episode.from);
-    if (!begun || Rank(line) == std::size(kTelling)) continue;
+    // Only a restart is news.
+    if (!begun || Rank(line) == std::size(kTelling) || line.text == "starts")
+      continue;
     // The texts of failed requests differ in their times.
     const bool is_request =
         line.kind == EventKind::kAnswered || line.kind == EventKind::kCancelled;
@@ -107,20 +111,13 @@ std::optional<Episode> NoLeader(const RunResult& run) {
                  Explain(run, {.kind = model::ViolationKind::kStuckFollower,
                                .from = gap->from,
                                .to = gap->to,
-                               .candidate = gap->candidate})};
-}
-
-std::optional<Episode> Unserved(const RunResult& run) {
-  const std::optional<Span> gap = LongestGap(run, run.outcome.history.serving);
-  if (!gap) return std::nullopt;
-  return Episode{gap->from, gap->to,
-                 "No leader can reach the server for " +
-                     FormatSeconds(gap->to - gap->from)};
+                               .candidate = gap->candidate}),
+                 run.scenario().candidates[gap->candidate].name};
 }
 
 // The renewal that came nearest to the expiry, if over half the time had gone.
 std::optional<Episode> NearMiss(
-    const std::map<int, std::vector<Record>>& leases) {
+    const RunResult& run, const std::map<int, std::vector<Record>>& leases) {
   std::optional<Episode> nearest;
   Duration least = sim::kMaxDuration;
   for (const auto& [lease, records] : leases) {
@@ -129,13 +126,16 @@ std::optional<Episode> NearMiss(
       if (!record.expires || !records[i + 1].renews) continue;
       const Duration left = *record.expires - record.to;
       if (left <= Duration(0) || left >= least ||
-          left >= record.to - record.from) {
+          left >= record.to - record.write->at) {
         continue;
       }
       least = left;
-      nearest = Episode{record.from, record.to,
-                        "Near miss: the Lease is renewed with " +
-                            FormatSeconds(left) + " left"};
+      nearest = Episode{
+          record.to, record.to,
+          "Near miss: the Lease is renewed with " + FormatSeconds(left) +
+              " left",
+          "The renewal before was at " + FormatSeconds(record.write->at) + ".",
+          run.scenario().candidates[record.write->candidate].name};
     }
   }
   return nearest;
@@ -158,48 +158,100 @@ std::optional<Episode> FirstWait(const RunResult& run) {
       absl::StrCat(claims ? "Tenure's elector waits before it leads on a new "
                             "Lease, in case a deleted one still has a leader. "
                           : "",
-                   "The figures count from then on.")};
+                   kFiguresStartThen)};
 }
 
-bool Overlap(const Episode& one, const Episode& other) {
-  return one.from < other.to && other.from < one.to;
-}
+class Episodes {
+ public:
+  explicit Episodes(const RunResult& run)
+      : run_(run), story_(report::UnfoldedLines(run)) {}
+
+  void AddViolation(const model::Violation& violation) {
+    Add({.from = violation.from,
+         .to = violation.to,
+         .title =
+             absl::StrCat(Name(violation.kind), ": ", run_.Headline(violation)),
+         .why = episodes_.size() < report::kViolationsExplained
+                    ? Explain(run_, violation)
+                    : "",
+         .row = run_.scenario().candidates[violation.candidate].name,
+         .is_violation = true},
+        episodes_.size() < kViolationsWithEvents);
+  }
+
+  // The longest time unserved often holds the longest with no leader.
+  void AddGaps() {
+    const std::optional<Episode> gap = NoLeader(run_);
+    Episode* told = gap ? &AddUnlessTold(*gap) : nullptr;
+    const std::optional<Span> unserved =
+        LongestGap(run_, run_.outcome.history.serving);
+    if (!unserved) return;
+    const std::string length = FormatSeconds(unserved->to - unserved->from);
+    if (!gap || gap->from < unserved->from || gap->to > unserved->to) {
+      AddUnlessTold(
+          {unserved->from, unserved->to,
+           "For " + length + ", the leader is cut off or there is none"});
+    } else if (gap->from != unserved->from || gap->to != unserved->to) {
+      absl::StrAppend(&told->why,
+                      " With the time in which the leader was cut off, nobody "
+                      "was served for ",
+                      length, " from ", FormatSeconds(unserved->from), ".");
+    }
+  }
+
+  void AddFirstWait() {
+    const std::optional<Episode> wait = FirstWait(run_);
+    if (!wait) return;
+    Episode& told = AddUnlessTold(*wait);
+    if (told.is_violation) absl::StrAppend(&told.why, " ", kFiguresStartThen);
+  }
+
+  void Add(Episode episode, bool with_events) {
+    if (with_events) episode.events = KeyEvents(run_, story_, episode);
+    episodes_.push_back(std::move(episode));
+  }
+
+  // The violations, and then the rest, each in order of time.
+  std::vector<Episode> Sorted() && {
+    std::ranges::stable_sort(episodes_, {}, [](const Episode& episode) {
+      return std::pair(!episode.is_violation, episode.from);
+    });
+    return std::move(episodes_);
+  }
+
+ private:
+  // Returns the episode that now covers exactly this time. Events that another
+  // episode lists are not listed again.
+  Episode& AddUnlessTold(const Episode& episode) {
+    bool overlaps = false;
+    for (Episode& other : episodes_) {
+      if (other.from == episode.from && other.to == episode.to) return other;
+      overlaps = overlaps || (other.from < episode.to &&
+                              episode.from < other.to && !other.events.empty());
+    }
+    Add(episode, !overlaps);
+    return episodes_.back();
+  }
+
+  const RunResult& run_;
+  const std::vector<StoryLine> story_;
+  std::vector<Episode> episodes_;
+};
 
 }  // namespace
 
 std::vector<Episode> EpisodesOf(
     const RunResult& run, std::span<const model::Violation> violations,
     const std::map<int, std::vector<Record>>& leases) {
-  const std::vector<StoryLine> story = report::UnfoldedLines(run);
-  std::vector<Episode> episodes;
-  const auto add = [&](Episode episode, bool with_events) {
-    if (with_events) episode.events = KeyEvents(run, story, episode);
-    episodes.push_back(std::move(episode));
-  };
-  for (const model::Violation& violation : violations) {
-    add({.from = violation.from,
-         .to = violation.to,
-         .title =
-             absl::StrCat(Name(violation.kind), ": ", run.Headline(violation)),
-         .why = episodes.size() < report::kViolationsExplained
-                    ? Explain(run, violation)
-                    : "",
-         .is_violation = true},
-        episodes.size() < kViolationsWithEvents);
+  Episodes episodes(run);
+  for (const model::Violation& violation : violations)
+    episodes.AddViolation(violation);
+  episodes.AddGaps();
+  episodes.AddFirstWait();
+  if (const std::optional<Episode> near_miss = NearMiss(run, leases)) {
+    episodes.Add(*near_miss, /*with_events=*/false);
   }
-  for (const std::optional<Episode>& episode :
-       {NoLeader(run), Unserved(run), NearMiss(leases), FirstWait(run)}) {
-    if (!episode) continue;
-    const auto told = std::ranges::find_if(episodes, [&](const Episode& other) {
-      return Overlap(*episode, other);
-    });
-    if (told == episodes.end()) {
-      add(*episode, /*with_events=*/true);
-    } else if (told->from != episode->from || told->to != episode->to) {
-      add(*episode, /*with_events=*/false);
-    }
-  }
-  return episodes;
+  return std::move(episodes).Sorted();
 }
 
 }  // namespace tenure::timeline

@@ -14,16 +14,27 @@ namespace {
 using model::Event;
 using model::EventKind;
 
+bool IsInitial(const Event& write) {
+  return write.candidate == model::kNobody && write.write().created &&
+         write.at == sim::Time();
+}
+
+// Tenure's elector lets its first record on a new Lease run out on purpose.
+bool IsTenuresClaim(const model::Scenario& scenario, const Event& write) {
+  if (!write.IsOwnRecord() || !IsClaim(write.lease.spec)) return false;
+  const model::Candidate& author = scenario.candidates[write.candidate];
+  return HasModel(author) && author.makes_promises;
+}
+
 std::optional<sim::Time> Expiry(const model::Scenario& scenario,
                                 const Event& write) {
   const std::chrono::seconds duration(write.lease.spec.duration_seconds);
-  if (write.new_holder().empty() || duration <= Duration(0)) {
+  if (write.new_holder().empty() || duration <= Duration(0) ||
+      IsTenuresClaim(scenario, write)) {
     return std::nullopt;
   }
-  const bool is_initial = scenario.lease && write.write().created &&
-                          write.candidate == model::kNobody &&
-                          write.at == sim::Time();
-  return write.at + duration - (is_initial ? scenario.lease->age : Duration(0));
+  const bool is_old = scenario.lease && IsInitial(write);
+  return write.at + duration - (is_old ? scenario.lease->age : Duration(0));
 }
 
 std::string LeaseName(const model::Scenario& scenario, int lease) {
@@ -33,16 +44,31 @@ std::string LeaseName(const model::Scenario& scenario, int lease) {
              : "Lease (forked copy)";
 }
 
-std::string RecordText(const Record& record, const Record* before,
+// Some electors go by the time in the record, and not by when it was written.
+std::string RenewTimeText(const model::Scenario& scenario, const Event& write) {
+  constexpr std::chrono::seconds kWorthTelling(2);
+  const WallTime written = write.lease.spec.renew_time;
+  if (written == kNoWallTime) return "";
+  const auto ahead = std::chrono::round<std::chrono::seconds>(
+      written - scenario.WallAt(write.at));
+  if (abs(ahead) < kWorthTelling) return "";
+  return absl::StrCat(", with a renewTime ", abs(ahead).count(), "s in the ",
+                      ahead.count() > 0 ? "future" : "past");
+}
+
+std::string RecordText(const model::Scenario& scenario, const Record& record,
                        const std::string& holder) {
-  if (!record.renews) return "is taken by " + holder;
-  const std::string text = "is renewed for " + holder;
-  if (!before->expires) return text;
-  const Duration left = *before->expires - record.from;
-  return left > Duration(0)
-             ? absl::StrCat(text, ", with ", sim::FormatSeconds(left), " left")
-             : absl::StrCat(text, ", ", sim::FormatSeconds(-left),
-                            " after it expired");
+  const Event& write = *record.write;
+  const char* what = record.renews         ? "is renewed by "
+                     : write.IsOwnRecord() ? "is taken by "
+                     : IsInitial(write)
+                         ? "already names "
+                         : "is written by someone else, and names ";
+  const Duration left = *record.expires - record.to;
+  return absl::StrCat(what, holder, RenewTimeText(scenario, write),
+                      left > Duration(0) ? ". Its time left falls to " +
+                                               sim::FormatSeconds(left)
+                                         : ". It then expires");
 }
 
 }  // namespace
@@ -59,11 +85,12 @@ std::map<int, std::vector<Record>> RecordsOf(const report::RunResult& run,
         event.lease.spec == event.write().before.spec) {
       continue;
     }
-    Record record{event.at, end, event.new_holder(),
-                  Expiry(run.scenario(), event)};
+    Record record{&event, end, Expiry(run.scenario(), event)};
     if (!records.empty()) {
+      const Event& before = *records.back().write;
       records.back().to = event.at;
-      record.renews = records.back().holder == record.holder;
+      record.renews = event.IsOwnRecord() && before.IsOwnRecord() &&
+                      before.new_holder() == event.new_holder();
     }
     records.push_back(record);
   }
@@ -74,30 +101,34 @@ Row LeaseRow(const model::Scenario& scenario, int lease,
              const std::vector<Record>& records, sim::Time last) {
   Row row{.name = LeaseName(scenario, lease)};
   Spans holders;
-  const Record* before = nullptr;
   for (const Record& record : records) {
-    const std::string holder = report::HolderName(scenario, record.holder);
-    holders.Change({.from = record.from,
-                    .style = record.holder.empty() ? "" : "holder",
-                    .text = "names " + holder,
-                    .label = holder});
-    if (record.expires) {
-      const sim::Time live_to =
-          std::clamp(*record.expires, record.from, record.to);
-      if (record.from <= last && *record.expires > record.from) {
-        row.marks.push_back({record.from, live_to, "time left",
-                             RecordText(record, before, holder), "",
-                             record.expires});
-      }
-      if (live_to < record.to) {
-        row.marks.push_back({live_to, record.to, "expired",
-                             "has expired, and still names " + holder,
-                             "expired"});
-      }
+    const sim::Time from = record.write->at;
+    const Holder named = record.write->new_holder();
+    const std::string holder = report::HolderName(scenario, named);
+    const bool waits = IsTenuresClaim(scenario, *record.write);
+    holders.Change({.from = from,
+                    .style = named.empty() ? "" : "holder",
+                    .text = waits ? "is claimed by " + holder +
+                                        ", which waits in case a deleted Lease "
+                                        "still has a leader"
+                                  : "names " + holder,
+                    .label = waits ? holder + " waits" : holder});
+    if (!record.expires) continue;
+    const sim::Time live_to = std::clamp(*record.expires, from, record.to);
+    if (from <= last && *record.expires > from) {
+      row.marks.push_back({from, live_to, "time left",
+                           RecordText(scenario, record, holder), "",
+                           record.expires});
     }
-    before = &record;
+    if (live_to < record.to) {
+      row.marks.push_back(
+          {live_to, record.to, "expired",
+           "has not been written for its whole duration, and still names " +
+               holder,
+           "expired"});
+    }
   }
-  if (before != nullptr) holders.Close(before->to, row);
+  if (!records.empty()) holders.Close(records.back().to, row);
   return row;
 }
 

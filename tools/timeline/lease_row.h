@@ -12,14 +12,13 @@ namespace tenure::timeline {
 
 // What a Lease said, from one write until the next.
 struct Record {
-  sim::Time from;
+  // In the run's log.
+  const model::Event* write = nullptr;
   sim::Time to;
-  // Empty if the Lease was released or deleted.
-  Holder holder;
   // Its duration after the write reached the server. Nothing if it has no
-  // holder or no duration.
+  // holder or no duration, or if it is a claim.
   std::optional<sim::Time> expires;
-  // It names the holder of the record before it.
+  // Its holder wrote both it and the record before it.
   bool renews = false;
 };
 

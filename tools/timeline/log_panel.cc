@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "tools/report/log_words.h"
+#include "tools/timeline/run_panel.h"
 
 namespace tenure::timeline {
 namespace {
@@ -54,12 +55,17 @@ absl::Time LastSign(const Election& election, const Term& term) {
   return last;
 }
 
-std::string LineText(const Observation& line) {
-  return absl::StrCat("logs \"", report::Quote(line), "\" (", Place(line), ")");
+std::string ClockText(absl::Time time) {
+  return absl::FormatTime("%m-%d %H:%M:%E3S", time, absl::UTCTimeZone());
 }
 
-Row ProcessRow(const Election& election, const std::string& process,
-               const Window& window) {
+std::string LineText(const Observation& line) {
+  return absl::StrCat("logs \"", report::Quote(line), "\" (",
+                      ClockText(line.at), ", ", Place(line), ")");
+}
+
+Row LogRow(const Election& election, const std::string& process,
+           const Window& window) {
   Row row{.name = process};
   sim::Time reached;
   const auto extend = [&](sim::Time to, const char* style, const char* text) {
@@ -93,14 +99,13 @@ Row ProcessRow(const Election& election, const std::string& process,
   return row;
 }
 
-std::vector<Row> ProcessRows(const Explanation& explanation,
-                             const Window& window) {
+std::vector<Row> LogRows(const Explanation& explanation, const Window& window) {
   const Election& election = explanation.diagnosis.election;
   std::vector<Row> rows;
   std::set<std::string> drawn;
   const auto draw = [&](const std::string& process) {
     if (drawn.size() < kMaxProcesses && drawn.insert(process).second) {
-      rows.push_back(ProcessRow(election, process, window));
+      rows.push_back(LogRow(election, process, window));
     }
   };
   if (explanation.fit != nullptr) draw(explanation.fit->incident.process);
@@ -173,26 +178,20 @@ void AddFigures(const Election& election, Panel& panel) {
 
 Panel LogPanel(const Explanation& explanation) {
   const Election& election = explanation.diagnosis.election;
-  const evidence::Fit* fit = explanation.fit;
   const Window window = WindowOf(explanation);
   Panel panel{
       .scenario = report::LockName(election),
-      .description = fit == nullptr
-                         ? ""
-                         : absl::StrCat(fit->test_case.scenario.inferred, " ",
-                                        report::OddsText(*fit)),
       .title = "The logs",
       .origin = "Real logs",
       .verdict = report::OverlapText(election),
       .notes = {absl::StrCat(
           "Library: ", report::LibraryText(explanation.diagnosis.library),
-          ". 0s is ",
-          absl::FormatTime("%m-%d %H:%M:%E3S UTC", window.origin,
-                           absl::UTCTimeZone()),
-          ". Logs show only the requests that failed, at the time of the "
+          ". 0s is ", ClockText(window.origin),
+          " (UTC, unless the logs show no zone and none was given). Logs show "
+          "only the requests that failed, at the time of the "
           "failure.")},
       .end = sim::Time(window.length),
-      .rows = ProcessRows(explanation, window)};
+      .rows = LogRows(explanation, window)};
   for (const evidence::Cause& cause : explanation.diagnosis.causes) {
     panel.notes.push_back("Inferred: " + cause.known->text);
   }
@@ -211,7 +210,11 @@ void AddLogs(const Explanation& explanation, Page& page) {
   replay.scenario.name = report::LockName(explanation.diagnosis.election);
   replay.name = explanation.fit->agrees() ? "a model's replay"
                                           : "a model's nearest replay";
-  page.Add(report::RunOnce(replay, replay.scenario.seed, /*with_log=*/true));
+  Panel panel = RunPanel(
+      report::RunOnce(replay, replay.scenario.seed, /*with_log=*/true));
+  panel.notes.push_back(absl::StrCat(replay.scenario.inferred, " ",
+                                     report::OddsText(*explanation.fit)));
+  page.Add(panel);
 }
 
 }  // namespace tenure::timeline

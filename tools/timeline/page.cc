@@ -34,11 +34,9 @@ Json EpisodeJson(const Episode& episode) {
   for (const report::StoryLine& line : episode.events) {
     events.push_back(Json::array({line.at, line.who, line.text}));
   }
-  return Json{{"from", episode.from},
-              {"to", episode.to},
-              {"title", episode.title},
-              {"why", episode.why},
-              {"isViolation", episode.is_violation},
+  return Json{{"from", episode.from},   {"to", episode.to},
+              {"title", episode.title}, {"why", episode.why},
+              {"row", episode.row},     {"isViolation", episode.is_violation},
               {"events", events}};
 }
 
@@ -75,18 +73,18 @@ std::string ScriptText(const Json& json) {
 }  // namespace
 
 bool Page::full() const {
-  return panels_.size() == kMaxPanels || bytes_ > kMaxBytes;
+  return panels_.size() >= kMaxPanels || bytes_ > kMaxBytes;
 }
 
 void Page::Add(const report::RunResult& run) {
-  Add(full() ? Panel() : RunPanel(run));
+  if (full()) {
+    ++left_out_;
+  } else {
+    Add(RunPanel(run));
+  }
 }
 
 void Page::Add(const Panel& panel) {
-  if (full()) {
-    ++left_out_;
-    return;
-  }
   if (panels_.empty()) title_ = panel.scenario;
   panels_.push_back(ScriptText(PanelJson(panel)));
   bytes_ += panels_.back().size();

@@ -20,6 +20,7 @@ class Page {
 
   // Needs the log, unless the page is full: then the run is only counted.
   void Add(const report::RunResult& run);
+  // Adds it even to a full page.
   void Add(const Panel& panel);
   // A sentence, or "" if every run is on the page.
   std::string LeftOut() const;

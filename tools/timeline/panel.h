@@ -40,6 +40,8 @@ struct Episode {
   sim::Time to;
   std::string title;
   std::string why;
+  // The name of the row that it is about, if there is one.
+  std::string row;
   bool is_violation = false;
   std::vector<report::StoryLine> events;
 };

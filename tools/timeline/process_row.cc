@@ -17,6 +17,8 @@ ProcessRow::ProcessRow(const model::Candidate& candidate)
 
 void ProcessRow::Take(const Event& event) {
   if (event.kind == kStarted) {
+    if (has_started_)
+      restarts_.push_back({event.at, event.at, "restart", "restarts"});
     has_started_ = up_ = true;
     ready_ = elector_ended_ = false;
   } else if (event.kind == kExited || event.kind == kCrashed) {
@@ -124,6 +126,7 @@ Row ProcessRow::Close(sim::Time end) {
   states_.Close(end, row);
   pod_.Close(end, row);
   connection_.Close(end, row);
+  row.marks.insert(row.marks.end(), restarts_.begin(), restarts_.end());
   return row;
 }
 

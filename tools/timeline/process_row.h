@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <vector>
 
 #include "model/events/event.h"
 #include "model/scenario/scenario.h"
@@ -38,6 +39,7 @@ class ProcessRow {
   Spans states_;
   Spans pod_;
   Spans connection_;
+  std::vector<Mark> restarts_;
 };
 
 }  // namespace tenure::timeline

@@ -17,6 +17,17 @@ bool IsSuccess(int status) {
   return status == http::kOk || status == http::kCreated;
 }
 
+// What became of a request whose client saw no answer.
+std::string AtServerText(const Event* applied, bool late) {
+  if (applied == nullptr) return "The server never handles it";
+  if (applied->value == http::kTransportError)
+    return "The server refuses the connection";
+  return late ? "The server handles it afterwards, with " +
+                    StatusName(applied->value)
+              : absl::StrCat("The server's reply, ", StatusName(applied->value),
+                             ", does not arrive in time");
+}
+
 Mark WatchEventMark(const model::Scenario& scenario, const Event& event) {
   const bool deleted = event.value != 0;
   return {event.at, event.at, "watch event",
@@ -69,11 +80,14 @@ Mark Requests::ToMark(const Request& request, sim::Time end) {
                                             : std::nullopt};
   };
   const bool answered = ended != nullptr && ended->kind == kAnswered;
+  const bool applied_late =
+      applied != nullptr && ended != nullptr && applied > ended;
   if (answered && !IsSuccess(ended->value)) {
-    return mark("error", "gets " + StatusName(ended->value));
+    return mark(report::IsRoutineRefusal(*ended) ? "request" : "error",
+                "gets " + StatusName(ended->value));
   }
   if (request.sent->verb == Verb::kWatch && applied != nullptr &&
-      IsSuccess(applied->value)) {
+      !applied_late && IsSuccess(applied->value)) {
     return mark("watch", "is open");
   }
   if (answered) return mark("request", "gets " + StatusName(ended->value));
@@ -83,18 +97,13 @@ Mark Requests::ToMark(const Request& request, sim::Time end) {
                              " at the server. The watch brings the news first, "
                              "so the client does not wait for the reply"));
   }
-  const std::string at_server =
-      applied == nullptr
-          ? "The server never handles it"
-          : absl::StrCat("The server's reply, ", StatusName(applied->value),
-                         ", does not arrive in time");
   if (ended == nullptr) {
     return mark("no answer", "has had no answer when the run ends");
   }
   return mark("no answer", (ended->kind == kCancelled
                                 ? "gets no answer, and is given up. "
                                 : "gets no answer before the process ends. ") +
-                               at_server);
+                               AtServerText(applied, applied_late));
 }
 
 void Requests::Close(sim::Time end, Row& row) const {

@@ -34,15 +34,15 @@ using sim::FormatSeconds;
 constexpr size_t kMaxDetails = 200'000;
 constexpr size_t kMaxViolations = 200;
 
-// Of a large fleet, those who led come first.
+// Of a large fleet, those who led come first, and of those the latest.
 std::set<int> ChooseProcesses(const RunResult& run) {
   std::set<int> chosen;
   const auto choose = [&](int process) {
     if (chosen.size() < kMaxProcesses) chosen.insert(process);
   };
-  for (const model::Span& term : run.outcome.history.terms) {
-    choose(term.candidate);
-  }
+  const std::vector<model::Span>& terms = run.outcome.history.terms;
+  for (auto term = terms.rbegin(); term != terms.rend(); ++term)
+    choose(term->candidate);
   const std::vector<model::Candidate>& all = run.scenario().candidates;
   for (int i = 0; std::cmp_less(i, all.size()); ++i) {
     if (all[i].runs_from_start()) choose(i);
@@ -157,13 +157,16 @@ void AddFigures(const RunResult& run, Panel& panel) {
   const model::SeedRanges figures = report::RangesOf(run);
   const model::Verdict& verdict = run.outcome.verdict;
   panel.verdict = report::VerdictSummary(figures);
-  panel.figures = {{"Two leaders, longest", FormatSeconds(verdict.max_overlap)},
-                   {"No leader, longest", report::Leaderless(figures)},
-                   {"Unserved (no leader, or cut off), longest",
-                    FormatSeconds(verdict.max_unserved)},
-                   {"Availability", report::Percent(verdict.availability)},
-                   {"Terms lost", report::RangeText(figures.losses)},
-                   {"Restarts", report::RangeText(figures.restarts)}};
+  panel.figures = {
+      {"Two leaders, longest", FormatSeconds(verdict.max_overlap)},
+      {"No leader, longest", run.outcome.history.terms.empty()
+                                 ? "the whole run"
+                                 : FormatSeconds(verdict.max_leaderless)},
+      {"Unserved (no leader, or cut off), longest",
+       FormatSeconds(verdict.max_unserved)},
+      {"Availability", report::Percent(verdict.availability)},
+      {"Terms lost", report::RangeText(figures.losses)},
+      {"Restarts", report::RangeText(figures.restarts)}};
 }
 
 void AddRemarks(const RunResult& run, Panel& panel) {
@@ -202,8 +205,8 @@ void NoteWhatIsLeftOut(const RunResult& run, size_t processes, sim::Time last,
                        sim::Time end, Panel& panel) {
   const size_t all = run.scenario().candidates.size();
   if (processes == kMaxProcesses && all > kMaxProcesses) {
-    panel.notes.push_back(
-        absl::StrCat("Only ", processes, " of the processes are shown."));
+    panel.notes.push_back(absl::StrCat("Only ", processes, " of ", all,
+                                       " candidates are shown."));
   }
   if (last < end) {
     panel.notes.push_back("After " + FormatSeconds(last) +

@@ -4,7 +4,7 @@
  * @typedef {[number, number, string, string, string, ?number]} MarkData
  * @typedef {{from: number, to: number, style: string, text: string, label: string, point: ?number}} Mark
  * @typedef {{name: string, marks: MarkData[], shades: MarkData[]}} RowData
- * @typedef {{from: number, to: number, title: string, why: string, isViolation: boolean,
+ * @typedef {{from: number, to: number, title: string, why: string, row: string, isViolation: boolean,
  *     events: [number, string, string][]}} Episode Each event has its time, who it is about and its text.
  * @typedef {{scenario: string, source: string, description: string, title: string, origin: string,
  *     verdict: string, notes: string[], warnings: string[], figures: [string, string][], end: number,

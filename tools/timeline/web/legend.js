@@ -15,14 +15,13 @@ function stylesIn(panels) {
 function drawLegend(styles) {
   byId("legend").textContent = "";
   for (const style of styles) {
-    const { track, paint, legend } = STYLES[style];
+    const { track, paint, legend, isInstant } = STYLES[style];
     const item = add(byId("legend"), "li");
     const canvas = /** @type {HTMLCanvasElement} */ (add(item, "canvas"));
     const height = Math.min(track.height, 14);
     canvas.style.cssText = `width: ${SAMPLE_WIDTH}px; height: ${height + 2}px`;
     add(item, "span", legend || style);
-    const width = style === "watch event" ? NARROWEST_MARK : SAMPLE_WIDTH - 5;
-    const point = style === "time left" ? width : width / 2;
-    paint(new Pen(canvas), { x: 0, y: 1, width, height }, { from: 0, to: width, style, text: "", label: "", point }, (x) => x);
+    const width = isInstant ? NARROWEST_MARK : SAMPLE_WIDTH - 5;
+    paint(new Pen(canvas), { x: 0, y: 1, width, height }, { from: 0, to: width, style, text: "", label: "", point: width / 2 }, (x) => x);
   }
 }

@@ -9,7 +9,7 @@ class Page {
     const main = /** @type {HTMLElement} */ (document.querySelector("main"));
     if (leftOut) add(main, "p", leftOut, "warning");
     const groups = groupByScenario(panels);
-    if (groups.length > 1) addContents(groups, main);
+    if (groups.length > 1) addContents(groups, main, (index) => this.scenarios[index].element.scrollIntoView());
     this.scenarios = groups.map((group) => new Scenario(group, main, (view) => this.onViewChange(view)));
     this.views = this.scenarios.map((scenario) => scenario.view);
     this.styles = stylesIn(panels);
@@ -87,12 +87,12 @@ class Page {
   }
 }
 
-/** @type {(groups: PanelData[][], parent: Element) => void} */
-function addContents(groups, parent) {
+/** @type {(groups: PanelData[][], parent: Element, goTo: (index: number) => void) => void} */
+function addContents(groups, parent, goTo) {
   const contents = add(parent, "ol", "", "contents");
   groups.forEach((panels, index) => {
     const item = add(contents, "li");
-    add(item, "a", panels[0].scenario).setAttribute("href", `#${index + 1}:`);
+    addButton(item, panels[0].scenario, () => goTo(index));
     add(item, "small", ` violations in ${panels.filter(hasViolation).length} of ${panels.length}`);
   });
 }

@@ -29,12 +29,14 @@ class Panel {
   }
 
   /** @param {Episode} episode */
-  addEpisode({ from, to, title, why, isViolation, events }) {
+  addEpisode({ from, to, title, why, row, isViolation, events }) {
     const element = add(this.element, "div", "", "episode");
     const heading = add(element, "p", "", isViolation ? "bad" : "");
     addButton(heading, `At ${seconds(from)}. ${title}`, () => {
       this.view.showAround(Math.min(from, ...events.map(([at]) => at)), to);
       this.chart.scrollIntoView({ block: "nearest" });
+      const about = this.rows.find(({ name }) => name === row);
+      if (about) about.element.scrollIntoView({ block: "nearest" });
     }).title = "Zoom to it";
     if (why) add(element, "p", why);
     if (events.length === 0) return;

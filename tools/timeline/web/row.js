@@ -27,6 +27,21 @@ function spreadOverLines(marks, most) {
 }
 
 /**
+ * Joins those of one style that overlap, so that they do not darken each other.
+ * @type {(shades: Mark[]) => Mark[]}
+ */
+function mergeShades(shades) {
+  /** @type {Map<string, Mark>} */
+  const latest = new Map();
+  return shades.sort((one, other) => one.from - other.from).filter((shade) => {
+    const before = latest.get(shade.style);
+    if (!before || before.to <= shade.from) return latest.set(shade.style, shade);
+    before.to = Math.max(before.to, shade.to);
+    return false;
+  });
+}
+
+/**
  * The round times at which the axis has a tick.
  * @type {(view: View, width: number) => number[]}
  */
@@ -46,7 +61,7 @@ class Row {
     this.name = name;
     this.view = view;
     this.marks = marks.map(toMark).sort((one, other) => one.from - other.from);
-    this.shades = shades.map(toMark);
+    this.shades = mergeShades(shades.map(toMark));
     /** @type {Line[]} */
     this.lines = [];
     let top = ROW_PADDING;
@@ -125,7 +140,9 @@ class Row {
 
   /** @param {Pen} pen @param {Line} line */
   drawLine(pen, line) {
-    const marks = this.visible(line.marks);
+    const isRecord = (/** @type {Mark} */ mark) => mark.style === "time left";
+    if (line.marks.some(isRecord)) this.drawTimeLeft(pen, line, line.marks.filter(isRecord));
+    const marks = this.visible(line.marks).filter((mark) => !isRecord(mark));
     const toX = this.toX.bind(this);
     marks.forEach((mark, index) => {
       const style = STYLES[mark.style];
@@ -139,6 +156,22 @@ class Row {
       if (style.labelOnPaper) pen.use("paper").box(x - 2, box.y + box.height / 2 - 7, pen.measure(text) + 4, 14);
       pen.use(style.label || "ink").write(text, x, box.y + box.height / 2 + 1);
     });
+  }
+
+  /**
+   * Each column of pixels shows the least time that was left in it, so a near miss shows at any zoom.
+   * @param {Pen} pen @param {Line} line @param {Mark[]} records
+   */
+  drawTimeLeft(pen, { top, height }, records) {
+    const shares = new Array(this.width).fill(Infinity);
+    for (const { from, to, point } of records) {
+      const [start, end, expiry] = [from, to, /** @type {number} */ (point)].map((time) => this.toX(time));
+      for (let x = Math.max(Math.floor(start), 0); x < Math.min(end, this.width); x++) {
+        shares[x] = Math.min(shares[x], (expiry - Math.min(x + 1, end)) / (expiry - start));
+      }
+    }
+    pen.use("lease", 0.45);
+    shares.forEach((share, x) => share < Infinity && pen.box(x, top + height * (1 - share), 1, height * share));
   }
 
   /**

@@ -12,6 +12,7 @@
  * @property {boolean} [labelOnPaper] The label needs a clear ground.
  * @property {boolean} [labelRunsOn] The label may go past the mark, as far as the next.
  * @property {boolean} [routine] There are many such marks, and each says little.
+ * @property {boolean} [isInstant] It has no length.
  * @property {string} [ending] What the end of a request is called.
  */
 
@@ -34,6 +35,8 @@ const solid = (colour, opacity) => (pen, { x, y, width, height }) => {
 
 /** @type {(colour: Colour) => Paint} */
 const tinted = (colour) => (pen, { x, y, width, height }) => {
+  // Marks that overlap must not darken each other.
+  pen.use("paper").box(x, y, width, height);
   pen.use(colour, 0.3).box(x, y, width, height);
   pen.use(colour).box(x, y, 2, height);
 };
@@ -67,13 +70,11 @@ const request = (colour, end) => (pen, { x, y, width, height }, { point }, toX) 
 const plainRequest = request("soft", (pen, x, y) => pen.box(x - 1.5, y - 2.5, 1.5, 5));
 
 /**
- * Full height at the write, and none at the expiry.
+ * For the legend. A row draws all of these marks as one curve.
  * @type {Paint}
  */
-function timeLeft(pen, { x, y, width, height }, { from, point }, toX) {
-  const [written, expires] = [toX(from), toX(/** @type {number} */ (point))];
-  const topAt = (/** @type {number} */ at) => y + height * clamp((at - written) / (expires - written), 0, 1);
-  pen.use("lease", 0.45).polygon([[x, y + height], [x, topAt(x)], [x + width, topAt(x + width)], [x + width, y + height]]);
+function timeLeft(pen, { x, y, width, height }) {
+  pen.use("lease", 0.45).polygon([[x, y + height], [x, y], [x + width, y + height]]);
 }
 
 /** @type {Record<string, Style>} */
@@ -83,11 +84,12 @@ const STYLES = {
   "starting up": { track: TRACKS.bar, paint: tinted("acting") },
   "paused": { track: TRACKS.bar, paint: hollow("acting") },
   "following": { track: TRACKS.bar, paint: thin(3, solid("soft", 0.6)), labelOnPaper: true },
-  "idle": { track: TRACKS.bar, paint: thin(3, striped("soft", 9, 14)), labelOnPaper: true, legend: "out of the election" },
+  "idle": { track: TRACKS.bar, paint: thin(3, striped("soft", 9, 14)), labelOnPaper: true, legend: "idle: out of the election" },
   "serving": { track: TRACKS.bar, paint: solid("soft", 0.35) },
   "frozen": { track: TRACKS.bar, paint: striped("frozen", 3, 5), labelOnPaper: true },
   "down": { track: TRACKS.bar, paint: thin(1, striped("soft", 2, 6)), labelOnPaper: true },
-  "not shown": { track: TRACKS.bar, paint: thin(1, striped("soft", 2, 6)), labelOnPaper: true, legend: "not shown by the logs" },
+  "restart": { track: TRACKS.bar, paint: solid("ink"), isInstant: true },
+  "not shown": { track: TRACKS.bar, paint: thin(7, striped("rule", 4, 8)), labelOnPaper: true, legend: "not shown by the logs" },
   "holder": { track: TRACKS.bar, paint: tinted("soft"), legend: "whom the Lease names" },
   "time left": { track: TRACKS.timeLeft, paint: timeLeft, routine: true, legend: "time left on the Lease" },
   "expired": { track: TRACKS.timeLeft, paint: striped("bad", 1, 5), labelOnPaper: true, legend: "Lease expired" },
@@ -102,5 +104,5 @@ const STYLES = {
   "error": { track: TRACKS.failures, paint: request("bad", (pen, x, y) => pen.cross(x, y)), ending: "answered" },
   "no answer": { track: TRACKS.failures, paint: request("ink", (pen, x, y) => pen.ring(x, y)), ending: "waited until" },
   "watch": { track: TRACKS.watches, paint: thin(1, solid("acting")), ending: "open until" },
-  "watch event": { track: TRACKS.watches, paint: thin(5, solid("acting")), routine: true },
+  "watch event": { track: TRACKS.watches, paint: thin(5, solid("acting")), routine: true, isInstant: true },
 };

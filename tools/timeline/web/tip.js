@@ -8,8 +8,18 @@ function timesOf({ from, to, style, point }) {
   }
   if (from === to) return `at ${seconds(from)}`;
   if (!ending) return `${seconds(from)} to ${seconds(to)} (${seconds(to - from)})`;
-  const handled = point === null ? "" : `, at the server ${seconds(point)}`;
-  return `sent ${seconds(from)}${handled}, ${ending} ${seconds(to)}`;
+  const steps = [`sent ${seconds(from)}`, `${ending} ${seconds(to)}`];
+  if (point !== null) steps.splice(point > to ? 2 : 1, 0, `at the server ${seconds(point)}`);
+  return steps.join(", ");
+}
+
+/**
+ * Whether some of the element is in the window, and below its scenario's axis.
+ * @type {(element: Element) => boolean}
+ */
+function isUncovered(element) {
+  const axis = /** @type {Element} */ (/** @type {Element} */ (element.closest("article")).querySelector("nav"));
+  return isInWindow(element) && element.getBoundingClientRect().bottom > axis.getBoundingClientRect().bottom;
 }
 
 const tip = {
@@ -38,7 +48,7 @@ const tip = {
   place() {
     const { subject } = this;
     const [text, cursor] = [byId("tip"), byId("cursor")];
-    text.hidden = cursor.hidden = !subject || !subject.row.shows(subject.mark) || !isInWindow(subject.row.plot);
+    text.hidden = cursor.hidden = !subject || !subject.row.shows(subject.mark) || !isUncovered(subject.row.plot);
     if (!subject || text.hidden) return;
     const { x, y, width, height } = subject.row.place(subject.mark);
     cursor.style.cssText = `left: ${x}px; top: ${y}px; width: ${width}px; height: ${height}px`;

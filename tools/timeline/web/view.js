@@ -74,12 +74,12 @@ function parseTime(text) {
 function readAddress(hash, views) {
   const entries = hash.slice(1).split(",").map((entry) => {
     const [range, number] = entry.split(":").reverse();
-    const [from, to] = range.split("..").map(parseTime);
+    const [from, to] = range.split("..").map((text, index) => (text === "" && index === 1 ? Infinity : parseTime(text)));
     return { index: number ? Number(number) - 1 : -1, from, to };
   });
   views.forEach((view, index) => {
     const entry = entries.find((entry) => entry.index === index || entry.index === -1);
-    if (entry && entry.to > entry.from) view.show(entry.from, entry.to);
+    if (entry && entry.from < Math.min(entry.to, view.end)) view.show(entry.from, Math.min(entry.to, view.end));
     else view.showAll();
   });
   return entries[0].index;
