@@ -1,4 +1,4 @@
-"""Tenure's public Bazel macros. docs/your-elector.md shows their use."""
+"""Tenure's public Bazel macros. docs/ci.md and docs/your-elector.md show their use."""
 
 load("@rules_cc//cc:defs.bzl", "cc_binary")
 

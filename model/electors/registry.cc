@@ -43,7 +43,7 @@ std::vector<ElectorKind>& MutableKinds() {
   return *kinds;
 }
 
-// Versions whose model has the same switches as one that docs/fidelity.md
+// Versions whose model has the same switches as one that docs/testing.md
 // compares with its library. A `last` with no patch number takes in them all.
 struct Checked {
   std::string name;

@@ -14,7 +14,7 @@ namespace tenure::model {
 // Coordinated leader election (KEP-4355) as in Kubernetes 1.34: the controller
 // inside the API server, and each process's LeaseCandidate. A process writes
 // that whenever it runs and can reach the server; no request is played for it.
-// docs/fidelity.md compares it with the real controller.
+// docs/testing.md compares it with the real controller.
 class Coordinator final : public Listener {
  public:
   Coordinator(World& world, ApiServer& server);

@@ -19,7 +19,7 @@ struct RolloutStrategy {
 };
 
 // The Deployment and ReplicaSet controllers. They take no time, and treat all
-// old ReplicaSets as one. docs/fidelity.md compares them with the real ones.
+// old ReplicaSets as one. docs/testing.md compares them with the real ones.
 class Deployments final : public Listener {
  public:
   Deployments(World& world, Pods& pods);

@@ -1,5 +1,5 @@
 // The API server's rules for every object but the lock. It has no schemas, so
-// it neither validates nor fills in defaults. docs/cluster.md lists what is
+// it neither validates nor fills in defaults. docs/programs.md lists what is
 // left out.
 
 #ifndef TENURE_MODEL_KUBERNETES_OBJECT_API_H_

@@ -1,5 +1,5 @@
 // Runs unmodified Linux programs in virtual time, so that one seed gives one
-// run. docs/supervisor.md explains how.
+// run. docs/architecture.md explains how.
 
 #ifndef TENURE_SIM_SUPERVISOR_SUPERVISOR_H_
 #define TENURE_SIM_SUPERVISOR_SUPERVISOR_H_

@@ -1,4 +1,4 @@
-// How fast logs are read and manifests are judged. docs/benchmarks.md has the
+// How fast logs are read and manifests are judged. docs/testing.md has the
 // figures.
 
 #include <sys/resource.h>

@@ -1,5 +1,29 @@
 // Plays generated schedules on a real library and on its model, and says how
-// far they agree. docs/fidelity.md has the method.
+// far they agree. docs/testing.md has the method and the results.
+//
+// These differences remain, by library and schedule:
+// - client-go 0.20 and 0.28, 1818: two `stop` faults wait for a leader. The
+//   model ends its term at once, so the second waits for the next leader. A
+//   real process takes a moment, and meets both.
+// - client-go with recovery, 1163 and 1326: the library is back 1 s later, as
+//   when an attempt starts just as the health check closes a dead connection.
+//   These two were not traced.
+// - controller-runtime, 1436: the connection dies before its first reply. The
+//   model takes that for a failed handshake, and gives up after 30 s. Tenure's
+//   handshakes take no time, so the library waits 45 s for its health check.
+// - fabric8 6 and 7, 1072: a fault ends just as a request is sent, and the
+//   library is later by a fraction of a millisecond.
+// - fabric8 6 and 7, 1096: a candidate rejoins while its old work is stopping.
+//   A fault waits for the new work to start, which only the model shows.
+// - Python 37, 1139 and six more: only the count of requests differs. In 1139
+//   the library's last request falls after the end of the run.
+// - client-go's start callback races its first renewal. In virtual time the
+//   renewal wins, and in the model the callback.
+// - controller-runtime's Events use up resource versions, and the model records
+//   none. That shows after a `roll_back`.
+// - From client-go 0.32, a retry that falls due with the renew deadline races
+//   it. The model always sends it, as the library did in 90 of 90 runs in
+//   virtual time. In real time it did so in 4 of 6.
 
 #include <cstdint>
 #include <filesystem>

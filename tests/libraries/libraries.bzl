@@ -1,4 +1,4 @@
-"""Runs Tenure on the stock program of a real library. See docs/fidelity.md."""
+"""Runs Tenure on the stock program of a real library. See docs/testing.md."""
 
 load("//tools:defs.bzl", "tenure_scenario_test")
 

@@ -224,7 +224,8 @@ TEST(Reference, MentionsEveryFieldOfTheSchema) {
             << std::ifstream("docs/checks.md").rdbuf()
             << std::ifstream("docs/kubernetes.md").rdbuf()
             << std::ifstream("docs/services.md").rdbuf()
-            << std::ifstream("docs/odds.md").rdbuf();
+            << std::ifstream("docs/search.md").rdbuf()
+            << std::ifstream("docs/programs.md").rdbuf();
   int fields = 0;
   for (std::string line; std::getline(schema, line);) {
     const std::vector<std::string> words =

@@ -7,6 +7,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 TEST_TMPDIR=$(mktemp -d)
 # shellcheck source=tests/tools/expect.sh
 source "$root/tests/tools/expect.sh"
+# shellcheck source=tests/docs/blocks.sh
+source "$root/tests/docs/blocks.sh"
 # shellcheck source=tools/build/setup.sh
 source "$root/tools/build/setup.sh"
 need_packages lintian man-db skopeo
@@ -51,7 +53,10 @@ dpkg-deb --extract bazel-bin/tools/package/tenure.deb "$TEST_TMPDIR/deb"
 exits 0 man --warnings --local-file "$TEST_TMPDIR/deb/usr/share/man/man1/tenure.1.gz"
 shows 'tenure exec' '--on_loss'
 lacks 'warning: '
-exits 0 "${as_root[@]}" dpkg --install bazel-bin/tools/package/tenure.deb
+# The manual's commands install it.
+extract_blocks .
+allow_sudo
+IMAGE=oci:$TEST_TMPDIR/copied run_blocks package
 exits 0 dpkg-query --show --showformat "\${Depends}" tenure
 shows libprotobuf libcurl
 

@@ -8,19 +8,24 @@ TEST_TMPDIR=$(mktemp -d)
 trap 'rm -rf "$TEST_TMPDIR"' EXIT
 # shellcheck source=tests/tools/expect.sh
 source "$root/tests/tools/expect.sh"
+# shellcheck source=tests/docs/blocks.sh
+source "$root/tests/docs/blocks.sh"
 # shellcheck source=tools/build/setup.sh
 source "$root/tools/build/setup.sh"
 need_packages cmake make
 cd "$TEST_TMPDIR"
 
 # From a copy, so that nothing can be left pointing at the sources.
-cp -r "$root/lib" source
-exits 0 cmake -S source -B build -DCMAKE_BUILD_TYPE=None # Unoptimised, for speed.
-exits 0 cmake --build build
-exits 0 cmake --install build --prefix "$PWD/installed"
-mv source/example project
-rm -r source build
-mv installed moved
+cp -r "$root/lib" lib
+# The manual's commands, but unoptimised, for speed. The packages are there already, and another
+# installer may be running.
+echo 'set(CMAKE_CXX_FLAGS_RELEASE "" CACHE STRING "")' >unoptimised.cmake
+extract_blocks "$root"
+stand_in sudo 'shift 3; dpkg-query --show "$@"'
+HOME=$PWD CMAKE_TOOLCHAIN_FILE=$PWD/unoptimised.cmake run_blocks cmake
+mv lib/example project
+rm -r lib tenure-build
+mv .local moved
 
 # The project has headers of its own with the names of Tenure's, and one file
 # that includes the elector by its first released path.

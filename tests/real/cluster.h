@@ -45,8 +45,8 @@ class Cluster {
               const std::string& body = "") {
     return Call({method, path, body});
   }
-  // A token that has only the permissions that docs/exec.md asks for, on the
-  // Lease `lease`, until the Secret `secret` is deleted.
+  // A token that has only the permissions that docs/shipping.md asks for, on
+  // the Lease `lease`, until the Secret `secret` is deleted.
   std::string NewToken(const std::string& lease, const std::string& secret);
   bool Accepts(const std::string& token);
 

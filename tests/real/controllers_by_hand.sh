@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Prints what the real Deployment controller and the real coordinated election do, for
-# comparison with the models. docs/fidelity.md has the results. It takes four minutes.
+# comparison with the models. docs/testing.md has the results. It takes four minutes.
 #
 # Usage: controllers_by_hand.sh FOLDER_OF_KUBERNETES_PROGRAMS
 set -euo pipefail

@@ -27,7 +27,4 @@ exits 0 "$tenure" bench "$services"/failover/{raft,lease}-partition.txtpb "$serv
 [[ $(grep -c '"runs_without_successor":0.*"runs_as_expected":1.*"deterministic":true' "$out") == 5 ]] ||
   fail "not all five fleets fail over"
 
-extract_examples
-exits 0 "$tenure" run "$TEST_TMPDIR"/docs-services.md-*.txtpb --programs
-
 finish

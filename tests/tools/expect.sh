@@ -38,12 +38,4 @@ skip_unless_tracing() {
   exit 0
 }
 
-# Saves each scenario of the README and the docs in $TEST_TMPDIR.
-extract_examples() {
-  awk -v folder="$TEST_TMPDIR" '
-    /^```textproto/ { page = FILENAME; gsub("/", "-", page); file = folder "/" page "-" FNR ".txtpb"; next }
-    /^```/ { file = "" }
-    file { print > file }' README.md docs/*.md
-}
-
 finish() { exit $((failures > 0)); }

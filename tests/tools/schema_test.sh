@@ -3,9 +3,11 @@
 set -euo pipefail
 # shellcheck source=tests/tools/expect.sh
 source tests/tools/expect.sh
+# shellcheck source=tests/docs/blocks.sh
+source tests/docs/blocks.sh
 
 protoc=$1
-extract_examples
+extract_blocks .
 tools/tenure new >"$TEST_TMPDIR/new.txtpb"
 exits 1 tools/tenure search fleets/client-go --out="$TEST_TMPDIR/found.txtpb"
 exits 1 tools/tenure tune --elector=kube-scheduler@1.34 --timings=15/10/2 --runs=100 --out="$TEST_TMPDIR/overlap.txtpb"
@@ -13,7 +15,7 @@ exits 1 tools/tenure tune --elector=kube-scheduler@1.34 --timings=15/10/2 --runs
 # shellcheck disable=SC2317 # It is called through `exits`.
 encode() { "$protoc" --encode=tenure.schema.Scenario model/scenario/scenario.proto <"$1"; }
 
-files=(scenarios/*/*.txtpb tests/cases/*/*.txtpb "$TEST_TMPDIR"/*.txtpb)
+files=(scenarios/*/*.txtpb tests/cases/*/*.txtpb "$TEST_TMPDIR"/*.txtpb "$blocks"/*.textproto.*)
 ((${#files[@]} > 80)) || fail "only ${#files[@]} files were found"
 for file in "${files[@]}"; do
   exits 0 encode "$file"

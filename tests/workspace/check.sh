@@ -11,13 +11,16 @@ root=$(cd "$here/../.." && pwd)
 TEST_TMPDIR=${1:-$(mktemp -d)}
 # shellcheck source=tests/tools/expect.sh
 source "$root/tests/tools/expect.sh"
+# shellcheck source=tests/docs/blocks.sh
+source "$root/tests/docs/blocks.sh"
 
 mkdir -p "$TEST_TMPDIR/workspace"
 cd "$TEST_TMPDIR/workspace"
 bazel=("$root/tools/bazel" "--output_base=$TEST_TMPDIR/output")
 (($# > 0)) || trap '"${bazel[@]}" shutdown; chmod -R u+w "$TEST_TMPDIR"; rm -rf "$TEST_TMPDIR"' EXIT
 
-sed "s|@COMMIT@|$(git -C "$root" rev-parse HEAD)|; s|@REMOTE@|file://$root|" "$here/WORKSPACE.in" >WORKSPACE
+extract_blocks "$root"
+sed "s|COMMIT|$(git -C "$root" rev-parse HEAD)|; s|URL|file://$root|" "$blocks"/*.starlark.workspace >WORKSPACE
 cp "$here/BUILD.in" BUILD.bazel
 cp "$here/fleet.txtpb" "$here/naive_elector.cc" "$root/.bazelversion" .
 cp "$root"/lib/example/*.cc service.cc
@@ -40,6 +43,13 @@ if (($# > 0)); then
 fi
 
 exits 0 "${bazel[@]}" build @tenure//lib/core
+# The manual's BUILD files are only analysed. The targets below run the same macros.
+for block in "$blocks"/*.starlark.build; do
+  mkdir -p "manual/${block##*/}"
+  cp "$block" "manual/${block##*/}/BUILD"
+done
+exits 0 "${bazel[@]}" build --nobuild //manual/...
+shows 'Found 3 targets'
 # The rest takes half the time with precompiled headers.
 echo "build --define=tenure_precompile=true" >>.bazelrc
 exits 0 "${bazel[@]}" test //:service //:naive_survives_a_crash

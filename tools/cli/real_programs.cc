@@ -114,7 +114,7 @@ std::string NoProgramFor(const model::Candidate& candidate) {
   const std::string stock = model::StockProgramName(candidate);
   if (stock.empty()) return text;
   return absl::StrCat(text, ": ", stock,
-                      " is not on PATH (docs/libraries.md lists the versions "
+                      " is not on PATH (docs/models.md lists the versions "
                       "that Tenure's source builds)");
 }
 
