@@ -33,10 +33,10 @@ fresh_table() {
         benchmarks/{crash,graceful-stop,partition,dead-connection,api-outage,slow-server} "${electors[@]}"
       ;;
     outage)
-      table 'Outage | Elector | On loss | Same process | Recovery, median | Recovery, worst | Availability | Runs with two leaders | Requests a minute' \
-        'get("on_loss"), percent(get("runs_same_process") / get("runs")), fixed("recovery_p50_s"), fixed("recovery_max_s"),
+      table 'Outage | Elector | On loss | Same process | Recovery, mean | Recovery, worst | Availability | Runs with two leaders | Requests a minute' \
+        'get("on_loss"), percent(get("runs_same_process") / get("runs")), fixed("recovery_mean_s"), fixed("recovery_max_s"),
           percent(get("availability_mean")), get("runs_with_overlap"), whole("requests_per_minute")' \
-        benchmarks/outage-{refused,black-hole,stalled}
+        benchmarks/outage-{refused,black-hole,stalled} --runs=1000
       ;;
     worse)
       table 'Fault | Elector | Terms lost in a run | Availability | Runs with two leaders' \

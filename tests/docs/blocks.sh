@@ -54,8 +54,8 @@ run_commands() {
 run_blocks() {
   local need=$1 block count=0
   shift
-  for block in "$blocks"/*.{textproto,sh,console}."$need"; do
-    [[ -e $block ]] || continue
+  for block in "$blocks"/*; do
+    [[ $block =~ \.(textproto|sh|console)\."$need"$ ]] || continue
     count=$((count + 1))
     if [[ $block != *.textproto.* ]]; then
       run_commands "$block"

@@ -1,5 +1,5 @@
-// The search must catch every mutant of the core. Prints how it caught each, and
-// after how many seeds.
+// The search must catch every mutant of the core. Prints how it caught each,
+// and after how many seeds.
 
 #include "gtest/gtest.h"
 #include "model/explore/failover.h"

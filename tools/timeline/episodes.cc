@@ -211,10 +211,12 @@ class Episodes {
     episodes_.push_back(std::move(episode));
   }
 
-  // The violations, and then the rest, each in order of time.
+  // The violations in order of time, then the rest, and last the first wait.
   std::vector<Episode> Sorted() && {
     std::ranges::stable_sort(episodes_, {}, [](const Episode& episode) {
-      return std::pair(!episode.is_violation, episode.from);
+      return std::tuple(!episode.is_violation,
+                        !episode.is_violation && episode.from == sim::Time(),
+                        episode.from);
     });
     return std::move(episodes_);
   }
