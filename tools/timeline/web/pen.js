@@ -38,6 +38,7 @@ class Pen {
     this.context.textBaseline = "middle";
     this.context.lineWidth = 1.5;
     this.colour = "";
+    this.opacity = NaN;
   }
 
   /** @param {Colour} colour @param {number} opacity */
@@ -45,7 +46,8 @@ class Pen {
     // Setting a colour costs more than drawing a mark.
     if (colour !== this.colour) this.context.fillStyle = this.context.strokeStyle = resolveColour(colour);
     this.colour = colour;
-    this.context.globalAlpha = opacity;
+    if (opacity !== this.opacity) this.context.globalAlpha = opacity;
+    this.opacity = opacity;
     return this;
   }
 

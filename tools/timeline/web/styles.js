@@ -67,7 +67,8 @@ const request = (colour, end) => (pen, { x, y, width, height }, { point }, toX) 
   end(pen, x + width, middle);
 };
 
-const plainRequest = request("soft", (pen, x, y) => pen.box(x - 1.5, y - 2.5, 1.5, 5));
+// On whole pixels, which is much faster to draw.
+const plainRequest = request("soft", (pen, x, y) => pen.box(Math.round(x) - 1, y - 3, 1, 6));
 
 /**
  * For the legend. A row draws all of these marks as one curve.
