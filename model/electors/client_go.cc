@@ -466,10 +466,9 @@ absl::StatusOr<ElectorFactory> Prepare(const std::string& version,
   const std::optional<LibraryVersion> parsed = ParseLibraryVersion(version);
   if (!parsed || parsed->major != 0 || parsed->minor < kOldest ||
       parsed->minor > kNewest) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("there is no model of client-go \"", version,
-                     "\": write client-go@0.", kOldest, " to client-go@0.",
-                     kNewest, " (0.N ships with Kubernetes 1.N)"));
+    return absl::InvalidArgumentError(absl::StrCat(
+        NoModelOf("client-go", version), ": write client-go@0.", kOldest,
+        " to client-go@0.", kNewest, " (0.N ships with Kubernetes 1.N)"));
   }
   if (settings.lease_duration <= settings.renew_deadline ||
       settings.renew_deadline <= settings.retry_period * 6 / 5) {

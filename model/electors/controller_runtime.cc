@@ -130,8 +130,8 @@ absl::StatusOr<ElectorFactory> Prepare(const std::string& version,
   if (!parsed || *parsed < LibraryVersion{0, 12, 0} ||
       *parsed >= LibraryVersion{0, 26, 0}) {
     return absl::InvalidArgumentError(
-        absl::StrCat("there is no model of controller-runtime \"", version,
-                     "\": write controller-runtime@", kVersions));
+        absl::StrCat(NoModelOf("controller-runtime", version),
+                     ": write controller-runtime@", kVersions));
   }
   ElectorSettings inner = settings;
   Resolve(version, inner);

@@ -415,9 +415,8 @@ absl::StatusOr<ElectorFactory> Prepare(const std::string& version,
                                        const ElectorSettings& settings) {
   const std::optional<LibraryVersion> parsed = ParseLibraryVersion(version);
   if (!parsed || !Exists(*parsed)) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("there is no model of fabric8 \"", version,
-                     "\": write fabric8@", kVersions));
+    return absl::InvalidArgumentError(absl::StrCat(
+        NoModelOf("fabric8", version), ": write fabric8@", kVersions));
   }
   if (settings.lease_duration <= settings.renew_deadline ||
       settings.renew_deadline <= settings.retry_period * 11 / 5) {

@@ -150,9 +150,8 @@ ElectorKind Kind(const std::string& name, int oldest,
     const std::optional<LibraryVersion> parsed = ParseLibraryVersion(version);
     if (!parsed || parsed->major != 0 || parsed->minor < oldest ||
         parsed->minor > kNewest) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("there is no model of ", name, " \"", version,
-                       "\": write ", name, "@", versions));
+      return absl::InvalidArgumentError(absl::StrCat(
+          NoModelOf(name, version), ": write ", name, "@", versions));
     }
     return ElectorFactory(
         [cures = cures_of(parsed->minor)](const ElectorContext& context) {

@@ -26,6 +26,12 @@ std::optional<LibraryVersion> ParseLibraryVersion(const std::string& text) {
   return LibraryVersion{numbers[0], numbers[1], numbers[2]};
 }
 
+std::string NoModelOf(const std::string& library, const std::string& version) {
+  return version.empty() ? library + " needs a version"
+                         : absl::StrCat("there is no model of ", library, " \"",
+                                        version, "\"");
+}
+
 Duration HalfTheDeadline(const ElectorSettings& settings) {
   return std::max<Duration>(std::chrono::seconds(1),
                             settings.renew_deadline / 2);

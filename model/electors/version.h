@@ -23,6 +23,9 @@ struct LibraryVersion {
 // Reads "X.Y" or "X.Y.Z", with or without a leading "v".
 std::optional<LibraryVersion> ParseLibraryVersion(const std::string& text);
 
+// How an error about a version that is missing, or has no model, begins.
+std::string NoModelOf(const std::string& library, const std::string& version);
+
 // The request timeout of client-go's NewFromKubeconfig.
 Duration HalfTheDeadline(const ElectorSettings& settings);
 

@@ -120,7 +120,9 @@ std::vector<KnownCause> Flaws() {
       {"slow_release",
        "client-go releases the lock before it tells the work to stop, so the "
        "work ran on while the release hung. A rival can start meanwhile.",
-       "Turn release off, or lengthen the lease by the time that a release can "
+       "Turn release off (ReleaseOnCancel, or controller-runtime's "
+       "LeaderElectionReleaseOnCancel), or lengthen the lease by the time that "
+       "a release can "
        "take. Before client-go 0.31 only a request timeout limits that time."},
       {"stale_release",
        "The release met 409, so the record had changed: the write that timed "
@@ -174,9 +176,10 @@ std::vector<KnownCause> Flaws() {
        "Log fabric8's LeaderElector at DEBUG, where it reports its deadline."},
       {"failed_release",
        "The release failed, so standbys must wait for the lease to run out.",
-       "client-go tries a release again after a 409 from 0.37. On fabric8 "
-       "before 6.9.0 a failed release can also skip the stop callback, so "
-       "upgrade."},
+       "On client-go, use 0.37 or later, which tries a release again after a "
+       "409. On fabric8, "
+       "use 6.9.0 or later: before that, a failed release can also skip the "
+       "stop callback."},
       {"slow_start",
        "A new process waits for a whole lease if its predecessor did not "
        "release the lock, however old the record is.",

@@ -22,6 +22,8 @@ constexpr int kSteps = 32;
 constexpr int kQuickSteps = 4;
 constexpr int kSeedsPerPhase = 4;
 constexpr uint64_t kReleaseSeeds = 100;
+// A release is a read and a write, each of which a client may repeat.
+constexpr int kMaxReleaseRequests = 24;
 constexpr Duration kResolution = milliseconds(10);
 // fabric8 6 retries a black-holed call for 129 s, and then again to release.
 constexpr Duration kSlowestGiveUp = std::chrono::minutes(5);
@@ -265,25 +267,56 @@ Scenario WithHealingPartition(Scenario scenario) {
   return scenario;
 }
 
+bool ShowsEarlyRelease(const Deployment& deployment, const Scenario& scenario,
+                       uint64_t seed) {
+  // A rival's read is answered, its write goes out, and that is answered.
+  const Duration takeover = 3 * deployment.latency.range.low;
+  const History history = deployment.runner->Run(scenario, seed).history;
+  return std::ranges::any_of(
+      history.holder_writes, [&](const HolderWrite& write) {
+        return write.after.empty() && !history.terms.empty() &&
+               write.at + takeover < history.terms.front().to;
+      });
+}
+
+// Every renewal fails, and the release is the first request to succeed. An
+// outage of a random length seldom ends just then, so this one counts requests.
+absl::StatusOr<std::optional<Fault>> OutageUntilRelease(
+    const Deployment& deployment) {
+  TENURE_ASSIGN_OR_RETURN(Scenario scenario, Fleet(deployment, 1));
+  scenario.duration += kSlowestGiveUp;
+  Fault& outage = scenario.faults.emplace_back(
+      MakeFault("reject", {.at = Range::Exactly(Settled(deployment)),
+                           .after = Trigger{.event = TriggerEvent::kRenewed},
+                           .on_leader = true}));
+  EventLog log;
+  deployment.runner->Run(scenario, /*seed=*/1, &log);
+  const auto from =
+      std::ranges::find(log.events, EventKind::kFaultStarted, &Event::kind);
+  const auto to = std::ranges::find(from, log.events.end(),
+                                    EventKind::kWorkEnded, &Event::kind);
+  const int sent = static_cast<int>(
+      std::ranges::count(from, to, EventKind::kSent, &Event::kind));
+  for (outage.count = sent;
+       outage.count > std::max(0, sent - kMaxReleaseRequests); --outage.count) {
+    if (ShowsEarlyRelease(deployment, scenario, /*seed=*/1)) return outage;
+  }
+  return std::nullopt;
+}
+
 // It takes a lone leader, so that no rival's luck is needed to show it.
 absl::StatusOr<bool> ReleasesEarly(Deployment deployment) {
   deployment.candidates = 1;
   TENURE_ASSIGN_OR_RETURN(const Scenario stop,
                           LeaderSuffers(deployment, "stop"));
-  // A rival's read is answered, its write goes out, and that is answered.
-  const Duration takeover = 3 * deployment.latency.range.low;
   for (const Scenario& scenario : {stop, WithHealingPartition(stop)}) {
     for (uint64_t seed = 1; seed <= kReleaseSeeds; ++seed) {
-      const History history = deployment.runner->Run(scenario, seed).history;
-      for (const HolderWrite& write : history.holder_writes) {
-        if (write.after.empty() && !history.terms.empty() &&
-            write.at + takeover < history.terms.front().to) {
-          return true;
-        }
-      }
+      if (ShowsEarlyRelease(deployment, scenario, seed)) return true;
     }
   }
-  return false;
+  TENURE_ASSIGN_OR_RETURN(const std::optional<Fault> outage,
+                          OutageUntilRelease(deployment));
+  return outage.has_value();
 }
 
 // Even a lone replica has a rival during a rolling update.
@@ -303,8 +336,12 @@ absl::StatusOr<std::optional<Scenario>> SearchForOverlap(Deployment deployment,
   Scenario standby_stops = stop;
   standby_stops.faults[0].on_leader = false;
   standby_stops.faults[0].on_followers = true;
-  for (const Scenario& scenario :
-       {stop, WithHealingPartition(stop), standby_stops}) {
+  std::vector<Scenario> scenarios = {stop, WithHealingPartition(stop),
+                                     standby_stops};
+  TENURE_ASSIGN_OR_RETURN(const std::optional<Fault> outage,
+                          OutageUntilRelease(deployment));
+  if (outage) scenarios.emplace_back(stop).faults = {*outage};
+  for (const Scenario& scenario : scenarios) {
     if (overlap) break;
     overlap = FindOverlap(deployment, scenario, deployment.runs);
   }

@@ -42,10 +42,10 @@ absl::Status Parse(const Setting& setting, schema::Candidate& candidate) {
   if (std::ranges::count(paths, setting.field) == 0) {
     return Mistake(
         setting,
-        absl::StrCat(
-            "a candidate has no such field",
-            os::DidYouMean(setting.field, paths),
-            " (write a nested field with a dot, as in work.stop_time)"));
+        absl::StrCat("a candidate has no such field",
+                     os::DidYouMean(setting.field, paths),
+                     " (some fields are lease_duration, renew_deadline, "
+                     "retry_period, release and work.stop_time)"));
   }
   if (setting.field == "elector") return Mistake(setting, "use --elector");
   if (setting.field == "name") return Mistake(setting, "it cannot be set");

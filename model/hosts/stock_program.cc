@@ -160,9 +160,10 @@ absl::StatusOr<std::string> FindProgram(const std::string& name) {
   }
   absl::StatusOr<std::string> path = os::FindProgram(name);
   if (!path.ok() && absl::StrContains(name, '/') && !name.starts_with('/')) {
-    return absl::NotFoundError(absl::StrCat(
-        path.status().message(),
-        " under the current folder; $(SCENARIO_DIR) names the scenario's"));
+    return absl::NotFoundError(
+        absl::StrCat(path.status().message(),
+                     " under the current folder. For a path from the "
+                     "scenario's folder, start it with $(SCENARIO_DIR)/"));
   }
   if (path.ok() || !name.starts_with("kube-")) return path;
   return absl::NotFoundError(

@@ -10,18 +10,11 @@ root=$PWD
 extract_blocks "$root"
 stand_in tenure "TEST_SRCDIR='$TEST_SRCDIR' exec '$root/tests/services/tenure.sh' \"\$@\""
 
-# A reader's own operator, and their own command.
+# A reader's own operator.
 mkdir -p "$TEST_TMPDIR"/home/{bin,config/crd}
 cd "$TEST_TMPDIR/home"
 cp "$root/$1" bin/manager
 cp -rL "$root/tests/libraries/controller_runtime/manager/manifests" config/crd/bases
-cat >bill <<'BILL'
-#!/bin/sh
-trap 'echo "bill: stopped"; exit' TERM
-echo "bill: started"
-while sleep 1 && [ "$1" = --forever ]; do :; done
-BILL
-chmod +x bill
 
 run_blocks real --programs
 
@@ -34,5 +27,10 @@ SCENARIO
   shows 'LEADS'
   grep -q -e --sidecar "$block" || shows 'bill: started'
 done
+
+# A command that ignores TERM has stopped once it is killed.
+sed -i 's/^trap.*/trap "" TERM/' bill
+exits 0 tenure run billing.txtpb --programs --show_output
+shows '== real tenure exec' 'was killed'
 
 finish

@@ -49,6 +49,12 @@ exits 1 $tenure inspect $cluster
 shows 'kube-scheduler@1.34 +15s/10s/2s .* -2.0.*RISK' 'Change: --leader-elect-lease-duration=19s' \
   'cilium-operator@1.19 +30s/10s/2s .* ok' 'shop/till \(holds the Lease shop/till\)'
 exits 0 $tenure inspect - --accept=kube-system/kube-scheduler <$cluster
+lacks warning
+exits 1 $tenure inspect $cluster --accept=kube-scheduler
+shows 'warning: --accept: there is no workload kube-scheduler'
+sed 's/kube-scheduler:v1.34/kube-scheduler:v1.99/' $cluster >"$tmp/newer.yaml"
+exits 1 $tenure inspect "$tmp/newer.yaml"
+shows 'kube-system/kube-scheduler +judged as kube-scheduler@1\.'
 exits 1 $tenure inspect $cluster --accept=kube-system/kube-scheduler --outage=15s --json
 shows '"workload":"kube-system/cilium-operator".*leader-election-renew-deadline=' \
   '"workload":"shop/till".*"two_leaders_possible":null'

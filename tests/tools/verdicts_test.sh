@@ -33,6 +33,16 @@ shows 'The margin is not the cause' 'Cheapest cure: release off'
 # It does not take a lucky seed to see that.
 exits 1 "$tenure" tune --elector=client-go@0.33 --timings=300/100/26 --release --stop_time=100ms --runs=5
 shows 'released while the work'
+# Nor when only an outage that ends with the last renewal lets the release through.
+slow_manager=(--elector=controller-runtime@0.21 --stop_time=10s --release --candidates=2 --runs=20)
+exits 1 "$tenure" tune "${slow_manager[@]}" --timings=47/22/1 --out=early.txtpb
+shows 'released while the work' 'LeaseDuration: ptr.To\(47 \* time.Second\)'
+exits 0 "$tenure" run early.txtpb
+shows 'AS EXPECTED: .*TWO_LEADERS'
+exits 1 "$tenure" tune "${slow_manager[@]}" --outage=20s --failover=90s
+shows 'No timings can meet' 'With release off'
+exits 2 "$tenure" tune --elector=controller-runtime --outage=20s
+shows 'controller-runtime needs a version'
 exits 1 "$tenure" tune --elector=kube-scheduler@1.34 --timings=91/51/10 --stop_time=5s --runs=20
 shows 'no way to turn release off'
 exits 1 "$tenure" tune --elector=controller-runtime@0.16 --outage=10s --stop_time=2s --runs=20

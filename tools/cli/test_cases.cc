@@ -25,19 +25,29 @@ namespace {
 using model::TestCase;
 
 // A pass would be taken for the program's.
-void WarnOfProgramsNotRun(const std::string& path,
-                          const model::Scenario& scenario) {
+absl::Status CheckProgramsNotRun(const std::string& path,
+                                 const model::Scenario& scenario) {
   for (const model::Candidate& candidate : scenario.candidates) {
     if (HasModel(candidate) ||
         candidate.elector != model::Candidate().elector) {
       continue;
     }
-    return Warn(absl::StrCat(
+    // `tenure new` names the lock. A file from before there was such a field
+    // must still play, so it gets only a warning.
+    if (!candidate.program.lock.empty()) {
+      return model::ErrorAt(path, candidate.line,
+                            absl::StrCat("\"", candidate.name,
+                                         "\" has a program, and no `elector` "
+                                         "to stand for it; add --programs"));
+    }
+    Warn(absl::StrCat(
         path, ":", candidate.line, ": warning: the program of \"",
         candidate.name,
         "\" is NOT run without --programs. It names no `elector`, so Tenure's "
         "own is tested in its place"));
+    break;
   }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::vector<TestCase>> Playable(
@@ -60,7 +70,8 @@ absl::StatusOr<std::vector<TestCase>> Playable(
   }
   if (FLAGS_elector.empty()) {
     for (const TestCase& test_case : test_cases) {
-      WarnOfProgramsNotRun(file.path, test_case.scenario);
+      TENURE_RETURN_IF_ERROR(
+          CheckProgramsNotRun(file.path, test_case.scenario));
     }
   }
   return test_cases;

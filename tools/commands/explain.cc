@@ -124,8 +124,9 @@ absl::StatusOr<int> Explain(const std::vector<std::string>& paths) {
                                           fit ? &*fit : nullptr};
     if (FLAGS_json) std::cout << ExplanationJson(explanation) << "\n";
     if (!FLAGS_json) AddExplanation(explanation, FLAGS_verbose, document);
-    if (!FLAGS_html.empty() && i < kMaxFits)
+    if (!FLAGS_html.empty() && i < kMaxFits) {
       timeline::AddLogs(explanation, page);
+    }
   }
   if (all.size() > kMaxFits) {
     notes.push_back(
@@ -167,7 +168,8 @@ on a model, and says how often such a fault gives two leaders.
 
 It reads the logs of the replicas, and API server audit logs. Give each process a
 file of its own, or use `kubectl logs --prefix`. The file - is standard input.
-The exit status is 0 whatever happened, and 2 if the logs show no election.)",
+The exit status is 0 whatever happened. It is 2 if the logs show no election, or
+if --out is given and they show nothing to replay.)",
           .flags = {"lock", "year", "zone", "runs", "out", "html", "markdown",
                     "json", "verbose"},
           .run = Explain,

@@ -12,6 +12,7 @@
 #include "lib/os/status_macros.h"
 #include "model/evidence/inspection.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/test_cases.h"
 #include "tools/commands/commands.h"
 #include "tools/report/inspection.h"
 
@@ -63,7 +64,16 @@ absl::StatusOr<int> Inspect(const std::vector<std::string>& paths) {
     std::cerr << os::Printable(std::string(error.message())) << "\n";
   }
   if (!inspection.errors.empty()) return kExitBadInput;
-  const std::set<std::string> accepted = absl::StrSplit(FLAGS_accept, ',');
+  const std::set<std::string> accepted =
+      absl::StrSplit(FLAGS_accept, ',', absl::SkipEmpty());
+  for (const std::string& name : accepted) {
+    if (std::ranges::none_of(inspection.findings, [&](auto& finding) {
+          return finding.workload->full_name() == name;
+        })) {
+      Warn("warning: --accept: there is no workload " + name +
+           "; write NAMESPACE/NAME");
+    }
+  }
   const bool fails =
       std::ranges::any_of(inspection.findings, [&](auto& finding) {
         return finding.is_risk &&

@@ -76,6 +76,29 @@ std::vector<std::string> ManifestsFor(const std::string& file) {
   return paths;
 }
 
+// A test runs in another folder, so the scenario names the command's files from
+// its own. A word with no dot or slash is taken for a subcommand.
+std::vector<std::string> CommandFor(const std::string& file,
+                                    std::vector<std::string> words) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  const fs::path folder =
+      fs::weakly_canonical(fs::absolute(file, error).parent_path(), error);
+  for (std::string& word : words) {
+    // The first word is looked for on PATH, unless it has a slash.
+    const char* const marks = &word == &words.front() ? "/" : "./";
+    if (word.starts_with('/') ||
+        word.find_first_of(marks) == std::string::npos ||
+        !fs::is_regular_file(word, error)) {
+      continue;
+    }
+    // Links such as bazel-bin stay as they are written.
+    const fs::path path = fs::absolute(word, error).lexically_normal();
+    word = "$(SCENARIO_DIR)/" + path.lexically_proximate(folder).string();
+  }
+  return words;
+}
+
 absl::StatusOr<int> New(const std::vector<std::string>& arguments) {
   const auto separator = std::ranges::find(arguments, "--");
   const bool has_command = separator != arguments.end();
@@ -96,10 +119,10 @@ absl::StatusOr<int> New(const std::vector<std::string>& arguments) {
   std::string text = kStarter;
   if (has_command) {
     TENURE_ASSIGN_OR_RETURN(
-        text, WriteFirstScenario(file, {{separator + 1, arguments.end()},
-                                        ManifestsFor(file),
-                                        FLAGS_in_cluster,
-                                        FLAGS_namespace}));
+        text,
+        WriteFirstScenario(
+            file, {CommandFor(file, {separator + 1, arguments.end()}),
+                   ManifestsFor(file), FLAGS_in_cluster, FLAGS_namespace}));
   }
   if (!has_file) {
     std::cout << text;

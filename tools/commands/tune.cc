@@ -227,9 +227,11 @@ absl::StatusOr<int> Advise(model::Deployment deployment,
     json = report::AssessmentJson(deployment, advice->evidence, ok);
     if (!ok) {
       text = absl::StrCat(
-          "No timings can meet these demands: a lease that outlasts an outage "
+          "No timings can meet these demands. The lease must outlast an outage "
           "of ",
-          sim::FormatSeconds(demands.outage), "\nmakes failover take up to ",
+          sim::FormatSeconds(demands.outage),
+          ", and the time\nthat the leader then needs to stop. That makes "
+          "failover take up to ",
           sim::FormatSeconds(advice->evidence.crash.failover.max()), ", not ",
           sim::FormatSeconds(*demands.failover), ".\n");
     }

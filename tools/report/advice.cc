@@ -21,6 +21,12 @@ int64_t Millis(Duration duration) {
   return duration / std::chrono::milliseconds(1);
 }
 
+std::string GoDuration(Duration duration) {
+  const int64_t millis = Millis(duration);
+  return millis % 1000 == 0 ? absl::StrCat(millis / 1000, " * time.Second")
+                            : absl::StrCat(millis, " * time.Millisecond");
+}
+
 const model::ElectorKind& KindOf(const Candidate& candidate) {
   return **model::FindElector(candidate.elector);
 }
@@ -121,30 +127,29 @@ std::string ToPaste(const Candidate& candidate) {
   const ElectorSettings settings = Resolved(candidate);
   const std::string& name = KindOf(candidate).name;
   const char* release = settings.release.value_or(false) ? "true" : "false";
-  const int64_t lease_ms = Millis(settings.lease_duration);
-  const int64_t deadline_ms = Millis(settings.renew_deadline);
-  const int64_t period_ms = Millis(settings.retry_period);
   if (name == "fabric8") {
     return absl::StrFormat(
         ".withLeaseDuration(Duration.ofMillis(%d))"
         ".withRenewDeadline(Duration.ofMillis(%d))"
         ".withRetryPeriod(Duration.ofMillis(%d)).withReleaseOnCancel(%s)",
-        lease_ms, deadline_ms, period_ms, release);
+        Millis(settings.lease_duration), Millis(settings.renew_deadline),
+        Millis(settings.retry_period), release);
   }
   if (name == "controller-runtime") {
     return absl::StrFormat(
-        "LeaseDuration: ptr.To(%d * time.Millisecond), "
-        "RenewDeadline: ptr.To(%d * time.Millisecond), "
-        "RetryPeriod: ptr.To(%d * time.Millisecond), "
-        "LeaderElectionReleaseOnCancel: %s",
-        lease_ms, deadline_ms, period_ms, release);
+        "LeaseDuration: ptr.To(%s), RenewDeadline: ptr.To(%s), "
+        "RetryPeriod: ptr.To(%s), LeaderElectionReleaseOnCancel: %s",
+        GoDuration(settings.lease_duration),
+        GoDuration(settings.renew_deadline), GoDuration(settings.retry_period),
+        release);
   }
   if (name == "client-go") {
     return absl::StrFormat(
-        "LeaseDuration: %d * time.Millisecond, "
-        "RenewDeadline: %d * time.Millisecond, "
-        "RetryPeriod: %d * time.Millisecond, ReleaseOnCancel: %s",
-        lease_ms, deadline_ms, period_ms, release);
+        "LeaseDuration: %s, RenewDeadline: %s, RetryPeriod: %s, "
+        "ReleaseOnCancel: %s",
+        GoDuration(settings.lease_duration),
+        GoDuration(settings.renew_deadline), GoDuration(settings.retry_period),
+        release);
   }
   const std::string lease = sim::FormatDuration(settings.lease_duration);
   const std::string deadline = sim::FormatDuration(settings.renew_deadline);
@@ -175,7 +180,7 @@ std::string AssumptionsText(const model::Deployment& deployment,
   const Candidate& candidate = deployment.candidate;
   const Policy policy = PolicyOf({.candidates = {candidate}});
   std::string text =
-      "Assumed:\n" +
+      "Given, or else assumed:\n" +
       Table({
           {"  release", policy.release, "--release"},
           {"  request timeout",

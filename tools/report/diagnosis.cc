@@ -182,8 +182,9 @@ void AddCauses(const Diagnosis& diagnosis, Document& document) {
         return term.end != nullptr && term.lost != false;
       });
   if (!has_fault) {
-    document.Paragraph(has_trouble ? "What failed is not shown."
-                                   : "No line shows a failure.");
+    document.Paragraph(
+        has_trouble ? "What failed is not shown."
+                    : "No line shows a fault that cost a leader its term.");
   }
   for (const evidence::Cause& cause : diagnosis.causes) {
     const evidence::KnownCause& known = *cause.known;
@@ -230,6 +231,7 @@ void AddFit(const evidence::Fit& fit, Document& document) {
                          scenario.seed)
           : "No scenario that was tried agrees with the logs in full",
       "."));
+  document.Heading("Odds");
   document.Paragraph(OddsText(fit));
 }
 

@@ -115,7 +115,8 @@ std::string RiskText(const Finding& finding, Duration outage) {
 }
 
 std::string ComponentText(const Component& component) {
-  return component.known ? component.Name() : "unknown";
+  if (!component.known) return "unknown";
+  return (component.exact_version ? "" : "judged as ") + component.Name();
 }
 
 std::vector<std::string> Notes(const Finding& finding) {
@@ -174,8 +175,13 @@ void AddDetails(const Finding& finding, Duration outage, Document& document) {
   const Component& component = *finding.component;
   std::vector<std::string> details;
   if (finding.is_risk) {
-    details.push_back((finding.cure.empty() ? "" : "Change: ") +
-                      absl::StrJoin(Advice(finding, outage), "; "));
+    // The changes come first, and then any word of a risk that remains.
+    const std::vector<std::string> advice = Advice(finding, outage);
+    const auto rest = advice.begin() + std::ssize(finding.cure);
+    if (!finding.cure.empty()) {
+      details.push_back("Change: " + absl::StrJoin(advice.begin(), rest, "; "));
+    }
+    details.insert(details.end(), rest, advice.end());
   }
   if (const auto& after = finding.after_cure; after && after->refusal.empty()) {
     details.push_back(absl::StrCat(
@@ -234,7 +240,7 @@ void AddFindings(const std::vector<Finding>& findings, Duration outage,
   const auto risks = std::ranges::count(findings, true, &Finding::is_risk);
   document.Title(absl::StrCat("Elections judged: ", judged.size(),
                               ". At risk: ", risks,
-                              ". Workloads not known: ", unknown.size(), "."));
+                              ". Workloads not judged: ", unknown.size(), "."));
   if (!judged.empty()) document.Table(rows);
   for (const bool risky : {true, false}) {
     if (risky ? risks == 0 : risks == std::ssize(judged)) continue;
@@ -312,14 +318,14 @@ std::string PresetsText() {
 }
 
 std::string SourcesText() {
-  Document::Rows rows = {
-      {"PRESET", "LIBRARY", "DEFAULTS", "IDENTITY", "READ FROM"}};
+  Document::Rows rows = {{"PRESET", "LIBRARY", "DEFAULTS",
+                          "IDENTITY AFTER A RESTART", "READ FROM"}};
   for (const evidence::Preset& preset : evidence::Presets()) {
     for (const evidence::Preset::Version& version : preset.version()) {
       rows.push_back(
           {preset.name() + "@" + version.name(), version.elector(),
            SettingsText(evidence::SettingsOf(version)),
-           evidence::Preset::Identity_Name(version.identity()),
+           version.identity() == evidence::Preset::STABLE ? "the same" : "new",
            absl::StrCat(preset.repository(), " at ", version.tag(), ": ",
                         absl::StrJoin(version.source(), ", "))});
     }

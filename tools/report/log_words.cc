@@ -123,7 +123,7 @@ std::string OddsText(const evidence::Fit& fit) {
   const model::Scenario& scenario = fit.test_case.scenario;
   std::string text = scenario.inferred.empty()
                          ? "This fault"
-                         : "On those assumptions, this fault";
+                         : "On the replay's assumptions, this fault";
   if (scenario.candidates.size() == 1) {
     return absl::StrCat(text, " leaves nobody leading in ",
                         share(odds.stuck_follower), " of ", odds.runs,

@@ -70,7 +70,7 @@ std::string ProgramNames(const model::Scenario& scenario) {
     std::string name =
         command.empty() ? model::StockProgramName(candidate)
                         : std::filesystem::path(command[0]).filename().string();
-    if (name.empty()) name = "tenure exec";
+    if (name.empty() || name == "$(TENURE)") name = "tenure exec";
     if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
   return Printable(absl::StrJoin(names, "+"));

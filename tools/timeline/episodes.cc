@@ -57,8 +57,9 @@ std::vector<StoryLine> KeyEvents(const RunResult& run,
                           line.kind == EventKind::kFaultEnded;
     begun = begun || line.at >= (is_fault ? earliest : episode.from);
     // Only a restart is news.
-    if (!begun || Rank(line) == std::size(kTelling) || line.text == "starts")
+    if (!begun || Rank(line) == std::size(kTelling) || line.text == "starts") {
       continue;
+    }
     // The texts of failed requests differ in their times.
     const bool is_request =
         line.kind == EventKind::kAnswered || line.kind == EventKind::kCancelled;
@@ -246,8 +247,9 @@ std::vector<Episode> EpisodesOf(
     const RunResult& run, std::span<const model::Violation> violations,
     const std::map<int, std::vector<Record>>& leases) {
   Episodes episodes(run);
-  for (const model::Violation& violation : violations)
+  for (const model::Violation& violation : violations) {
     episodes.AddViolation(violation);
+  }
   episodes.AddGaps();
   episodes.AddFirstWait();
   if (const std::optional<Episode> near_miss = NearMiss(run, leases)) {

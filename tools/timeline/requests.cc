@@ -20,8 +20,9 @@ bool IsSuccess(int status) {
 // What became of a request whose client saw no answer.
 std::string AtServerText(const Event* applied, bool late) {
   if (applied == nullptr) return "The server never handles it";
-  if (applied->value == http::kTransportError)
+  if (applied->value == http::kTransportError) {
     return "The server refuses the connection";
+  }
   return late ? "The server handles it afterwards, with " +
                     StatusName(applied->value)
               : absl::StrCat("The server's reply, ", StatusName(applied->value),

@@ -31,7 +31,8 @@ class Keyboard {
     chart.addEventListener("focus", () => chart.matches(":focus-visible") && this.enterRow(this.row));
     chart.addEventListener("blur", () => tip.hide());
     chart.addEventListener("keydown", (event) => {
-      if (isShortcutOfBrowser(event) || (event.shiftKey && event.key.startsWith("Arrow")) || !this.press(event.key)) return;
+      const pans = event.shiftKey && event.key.startsWith("Arrow");
+      if (isShortcutOfBrowser(event) || pans || !this.press(event.key)) return;
       event.preventDefault();
     });
   }

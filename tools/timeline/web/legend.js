@@ -22,6 +22,7 @@ function drawLegend(styles) {
     canvas.style.cssText = `width: ${SAMPLE_WIDTH}px; height: ${height + 2}px`;
     add(item, "span", legend || style);
     const width = isInstant ? NARROWEST_MARK : SAMPLE_WIDTH - 5;
-    paint(new Pen(canvas), { x: 0, y: 1, width, height }, { from: 0, to: width, style, text: "", label: "", point: width / 2 }, (x) => x);
+    const sample = { from: 0, to: width, style, text: "", label: "", point: width / 2 };
+    paint(new Pen(canvas), { x: 0, y: 1, width, height }, sample, (x) => x);
   }
 }

@@ -64,7 +64,8 @@ class Page {
   onViewChange(view) {
     this.drawSoon();
     clearTimeout(this.addressTimer);
-    this.addressTimer = setTimeout(() => history.replaceState(null, "", writeAddress(this.views, view)), ADDRESS_DELAY_MS);
+    const write = () => history.replaceState(null, "", writeAddress(this.views, view));
+    this.addressTimer = setTimeout(write, ADDRESS_DELAY_MS);
   }
 
   followAddress() {

@@ -116,7 +116,8 @@ class Row {
     for (const tick of ticksOf(this.view, this.width)) pen.box(Math.round(this.toX(tick)), 0, 1, pen.height);
     for (const shade of this.visible(this.shades)) {
       const { x, width } = this.boxOf(shade, { top: 0, height: 0 });
-      pen.use(shade.style === "fault" ? "fault" : "bad", width > NARROWEST_MARK ? 0.14 : 0.8).box(x, 0, width, pen.height);
+      const opacity = width > NARROWEST_MARK ? 0.14 : 0.8;
+      pen.use(shade.style === "fault" ? "fault" : "bad", opacity).box(x, 0, width, pen.height);
     }
     for (const line of this.lines) this.drawLine(pen, line);
   }

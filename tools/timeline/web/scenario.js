@@ -43,6 +43,7 @@ class Scenario {
 
   /** @param {(element: Element) => boolean} wanted */
   rowsWhere(wanted) {
-    return this.panels.filter((panel) => wanted(panel.element)).flatMap((panel) => panel.rows).filter((row) => wanted(row.element));
+    const panels = this.panels.filter((panel) => wanted(panel.element));
+    return panels.flatMap((panel) => panel.rows).filter((row) => wanted(row.element));
   }
 }

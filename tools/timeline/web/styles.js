@@ -81,16 +81,25 @@ function timeLeft(pen, { x, y, width, height }) {
 /** @type {Record<string, Style>} */
 const STYLES = {
   "acting": { track: TRACKS.bar, paint: solid("acting"), label: "paper", legend: "acting as the leader" },
-  "winding down": { track: TRACKS.bar, paint: striped("acting", 7, 8), labelOnPaper: true, legend: "told to stop, still acting" },
+  "winding down": {
+    track: TRACKS.bar, paint: striped("acting", 7, 8), labelOnPaper: true,
+    legend: "told to stop, still acting",
+  },
   "starting up": { track: TRACKS.bar, paint: tinted("acting") },
   "paused": { track: TRACKS.bar, paint: hollow("acting") },
   "following": { track: TRACKS.bar, paint: thin(3, solid("soft", 0.6)), labelOnPaper: true },
-  "idle": { track: TRACKS.bar, paint: thin(3, striped("soft", 9, 14)), labelOnPaper: true, legend: "idle: out of the election" },
+  "idle": {
+    track: TRACKS.bar, paint: thin(3, striped("soft", 9, 14)), labelOnPaper: true,
+    legend: "idle: out of the election",
+  },
   "serving": { track: TRACKS.bar, paint: solid("soft", 0.35) },
   "frozen": { track: TRACKS.bar, paint: striped("frozen", 3, 5), labelOnPaper: true },
   "down": { track: TRACKS.bar, paint: thin(1, striped("soft", 2, 6)), labelOnPaper: true },
   "restart": { track: TRACKS.bar, paint: solid("ink"), isInstant: true },
-  "not shown": { track: TRACKS.bar, paint: thin(7, striped("rule", 4, 8)), labelOnPaper: true, legend: "not shown by the logs" },
+  "not shown": {
+    track: TRACKS.bar, paint: thin(7, striped("rule", 4, 8)), labelOnPaper: true,
+    legend: "not shown by the logs",
+  },
   "holder": { track: TRACKS.bar, paint: tinted("soft"), legend: "whom the Lease names" },
   "time left": { track: TRACKS.timeLeft, paint: timeLeft, routine: true, legend: "time left on the Lease" },
   "expired": { track: TRACKS.timeLeft, paint: striped("bad", 1, 5), labelOnPaper: true, legend: "Lease expired" },

@@ -74,7 +74,8 @@ function parseTime(text) {
 function readAddress(hash, views) {
   const entries = hash.slice(1).split(",").map((entry) => {
     const [range, number] = entry.split(":").reverse();
-    const [from, to] = range.split("..").map((text, index) => (text === "" && index === 1 ? Infinity : parseTime(text)));
+    const ends = range.split("..");
+    const [from, to] = ends.map((text, index) => (text === "" && index === 1 ? Infinity : parseTime(text)));
     return { index: number ? Number(number) - 1 : -1, from, to };
   });
   views.forEach((view, index) => {
