@@ -122,8 +122,8 @@ std::vector<KnownCause> Flaws() {
        "work ran on while the release hung. A rival can start meanwhile.",
        "Turn release off (ReleaseOnCancel, or controller-runtime's "
        "LeaderElectionReleaseOnCancel), or lengthen the lease by the time that "
-       "a release can "
-       "take. Before client-go 0.31 only a request timeout limits that time."},
+       "a release can take. kube-scheduler has no option to turn it off. "
+       "Before client-go 0.31 only a request timeout limits that time."},
       {"stale_release",
        "The release met 409, so the record had changed: the write that timed "
        "out had been committed after all, or a rival had written.",
@@ -177,9 +177,8 @@ std::vector<KnownCause> Flaws() {
       {"failed_release",
        "The release failed, so standbys must wait for the lease to run out.",
        "On client-go, use 0.37 or later, which tries a release again after a "
-       "409. On fabric8, "
-       "use 6.9.0 or later: before that, a failed release can also skip the "
-       "stop callback."},
+       "409. On fabric8, use 6.9.0 or later: before that, a failed release can "
+       "also skip the stop callback."},
       {"slow_start",
        "A new process waits for a whole lease if its predecessor did not "
        "release the lock, however old the record is.",

@@ -22,6 +22,7 @@ constexpr int kSteps = 32;
 constexpr int kQuickSteps = 4;
 constexpr int kSeedsPerPhase = 4;
 constexpr uint64_t kReleaseSeeds = 100;
+constexpr uint64_t kSlowReplySeeds = 200;
 // A release is a read and a write, each of which a client may repeat.
 constexpr int kMaxReleaseRequests = 24;
 constexpr Duration kResolution = milliseconds(10);
@@ -348,6 +349,41 @@ absl::StatusOr<std::optional<Scenario>> SearchForOverlap(Deployment deployment,
   return overlap;
 }
 
+// The replies to the leader's writes are lost. A release then frees the Lease,
+// while the leader waits for the answer.
+std::vector<Fault> LostReplies(const Deployment& deployment) {
+  return {MakeFault("drop_reply", {.at = Range::Exactly(Settled(deployment)),
+                                   .on = {0},
+                                   .only = Only::kWrite})};
+}
+
+// The first renewal lands late, with the time at which it began, and the leader
+// is then cut off. A standby may not count it, or count from that time.
+std::vector<Fault> StalledRenewal(const Deployment& deployment) {
+  const ElectorSettings& settings = deployment.candidate.settings;
+  const Trigger elected = {.event = TriggerEvent::kWorkStarted};
+  const Range stall = {settings.renew_deadline / 2, settings.renew_deadline};
+  const Trigger between_rounds = {
+      .event = TriggerEvent::kRenewed,
+      .plus = Range::Exactly(settings.retry_period / 2)};
+  return {MakeFault("hold", {.after = elected, .length = stall, .on = {0}}),
+          MakeFault("partition", {.after = between_rounds, .on = {0}})};
+}
+
+absl::StatusOr<Duration> LongestOverlap(const Deployment& deployment,
+                                        std::vector<Fault> faults) {
+  TENURE_ASSIGN_OR_RETURN(
+      Scenario scenario, Fleet(deployment, std::max(deployment.candidates, 2)));
+  scenario.duration += 2 * deployment.candidate.settings.renew_deadline;
+  scenario.faults = std::move(faults);
+  Duration longest{0};
+  for (uint64_t seed = 1; seed <= kSlowReplySeeds; ++seed) {
+    longest = std::max(
+        longest, deployment.runner->Run(scenario, seed).verdict.max_overlap);
+  }
+  return longest;
+}
+
 // For the deployment's retry period: the shortest deadline that rides out the
 // outage, then the shortest lease that leaves a margin of 1 s and of 5%.
 bool FitTimings(Deployment& deployment, Duration outage) {
@@ -449,6 +485,11 @@ absl::StatusOr<Assessment> Assess(const Deployment& deployment) {
   TENURE_ASSIGN_OR_RETURN(assessment.releases_early, ReleasesEarly(deployment));
   TENURE_ASSIGN_OR_RETURN(assessment.overlap,
                           SearchForOverlap(deployment, margin));
+  TENURE_ASSIGN_OR_RETURN(assessment.overlap_if_replies_are_lost,
+                          LongestOverlap(deployment, LostReplies(deployment)));
+  TENURE_ASSIGN_OR_RETURN(
+      assessment.overlap_if_renewal_stalls,
+      LongestOverlap(deployment, StalledRenewal(deployment)));
   return assessment;
 }
 

@@ -66,6 +66,10 @@ struct Assessment {
   bool releases_early = false;
   // A run in which two leaders do overlap, with its seed.
   std::optional<Scenario> overlap;
+  // safe() assumes that no reply is slow or lost, since few timings survive
+  // that. These are the longest overlaps seen in two such cases, or zero.
+  Duration overlap_if_replies_are_lost{0};
+  Duration overlap_if_renewal_stalls{0};
 
   Duration outage() const {
     return std::min(refused_outage, black_holed_outage);

@@ -70,7 +70,8 @@ bool NothingHappened(const Expectation& expectation, const History& history);
 bool NoWriteWasJudged(const Scenario& scenario, const Outcome& outcome);
 inline constexpr char kNoWriteWasJudged[] =
     "no leader changed any object but its lock and Events, so judge_by_writes "
-    "shows nothing";
+    "shows nothing; name the program's own log lines in acts_from and "
+    "acts_until";
 
 // One sentence for each way in which the run differs from what was expected.
 std::vector<std::string> Mismatches(const Expectation& expectation,

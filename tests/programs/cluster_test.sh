@@ -210,11 +210,15 @@ shows 'lock: "leases/shop/mine"' 'lease_duration: "30s"' 'release: true'
 # It renews a little early, at random, and counts its deadline from the renewal before.
 shows 'retry_period: "(3\.[5-9]|4)s"' 'renew_deadline: "16(\.[0-5])?s"$'
 exits 0 $tenure run "$new" --programs
+shows 'AS EXPECTED' 'restarts 3'
 # It finds its program from any folder, and is never played without it.
 exits 0 env -C / "$PWD/$tenure" run "$new" --programs
 exits 2 $tenure test "$new"
 shows 'new.txtpb:[0-9]+: "a" has a program, and no `elector`.*add --programs'
-shows 'AS EXPECTED' 'restarts 3'
+exits 2 $tenure new "$TEST_TMPDIR/missing/new.txtpb" -- $tenure exec
+shows 'there is no folder .*/missing$'
+exits 0 $tenure new -- $tenure exec --lease=mine -- sleep 9999
+shows 'warning: no known log line' 'command: \["tools/tenure"'
 exits 2 $tenure new -- sleep 9999
 shows 'never took a Lease'
 exits 2 $tenure new --namespace=shop -- sh -c 'echo "no certificate in $POD_NAMESPACE"; exec sleep 9999'

@@ -126,7 +126,7 @@ TEST(Panel, ExplainsNothingPastTheEndOfItsLog) {
   });
   run.log.truncated = true;
   const Panel panel = RunPanel(run);
-  EXPECT_EQ(panel.episodes.back().why, "The run is too long to say why.");
+  EXPECT_EQ(panel.episodes.front().why, "The run is too long to say why.");
   EXPECT_THAT(panel.notes.back(), HasSubstr("too long to show after"));
 }
 

@@ -16,7 +16,12 @@ cut_off='fault { at: "40s..42s" on: "leader" partition {} }'
 # Advice is for the component that was judged.
 exits 0 "$tenure" tune --elector=kube-scheduler@1.34 --outage=45s --runs=100
 shows '91s/51s/10s' 'release +on' 'request timeout +25.5s' --leader-elect-lease-duration=91s
+# It shows what lies beyond its assumptions. Only a release makes lost replies harmful.
+shows 'for 2[0-9.]+s if the replies to the leader.s writes are lost' 'for [0-9.]+s if the leader.s first renewal stalls'
+exits 0 "$tenure" tune --timings=15/10/2 --runs=20
+lacks 'Beyond those'
 exits 0 "$tenure" tune --elector=client-go@0.33 --outage=45s --runs=100
+lacks 'writes are lost'
 shows 'release +off' 'request timeout +none' 'ReleaseOnCancel: false' --elector=kube-scheduler
 lacks --leader-elect-
 exits 0 "$tenure" tune --elector=kube-scheduler@1.34 --release=false --outage=45s --runs=100
@@ -51,6 +56,14 @@ exits 1 "$tenure" tune --elector=python --timings=15/10/2 --release --runs=20
 shows 'warning: --release' 'Neither release off nor'
 exits 0 "$tenure" tune --timings=15/10/2 --candidates=1 --runs=50
 shows '1, restarted after 10s' 'crash +median 25'
+
+# The story of a stalled first renewal names the record from which the standby counted.
+scenario stalled 'defaults { elector: "controller-runtime@0.25" }
+  fault { after { event: WORK_STARTED } on: "a" for: "9s" hold {} } fault { at: "9.5s" on: "a" partition {} }'
+exits 1 "$tenure" run stalled.txtpb
+story=$(<"$out")
+exits 0 tr -s ' \n' ' ' <<<"$story"
+shows 'b compares renew times in whole seconds, .* first saw at 1.01s; counted from there, it would run out at 16.01s'
 
 # A benchmark has a column for each expectation, as written.
 scenario with "$cut_off"' expect { elector: "client-go@0.34" with { release: true } violation: TWO_LEADERS } expect { elector: "client-go@0.34" }'

@@ -238,6 +238,12 @@ absl::StatusOr<std::string> WriteFirstScenario(const std::string& path,
     return absl::FailedPreconditionError(
         "the program's record in " + measured.lock + " has no lease duration");
   }
+  if (!measured.says_it_leads) {
+    Warn(
+        "warning: no known log line says when this program leads, so the "
+        "scenario judges only its writes to the API server. If it makes none, "
+        "name its own lines in acts_from and acts_until");
+  }
   return ScenarioText(program, measured);
 }
 

@@ -102,7 +102,8 @@ absl::StatusOr<int> TuneSeveral(std::vector<model::Deployment> deployments,
   }
   const std::string notes =
       "MARGIN is from the end of a cut-off leader's work to the earliest start "
-      "of a rival's.\n" +
+      "of a rival's.\n\"safe\" assumes that no process is frozen, no reply is "
+      "slow or lost, and the clocks agree.\n" +
       report::Wrap(report::UncheckedText(candidates), "");
   if (!FLAGS_json) {
     std::cout << report::Table(rows) << "\n"

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "lib/os/posix.h"
@@ -71,7 +72,7 @@ absl::StatusOr<int> Inspect(const std::vector<std::string>& paths) {
           return finding.workload->full_name() == name;
         })) {
       Warn("warning: --accept: there is no workload " + name +
-           "; write NAMESPACE/NAME");
+           (absl::StrContains(name, '/') ? "" : "; write NAMESPACE/NAME"));
     }
   }
   const bool fails =

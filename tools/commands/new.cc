@@ -60,7 +60,11 @@ constexpr char kDetails[] = R"(
 
 The scenario goes to FILE, which must not exist yet, or else to standard output.
 With a COMMAND, the scenario is for that program. Tenure first runs the program
-alone, in virtual time, to learn its lock and its timings.)";
+alone, in virtual time, to learn its lock and its timings.
+
+In FILE, each word of COMMAND that is the path of a file, such as bin/manager or
+operator.jar, starts with $(SCENARIO_DIR)/ and so works from any folder. Add that
+yourself to a folder, or to a path inside a flag.)";
 
 // The scenario names them from its own folder.
 std::vector<std::string> ManifestsFor(const std::string& file) {
@@ -116,13 +120,21 @@ absl::StatusOr<int> New(const std::vector<std::string>& arguments) {
     return absl::AlreadyExistsError(file +
                                     " already exists; choose another name");
   }
+  const std::filesystem::path folder =
+      std::filesystem::path(file).parent_path();
+  if (std::error_code error;
+      !folder.empty() && !std::filesystem::is_directory(folder, error)) {
+    return absl::NotFoundError(file + ": there is no folder " +
+                               folder.string());
+  }
   std::string text = kStarter;
   if (has_command) {
+    std::vector<std::string> command(separator + 1, arguments.end());
+    // Standard output may be going to any folder.
+    if (has_file) command = CommandFor(file, command);
     TENURE_ASSIGN_OR_RETURN(
-        text,
-        WriteFirstScenario(
-            file, {CommandFor(file, {separator + 1, arguments.end()}),
-                   ManifestsFor(file), FLAGS_in_cluster, FLAGS_namespace}));
+        text, WriteFirstScenario(file, {command, ManifestsFor(file),
+                                        FLAGS_in_cluster, FLAGS_namespace}));
   }
   if (!has_file) {
     std::cout << text;

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -78,6 +79,22 @@ std::string CureText(const Candidate& candidate, const model::Cure& cure) {
 Candidate Cured(Candidate candidate, const model::Cure& cure) {
   candidate.settings = cure.settings;
   return candidate;
+}
+
+std::string BeyondAssumptionsText(const Assessment& found) {
+  std::string cases;
+  for (const auto& [overlap, cause] :
+       {std::pair(found.overlap_if_replies_are_lost,
+                  "the replies to the leader's writes are lost"),
+        {found.overlap_if_renewal_stalls,
+         "the leader's first renewal stalls, and it is then cut off"}}) {
+    if (overlap == Duration(0)) continue;
+    absl::StrAppend(&cases, "  for ", sim::FormatSeconds(overlap), " if ",
+                    cause, "\n");
+  }
+  return cases.empty()
+             ? ""
+             : "Beyond those assumptions, there were two leaders:\n" + cases;
 }
 
 Json SpreadJson(const sim::Distribution& sample) {
@@ -200,7 +217,8 @@ std::string AssumptionsText(const model::Deployment& deployment,
                      sim::FormatSeconds(model::kLoneRestart),
            "--candidates"},
       }) +
-      "  No process is frozen, no reply is slow, and the clocks agree.\n";
+      "  No process is frozen, no reply is slow or lost, and the clocks "
+      "agree.\n";
   if (KindOf(candidate).name == "client-go") {
     text += Wrap(
         "This is the bare library. kube-scheduler and kube-controller-manager "
@@ -218,7 +236,7 @@ std::string AssumptionsText(const model::Deployment& deployment,
 
 std::string AssessmentText(const model::Deployment& deployment,
                            const Assessment& found) {
-  std::string safety = "no overlap found";
+  std::string safety = "no overlap found, on the assumptions below";
   if (!found.safe()) {
     safety = found.overlap ? "POSSIBLE: the scenario below shows it"
                            : "POSSIBLE, though no seed showed it";
@@ -241,7 +259,8 @@ std::string AssessmentText(const model::Deployment& deployment,
       {"  two leaders", safety},
   };
   return Table(rows) + AssumptionsText(deployment, /*has_timings=*/true) +
-         Wrap(WhyUnsafe(found), "");
+         (found.safe() ? BeyondAssumptionsText(found)
+                       : Wrap(WhyUnsafe(found), ""));
 }
 
 std::string CuresText(const Candidate& candidate,
@@ -284,21 +303,24 @@ Json AssumptionsJson(const model::Deployment& deployment) {
 Json AssessmentJson(const model::Deployment& deployment,
                     const Assessment& found, bool ok) {
   const Candidate& candidate = deployment.candidate;
-  return Json{{"elector", candidate.elector},
-              {"ok", ok},
-              {"lease_duration_s", candidate.settings.lease_duration},
-              {"renew_deadline_s", candidate.settings.renew_deadline},
-              {"retry_period_s", candidate.settings.retry_period},
-              {"outage_refused_s", found.refused_outage},
-              {"outage_black_holed_s", found.black_holed_outage},
-              {"failover_s", SpreadJson(found.crash.failover)},
-              {"graceful_failover_s", SpreadJson(found.graceful.failover)},
-              {"max_unserved_s", found.partition.max_unserved.max()},
-              {"margin_s", found.margin ? Json(*found.margin) : Json()},
-              {"two_leaders", !found.safe()},
-              {"flags", ToPaste(candidate)},
-              {"assumed", AssumptionsJson(deployment)},
-              {"why_unsafe", found.safe() ? Json() : Json(WhyUnsafe(found))}};
+  return Json{
+      {"elector", candidate.elector},
+      {"ok", ok},
+      {"lease_duration_s", candidate.settings.lease_duration},
+      {"renew_deadline_s", candidate.settings.renew_deadline},
+      {"retry_period_s", candidate.settings.retry_period},
+      {"outage_refused_s", found.refused_outage},
+      {"outage_black_holed_s", found.black_holed_outage},
+      {"failover_s", SpreadJson(found.crash.failover)},
+      {"graceful_failover_s", SpreadJson(found.graceful.failover)},
+      {"max_unserved_s", found.partition.max_unserved.max()},
+      {"margin_s", found.margin ? Json(*found.margin) : Json()},
+      {"two_leaders", !found.safe()},
+      {"overlap_if_replies_are_lost_s", found.overlap_if_replies_are_lost},
+      {"overlap_if_renewal_stalls_s", found.overlap_if_renewal_stalls},
+      {"flags", ToPaste(candidate)},
+      {"assumed", AssumptionsJson(deployment)},
+      {"why_unsafe", found.safe() ? Json() : Json(WhyUnsafe(found))}};
 }
 
 Json CuresJson(const Candidate& candidate,

@@ -12,6 +12,7 @@
 #include "absl/strings/str_join.h"
 #include "model/checks/check.h"
 #include "model/checks/stuck_follower.h"
+#include "model/electors/registry.h"
 #include "tools/report/words.h"
 
 namespace tenure::report {
@@ -109,19 +110,56 @@ std::string HoldersView(const RunResult& run, const Event& renewal) {
       sim::FormatSeconds(told->at), ". ");
 }
 
+bool ShowsLeaseTo(int watcher, const Event& event) {
+  return event.candidate == watcher && event.verb != Verb::kDelete &&
+         (event.kind == EventKind::kAnswered ||
+          event.kind == EventKind::kWatchEvent);
+}
+
+// The watcher's first sight of an earlier record that it takes for this
+// renewal, if it compares renew times in whole seconds.
+const Event* SightOfSameSecond(const RunResult& run, const Event& renewal,
+                               int watcher, sim::Time until) {
+  const absl::StatusOr<const model::ElectorKind*> kind =
+      model::FindElector(run.scenario().candidates[watcher].elector);
+  if (!kind.ok() || (*kind)->expiry != model::Expiry::kFromFirstSightOfSecond)
+    return nullptr;
+  const Event* start = LastUpTo(run, until, [&](const Event& event) {
+    return event.candidate == watcher && event.kind == EventKind::kStarted;
+  });
+  if (start == nullptr) return nullptr;
+  const auto second = [](const Event& event) {
+    return std::chrono::floor<std::chrono::seconds>(
+        event.lease.spec.renew_time);
+  };
+  const Event* first = FirstFrom(run, start->at, [&](const Event& event) {
+    return ShowsLeaseTo(watcher, event) &&
+           event.lease.spec.holder == renewal.lease.spec.holder &&
+           second(event) == second(renewal);
+  });
+  return first != nullptr &&
+                 first->lease.spec.renew_time < renewal.lease.spec.renew_time
+             ? first
+             : nullptr;
+}
+
 std::string WatchersView(const RunResult& run, const Event& renewal,
                          int watcher, sim::Time since) {
   const std::string& name = NameOf(run, watcher);
   const Event* seen = FirstFrom(run, since, [&](const Event& event) {
-    return event.candidate == watcher && event.verb != Verb::kDelete &&
-           event.lease.spec == renewal.lease.spec &&
-           (event.kind == EventKind::kAnswered ||
-            event.kind == EventKind::kWatchEvent);
+    return ShowsLeaseTo(watcher, event) &&
+           event.lease.spec == renewal.lease.spec;
   });
   if (seen == nullptr && run.log.thinned()) return "";
   if (seen == nullptr) return absl::StrCat(name, " never saw that renewal. ");
-  const std::string text = absl::StrCat(name, " first saw that renewal at ",
-                                        sim::FormatSeconds(seen->at));
+  const Event* earlier = SightOfSameSecond(run, renewal, watcher, seen->at);
+  if (earlier != nullptr) seen = earlier;
+  const std::string text = absl::StrCat(
+      name,
+      earlier == nullptr ? " first saw that renewal at "
+                         : " compares renew times in whole seconds, so it took "
+                           "that renewal for a record that it first saw at ",
+      sim::FormatSeconds(seen->at));
   if (DurationOf(renewal) <= Duration(0)) return text + ". ";
   return absl::StrCat(text, "; counted from there, it would run out at ",
                       sim::FormatSeconds(seen->at + DurationOf(renewal)), ". ");

@@ -241,7 +241,12 @@ void AddFindings(const std::vector<Finding>& findings, Duration outage,
   document.Title(absl::StrCat("Elections judged: ", judged.size(),
                               ". At risk: ", risks,
                               ". Workloads not judged: ", unknown.size(), "."));
-  if (!judged.empty()) document.Table(rows);
+  if (!judged.empty()) {
+    document.Table(rows);
+    document.Paragraph(
+        "Each margin assumes that no process is frozen, no reply is slow or "
+        "lost, and the clocks agree.");
+  }
   for (const bool risky : {true, false}) {
     if (risky ? risks == 0 : risks == std::ssize(judged)) continue;
     document.Heading(risky ? "Risks" : "What the other verdicts rest on");
