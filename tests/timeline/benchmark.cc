@@ -18,7 +18,8 @@ constexpr char kRedraw[] = R"({
 constexpr char kCountRequests[] = R"(page.scenarios[0].panels[0].rows
     .flatMap((row) => row.marks).filter((mark) => mark.style === 'request').length)";
 
-// The whole of a run is in view, in a window 1,920 pixels wide.
+// The window is 1,920 pixels wide. Requests cost most at the zoom at which they
+// can just be told apart.
 void Redraw(benchmark::State& state) {
   Browser browser;
   browser.Resize(1920, static_cast<int>(state.range(2)));
@@ -28,6 +29,8 @@ void Redraw(benchmark::State& state) {
           R"(duration: "$0m" candidate { name: "kube-controller-manager"
                                    replicas: $1 elector: "client-go@0.36" })",
           state.range(1), state.range(0)));
+  browser.Evaluate(
+      absl::Substitute("page.views[0].zoom(1 / $0); 0", state.range(3)));
   for ([[maybe_unused]] const auto _ : state) {
     state.SetIterationTime(browser.Evaluate(kRedraw).get<double>() / 1000);
   }
@@ -37,11 +40,10 @@ void Redraw(benchmark::State& state) {
 }
 
 BENCHMARK(Redraw)
-    ->ArgNames({"replicas", "minutes", "window_height"})
-    ->Args({40, 7, 1080})
-    ->Args({40, 66, 1080})
-    ->Args({40, 66, 2160})
-    ->Args({3, 750, 1080})
+    ->ArgNames({"replicas", "minutes", "window_height", "zoom"})
+    ->Args({40, 7, 1080, 1})
+    ->ArgsProduct({{40}, {66}, {1080, 2160}, {1, 2, 3, 4, 8}})
+    ->Args({3, 750, 1080, 1})
     ->Iterations(30)
     ->UseManualTime()
     ->Unit(benchmark::kMillisecond);

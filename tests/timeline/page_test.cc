@@ -271,6 +271,25 @@ TEST_F(PageTest, ANearMissShowsAtAnyZoom) {
             "5");
 }
 
+TEST_F(PageTest, CrowdedRequestsAreABandThatShowsASilence) {
+  browser->Open("run FILE", R"(duration: "100m"
+      candidate { name: "a" elector: "client-go@0.36" on_loss: REJOIN }
+      fault { at: "42m" for: "2m" pause {} })");
+  // The minutes in which the band has a gap, away from the edges.
+  EXPECT_EQ(browser->Evaluate(absl::Substitute(
+                R"({ const {canvas, lines} = $0;
+        const {top, height} = lines.find((line) => line.marks[0].style === 'request');
+        const {data} = canvas.getContext('2d').getImageData(0, top + height / 2, canvas.width, 1);
+        const gaps = [];
+        for (let x = 5; x < canvas.width - 5; x++) {
+          if (data[4 * x + 3] < 255) gaps.push(Math.round(100 * x / canvas.width));
+        }
+        [...new Set(gaps)].join() })",
+                RowOf(0, "a"))),
+            "42,43,44");
+  browser->Screenshot("crowded");
+}
+
 TEST_F(PageTest, ShowsWhyAFollowerDoesNothing) {
   browser->Open(
       "run incidents/client-go-1155 incidents/ovn-kubernetes-3070 --expect=1");

@@ -3,6 +3,8 @@
 const ROW_PADDING = 4;
 const TRACK_GAP = 2;
 const NARROWEST_MARK = 2;
+// Requests that start closer than this are drawn as one band.
+const CROWD_GAP = 4;
 // Marks are cut this far outside the canvas, so that a cut end is not seen.
 const OVERHANG = 10;
 
@@ -143,7 +145,7 @@ class Row {
   drawLine(pen, line) {
     const isRecord = (/** @type {Mark} */ mark) => mark.style === "time left";
     if (line.marks.some(isRecord)) this.drawTimeLeft(pen, line, line.marks.filter(isRecord));
-    const marks = this.visible(line.marks).filter((mark) => !isRecord(mark));
+    const marks = this.drawCrowds(pen, line).filter((mark) => !isRecord(mark));
     const toX = this.toX.bind(this);
     marks.forEach((mark, index) => {
       const style = STYLES[mark.style];
@@ -157,6 +159,30 @@ class Row {
       if (style.labelOnPaper) pen.use("paper").box(x - 2, box.y + box.height / 2 - 7, pen.measure(text) + 4, 14);
       pen.use(style.label || "ink").write(text, x, box.y + box.height / 2 + 1);
     });
+  }
+
+  /**
+   * Draws each run of plain requests that are too close to tell apart as one box.
+   * @param {Pen} pen @param {Line} line @returns {Mark[]} The marks in view that are still to be drawn.
+   */
+  drawCrowds(pen, line) {
+    if (STYLES[line.marks[0].style].track !== TRACKS.requests) return this.visible(line.marks);
+    const marks = line.marks.filter((mark) => this.shows(mark));
+    const grain = (CROWD_GAP * this.view.span) / this.width;
+    const isShort = (/** @type {Mark} */ mark) => mark.to - mark.from < grain;
+    const joins = (/** @type {Mark} */ mark, /** @type {Mark} */ next) =>
+      isShort(mark) && isShort(next) && next.from - mark.from < grain;
+    const apart = [];
+    for (let first = 0, last = 0; first < marks.length; first = ++last) {
+      while (last + 1 < marks.length && joins(marks[last], marks[last + 1])) last++;
+      if (last === first) {
+        apart.push(marks[first]);
+        continue;
+      }
+      const [left, right] = [marks[first], marks[last]].map((mark) => Math.round(this.toX(mark.from)));
+      pen.use("soft").box(left + 1, line.top + 1, right - left + 1, line.height - 2);
+    }
+    return apart;
   }
 
   /**
