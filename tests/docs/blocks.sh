@@ -39,15 +39,14 @@ run_command() {
 
 run_commands() {
   local line
-  # shellcheck disable=SC2162 # A backslash continues a line.
-  while IFS= read line; do
+  while IFS= read -r line; do
     if [[ $1 == *.sh.* || $line == '$ '* ]]; then
       run_command "${line#\$ }"
     elif [[ $line != ... ]]; then
       tr -s ' ' <"${out:?}" | grep -F -- "$(tr -s ' ' <<<"$line")" >/dev/null ||
         fail "${1##*/} quotes what is not printed: $line"
     fi
-  done <"$1"
+  done < <(sed -z 's/\\\n//g' "$1") # A backslash continues a line.
 }
 
 # run_blocks NEED [FLAG...]: in the current folder. The flags are for playing its scenarios.
