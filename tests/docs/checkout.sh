@@ -33,7 +33,9 @@ extract_blocks .
 run_blocks "$1"
 if [[ $1 == bazel ]]; then
   check_links
-  exits 0 tools/bazel query "set($(grep -ohE '//(tests|tools|lib)[a-z_/]*:[a-z0-9_.-]*[a-z0-9]' README.md docs/*.md))"
+  # A .bzl file is no target. tests/workspace/check.sh loads those.
+  targets=$(grep -ohE '//(tests|tools|lib)[a-z_/]*:[a-z0-9_.-]*[a-z0-9]' README.md docs/*.md | grep -v '[.]bzl$')
+  exits 0 tools/bazel query "set($targets)"
 fi
 
 finish
