@@ -38,7 +38,7 @@ if (($# > 0)); then
   # shellcheck source=tools/build/setup.sh
   source "$root/tools/build/setup.sh"
   need_clang
-  grep -E '^(build|test):(sanitizer|asan|clang) ' "$root/.bazelrc" >>.bazelrc
+  grep -E '^(startup|(build|test):(sanitizer|asan|clang)) ' "$root/.bazelrc" >>.bazelrc
   echo "build --config=asan --config=clang --repo_env=CC=$TENURE_CLANG_BIN/clang-22 --dynamic_mode=off" >>.bazelrc
 fi
 

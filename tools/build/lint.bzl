@@ -7,7 +7,8 @@ def _lint_header_impl(ctx):
     ctx.actions.run_shell(
         inputs = [ctx.file.header],
         outputs = [compiled],
-        command = '"$TENURE_CLANG_BIN/clang-22" {} -xc++-header -fpch-instantiate-templates - -o {} <{}'.format(
+        # clang-tidy walks the whole header for each file, and needs only its declarations.
+        command = '"$TENURE_CLANG_BIN/clang-22" {} -xc++-header -Xclang -skip-function-bodies -fpch-instantiate-templates - -o {} <{}'.format(
             _LANGUAGE,
             compiled.path,
             ctx.file.header.path,
