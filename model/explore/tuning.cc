@@ -315,14 +315,13 @@ absl::StatusOr<bool> ReleasesEarly(Deployment deployment) {
       if (ShowsEarlyRelease(deployment, scenario, seed)) return true;
     }
   }
-  TENURE_ASSIGN_OR_RETURN(const std::optional<Fault> outage,
-                          OutageUntilRelease(deployment));
-  return outage.has_value();
+  return false;
 }
 
 // Even a lone replica has a rival during a rolling update.
-absl::StatusOr<std::optional<Scenario>> SearchForOverlap(Deployment deployment,
-                                                         const Margin& margin) {
+absl::StatusOr<std::optional<Scenario>> SearchForOverlap(
+    Deployment deployment, const Margin& margin,
+    const std::optional<Fault>& outage) {
   deployment.candidates = std::max(deployment.candidates, 2);
   TENURE_ASSIGN_OR_RETURN(const Scenario stop,
                           LeaderSuffers(deployment, "stop"));
@@ -339,8 +338,6 @@ absl::StatusOr<std::optional<Scenario>> SearchForOverlap(Deployment deployment,
   standby_stops.faults[0].on_followers = true;
   std::vector<Scenario> scenarios = {stop, WithHealingPartition(stop),
                                      standby_stops};
-  TENURE_ASSIGN_OR_RETURN(const std::optional<Fault> outage,
-                          OutageUntilRelease(deployment));
   if (outage) scenarios.emplace_back(stop).faults = {*outage};
   for (const Scenario& scenario : scenarios) {
     if (overlap) break;
@@ -376,12 +373,10 @@ absl::StatusOr<Duration> LongestOverlap(const Deployment& deployment,
       Scenario scenario, Fleet(deployment, std::max(deployment.candidates, 2)));
   scenario.duration += 2 * deployment.candidate.settings.renew_deadline;
   scenario.faults = std::move(faults);
-  Duration longest{0};
-  for (uint64_t seed = 1; seed <= kSlowReplySeeds; ++seed) {
-    longest = std::max(
-        longest, deployment.runner->Run(scenario, seed).verdict.max_overlap);
-  }
-  return longest;
+  TENURE_ASSIGN_OR_RETURN(const FailoverReport report,
+                          MeasureFailover(*deployment.runner, scenario, 1,
+                                          kSlowReplySeeds, deployment.jobs));
+  return report.ranges.max_overlap.max();
 }
 
 // For the deployment's retry period: the shortest deadline that rides out the
@@ -482,9 +477,15 @@ absl::StatusOr<Assessment> Assess(const Deployment& deployment) {
   TENURE_ASSIGN_OR_RETURN(assessment.partition,
                           MeasureFailover(*deployment.runner, partition, 1,
                                           deployment.runs, deployment.jobs));
-  TENURE_ASSIGN_OR_RETURN(assessment.releases_early, ReleasesEarly(deployment));
+  TENURE_ASSIGN_OR_RETURN(const std::optional<Fault> outage,
+                          OutageUntilRelease(deployment));
+  assessment.releases_early = outage.has_value();
+  if (!outage) {
+    TENURE_ASSIGN_OR_RETURN(assessment.releases_early,
+                            ReleasesEarly(deployment));
+  }
   TENURE_ASSIGN_OR_RETURN(assessment.overlap,
-                          SearchForOverlap(deployment, margin));
+                          SearchForOverlap(deployment, margin, outage));
   TENURE_ASSIGN_OR_RETURN(assessment.overlap_if_replies_are_lost,
                           LongestOverlap(deployment, LostReplies(deployment)));
   TENURE_ASSIGN_OR_RETURN(

@@ -145,7 +145,8 @@ class Row {
   drawLine(pen, line) {
     const isRecord = (/** @type {Mark} */ mark) => mark.style === "time left";
     if (line.marks.some(isRecord)) this.drawTimeLeft(pen, line, line.marks.filter(isRecord));
-    const marks = this.drawCrowds(pen, line).filter((mark) => !isRecord(mark));
+    const hasRequests = STYLES[line.marks[0].style].track === TRACKS.requests;
+    const marks = hasRequests ? this.drawCrowds(pen, line) : this.visible(line.marks).filter((mark) => !isRecord(mark));
     const toX = this.toX.bind(this);
     marks.forEach((mark, index) => {
       const style = STYLES[mark.style];
@@ -166,7 +167,6 @@ class Row {
    * @param {Pen} pen @param {Line} line @returns {Mark[]} The marks in view that are still to be drawn.
    */
   drawCrowds(pen, line) {
-    if (STYLES[line.marks[0].style].track !== TRACKS.requests) return this.visible(line.marks);
     const marks = line.marks.filter((mark) => this.shows(mark));
     const grain = (CROWD_GAP * this.view.span) / this.width;
     const isShort = (/** @type {Mark} */ mark) => mark.to - mark.from < grain;
