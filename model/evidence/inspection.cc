@@ -9,6 +9,8 @@
 #include "absl/strings/str_cat.h"
 #include "lib/os/status_macros.h"
 #include "model/evidence/survey.h"
+#include "model/explore/margin.h"
+#include "model/explore/outage_tolerance.h"
 #include "model/runner/simulation.h"
 
 namespace tenure::evidence {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "lib/os/status_macros.h"
+#include "model/electors/registry.h"
 
 namespace tenure::model {
 namespace {

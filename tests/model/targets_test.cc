@@ -2,6 +2,7 @@
 
 #include "gtest/gtest.h"
 #include "model/explore/failover.h"
+#include "model/explore/outage_tolerance.h"
 #include "model/explore/tuning.h"
 #include "tests/support/scenarios.h"
 
@@ -76,8 +77,8 @@ TEST(Tune, OpenShiftsTimingsLeaveFourSecondsOrTwoLeaders) {
         Using("client-go@0.34", 270, 240, 60),
         Using("client-go@0.34", 270, 240, 60, true)}) {
     const Assessment found = OrDie(Assess(deployment));
-    ASSERT_TRUE(found.overlap);
-    EXPECT_TRUE(Simulate(*found.overlap, found.overlap->seed)
+    ASSERT_TRUE(found.overlaps.run);
+    EXPECT_TRUE(Simulate(*found.overlaps.run, found.overlaps.run->seed)
                     .verdict.Has(ViolationKind::kTwoLeaders));
   }
 }
@@ -88,7 +89,7 @@ TEST(Tune, AllowsForRenewalsThatClientGoCannotTellApart) {
   deployment.candidate.settings.retry_period = milliseconds(250);
   const Assessment found = OrDie(Assess(deployment));
   EXPECT_LT(*found.margin, Duration(0));
-  EXPECT_TRUE(found.overlap);
+  EXPECT_TRUE(found.overlaps.run);
 }
 
 TEST(Tune, AdviceHoldsInAnIndependentScenario) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "lib/cli/command.h"
 #include "lib/os/status_macros.h"
 #include "nlohmann/json.hpp"
@@ -100,11 +101,11 @@ absl::StatusOr<int> TuneSeveral(std::vector<model::Deployment> deployments,
     json["unchecked_models"] = report::UncheckedModels({candidate});
     std::cout << report::Dump(json) << "\n";
   }
-  const std::string notes =
+  const std::string notes = absl::StrCat(
       "MARGIN is from the end of a cut-off leader's work to the earliest start "
-      "of a rival's.\n\"safe\" assumes that no process is frozen, no reply is "
-      "slow or lost, and the clocks agree.\n" +
-      report::Wrap(report::UncheckedText(candidates), "");
+      "of a rival's.\n\"safe\" assumes that ",
+      report::kMarginAssumptions, ".\n",
+      report::Wrap(report::UncheckedText(candidates), ""));
   if (!FLAGS_json) {
     std::cout << report::Table(rows) << "\n"
               << notes

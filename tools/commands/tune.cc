@@ -150,7 +150,8 @@ absl::StatusOr<int> Judge(const model::Deployment& deployment,
               sim::FormatSeconds(*demands.failover) + ".\n";
   }
   const bool ok = found.safe() && misses.empty();
-  const std::string file = found.overlap ? OverlapFile(*found.overlap) : "";
+  const std::string file =
+      found.overlaps.run ? OverlapFile(*found.overlaps.run) : "";
   if (!file.empty() && !FLAGS_out.empty()) {
     TENURE_RETURN_IF_ERROR(WriteWhole(FLAGS_out, file));
   }

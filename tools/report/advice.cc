@@ -84,9 +84,9 @@ Candidate Cured(Candidate candidate, const model::Cure& cure) {
 std::string BeyondAssumptionsText(const Assessment& found) {
   std::string cases;
   for (const auto& [overlap, cause] :
-       {std::pair(found.overlap_if_replies_are_lost,
+       {std::pair(found.overlaps.if_replies_are_lost,
                   "the replies to the leader's writes are lost"),
-        {found.overlap_if_renewal_stalls,
+        {found.overlaps.if_renewal_stalls,
          "the leader's first renewal stalls, and it is then cut off"}}) {
     if (overlap == Duration(0)) continue;
     absl::StrAppend(&cases, "  for ", sim::FormatSeconds(overlap), " if ",
@@ -113,7 +113,8 @@ std::string WhyUnsafe(const Assessment& found) {
            "long enough.";
   }
   if (*found.margin >= Duration(0)) {
-    const bool standby = found.overlap && found.overlap->faults[0].on_followers;
+    const bool standby =
+        found.overlaps.run && found.overlaps.run->faults[0].on_followers;
     return standby
                ? "The margin is not the cause: a standby that is asked to "
                  "stop first starts its work. Only a newer version cures that."
@@ -217,8 +218,7 @@ std::string AssumptionsText(const model::Deployment& deployment,
                      sim::FormatSeconds(model::kLoneRestart),
            "--candidates"},
       }) +
-      "  No process is frozen, no reply is slow or lost, and the clocks "
-      "agree.\n";
+      "  Also assumed: " + kMarginAssumptions + ".\n";
   if (KindOf(candidate).name == "client-go") {
     text += Wrap(
         "This is the bare library. kube-scheduler and kube-controller-manager "
@@ -238,8 +238,8 @@ std::string AssessmentText(const model::Deployment& deployment,
                            const Assessment& found) {
   std::string safety = "no overlap found, on the assumptions below";
   if (!found.safe()) {
-    safety = found.overlap ? "POSSIBLE: the scenario below shows it"
-                           : "POSSIBLE, though no seed showed it";
+    safety = found.overlaps.run ? "POSSIBLE: the scenario below shows it"
+                                : "POSSIBLE, though no seed showed it";
   }
   const Rows rows = {
       {"  outage survived",
@@ -316,8 +316,8 @@ Json AssessmentJson(const model::Deployment& deployment,
       {"max_unserved_s", found.partition.max_unserved.max()},
       {"margin_s", found.margin ? Json(*found.margin) : Json()},
       {"two_leaders", !found.safe()},
-      {"overlap_if_replies_are_lost_s", found.overlap_if_replies_are_lost},
-      {"overlap_if_renewal_stalls_s", found.overlap_if_renewal_stalls},
+      {"overlap_if_replies_are_lost_s", found.overlaps.if_replies_are_lost},
+      {"overlap_if_renewal_stalls_s", found.overlaps.if_renewal_stalls},
       {"flags", ToPaste(candidate)},
       {"assumed", AssumptionsJson(deployment)},
       {"why_unsafe", found.safe() ? Json() : Json(WhyUnsafe(found))}};

@@ -244,8 +244,7 @@ void AddFindings(const std::vector<Finding>& findings, Duration outage,
   if (!judged.empty()) {
     document.Table(rows);
     document.Paragraph(
-        "Each margin assumes that no process is frozen, no reply is slow or "
-        "lost, and the clocks agree.");
+        absl::StrCat("Each margin assumes that ", kMarginAssumptions, "."));
   }
   for (const bool risky : {true, false}) {
     if (risky ? risks == 0 : risks == std::ssize(judged)) continue;

@@ -13,6 +13,10 @@ namespace tenure::report {
 
 using os::Printable;
 
+// What a margin rests on, as the end of a sentence.
+inline constexpr char kMarginAssumptions[] =
+    "no process is frozen, no reply is slow or lost, and the clocks agree";
+
 std::string HolderName(const model::Scenario& scenario, Holder holder);
 const char* VerbName(Verb verb);
 // Such as "409 Conflict".
