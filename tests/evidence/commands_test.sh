@@ -59,6 +59,8 @@ exits 1 $tenure inspect $cluster --accept=kube-system/kube-scheduler --outage=15
 shows '"workload":"kube-system/cilium-operator".*leader-election-renew-deadline=' \
   '"workload":"shop/till".*"two_leaders_possible":null'
 exits 2 $tenure inspect $logs/manager.log
+exits 2 $tenure inspect $logs
+shows 'is a folder. Name the manifests'
 exits 0 $tenure list presets sources
 shows '^cert-manager +5, from 1.17 to' 'cert-manager/cert-manager at v1.17.4: .*\.go'
 

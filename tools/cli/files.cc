@@ -139,8 +139,11 @@ absl::Status CheckWritable(const std::string& path,
     }
   }
   if (DescriptorOf(path)) return absl::OkStatus();
-  if (access(fs::absolute(path, error).parent_path().c_str(), W_OK) != 0) {
-    return CannotWrite(path, std::strerror(errno));
+  const fs::path folder = fs::absolute(path, error).parent_path();
+  if (access(folder.c_str(), W_OK) != 0) {
+    return CannotWrite(path, errno == ENOENT
+                                 ? "there is no folder " + folder.string()
+                                 : std::strerror(errno));
   }
   return absl::OkStatus();
 }

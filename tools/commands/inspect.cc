@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <chrono>
+#include <filesystem>
 #include <iostream>
 #include <set>
 #include <string>
+#include <system_error>
 #include <vector>
 
 #include "absl/strings/match.h"
@@ -42,6 +44,13 @@ absl::StatusOr<int> Inspect(const std::vector<std::string>& paths) {
   TENURE_ASSIGN_OR_RETURN(const Duration outage, Outage());
   evidence::Inventory inventory;
   for (const std::string& path : paths) {
+    // A folder may hold templates and patches, which would be misjudged.
+    if (std::error_code error; std::filesystem::is_directory(path, error)) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          path,
+          " is a folder. Name the manifests in it, or pipe the output of `helm "
+          "template` or `kustomize build` to `tenure inspect -`"));
+    }
     TENURE_ASSIGN_OR_RETURN(const std::string text,
                             os::ReadFile(path == "-" ? "/dev/stdin" : path));
     TENURE_RETURN_IF_ERROR(inventory.Add(path == "-" ? "stdin" : path, text));

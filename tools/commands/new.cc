@@ -120,13 +120,7 @@ absl::StatusOr<int> New(const std::vector<std::string>& arguments) {
     return absl::AlreadyExistsError(file +
                                     " already exists; choose another name");
   }
-  const std::filesystem::path folder =
-      std::filesystem::path(file).parent_path();
-  if (std::error_code error;
-      !folder.empty() && !std::filesystem::is_directory(folder, error)) {
-    return absl::NotFoundError(file + ": there is no folder " +
-                               folder.string());
-  }
+  if (has_file) TENURE_RETURN_IF_ERROR(CheckWritable(file));
   std::string text = kStarter;
   if (has_command) {
     std::vector<std::string> command(separator + 1, arguments.end());
